@@ -1,0 +1,1 @@
+//! Compiles CUDA Fortran to PTX and object code.
