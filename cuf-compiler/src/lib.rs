@@ -1,1 +1,3 @@
 //! Compiles CUDA Fortran to PTX and object code.
+pub mod source;
+pub mod syntax;

@@ -1,0 +1,113 @@
+//! Errors and warnings, rendered as rustc renders them.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::{Sources, Span};
+
+/// An error or a warning. It is one pointer wide, so it is cheap in a `Result`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic(Box<Parts>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Parts {
+    is_error: bool,
+    message: String,
+    span: Option<Span>,
+    labels: Vec<(Span, String)>,
+    notes: Vec<String>,
+    helps: Vec<String>,
+}
+
+impl Diagnostic {
+    fn new(is_error: bool, span: Option<Span>, message: String) -> Self {
+        let span = span.filter(|&span| span != Span::default());
+        Self(Box::new(Parts { is_error, message, span, labels: Vec::new(), notes: Vec::new(), helps: Vec::new() }))
+    }
+
+    /// An error at a place.
+    pub fn error(span: Span, message: impl Into<String>) -> Self {
+        Self::new(true, Some(span), message.into())
+    }
+
+    /// A warning at a place.
+    pub fn warning(span: Span, message: impl Into<String>) -> Self {
+        Self::new(false, Some(span), message.into())
+    }
+
+    /// An error with no place.
+    pub fn general(message: impl Into<String>) -> Self {
+        Self::new(true, None, message.into())
+    }
+
+    /// Puts text beside a span, which may be the diagnostic's own.
+    pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
+        if span != Span::default() {
+            self.0.labels.push((span, text.into()));
+        }
+        self
+    }
+
+    /// Adds a fact that explains the diagnostic.
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.0.notes.push(text.into());
+        self
+    }
+
+    /// Adds what to do about it.
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.0.helps.push(text.into());
+        self
+    }
+
+    /// Gives a place to a diagnostic that has none.
+    pub fn or_at(mut self, span: Span) -> Self {
+        self.0.span.get_or_insert(span);
+        self
+    }
+
+    /// Whether this is an error, not a warning.
+    pub fn is_error(&self) -> bool {
+        self.0.is_error
+    }
+
+    /// The first line, without `error:`.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The main place.
+    pub fn span(&self) -> Option<Span> {
+        self.0.span
+    }
+
+    /// The whole text, without colour and without a final newline.
+    pub fn render(&self, sources: &Sources) -> String {
+        let Parts { is_error, message, span, labels, notes, helps } = &*self.0;
+        let mut marks: Vec<_> = labels.iter().map(|(at, text)| (*at, Some(text.as_str()))).collect();
+        if let Some(span) = *span {
+            let own = marks.iter().position(|&(at, _)| at == span).map_or((span, None), |at| marks.remove(at));
+            marks.insert(0, own);
+        }
+
+        let level = if *is_error { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.primary_title(message));
+        let mut shown = Vec::new();
+        for file in marks.iter().map(|(at, _)| at.file()) {
+            if shown.contains(&file) {
+                continue;
+            }
+            shown.push(file);
+            let text = &**sources.text(file);
+            let annotations = marks.iter().filter(|(at, _)| at.file() == file).map(|&(at, label)| {
+                let kind = if Some(at) == *span { AnnotationKind::Primary } else { AnnotationKind::Context };
+                let range = text.floor_char_boundary(at.range().start)..text.ceil_char_boundary(at.range().end);
+                kind.span(range).label(label)
+            });
+            let path = sources.path(file).display().to_string();
+            group = group.element(Snippet::source(text).path(path).annotations(annotations));
+        }
+        group = group.elements(notes.iter().map(|text| Level::NOTE.message(text)));
+        group = group.elements(helps.iter().map(|text| Level::HELP.message(text)));
+        Renderer::plain().render(&[group])
+    }
+}

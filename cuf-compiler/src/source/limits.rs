@@ -1,0 +1,18 @@
+//! How much the front end accepts. Each limit is far above real code and keeps time, memory and stack bounded.
+
+/// Bytes in one file.
+pub const FILE_BYTES: usize = 32 << 20;
+/// Bytes that one file, everything it includes and all their macro expansions may add up to.
+pub const EXPANDED_BYTES: usize = 64 << 20;
+/// Files open at once through `#include` and `include`.
+pub const INCLUDE_DEPTH: usize = 64;
+/// `#include` and `include` lines obeyed for one file.
+pub const INCLUDES: usize = 20_000;
+/// Macros being expanded at once.
+pub const MACRO_DEPTH: usize = 200;
+/// Bytes in one statement, continuation lines and macro expansions included.
+pub const STATEMENT_BYTES: usize = 1 << 20;
+/// Brackets inside brackets, and constructs and procedures inside one another.
+pub const NESTING: usize = 500;
+/// The height of an expression's tree. A sum of `n` terms has height `n`.
+pub const EXPRESSION_DEPTH: usize = 10_000;

@@ -1,0 +1,20 @@
+//! Files, places in them and diagnostics, and the steps that turn a file's bytes into whole statements.
+
+mod decode;
+mod diagnostic;
+mod files;
+pub mod limits;
+
+use std::path::PathBuf;
+
+pub use diagnostic::Diagnostic;
+pub use files::{FileId, Location, Sources, Span};
+
+/// What the preprocessor is told from outside.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Searched in order by `#include` and `include`, after the folder of the including file.
+    pub include_dirs: Vec<PathBuf>,
+    /// Macros as `-D` gives them: a name without a value is defined as `1`.
+    pub defines: Vec<(String, Option<String>)>,
+}
