@@ -1,0 +1,192 @@
+//! The primitives that lowering implements. Every other intrinsic is Fortran in the prelude.
+//!
+//! Analysis checks a standard intrinsic against its table, folds it if it can, and otherwise turns it into a primitive
+//! or, for argument types that no primitive covers, into a call of the generic `cuf_NAME` of the prelude module
+//! `cuf_intrinsics` (`cuf_exp`, `cuf_mod` for reals, `cuf_abs` for complex, `cuf_ishftc`, ...). The specifics are
+//! elemental host and device procedures, whose dummies are the standard's, in order, without `kind`; integer arguments
+//! that count something are default integers, and analysis converts the result to the kind asked for. The operators
+//! that lowering lacks are `cuf_pow` (real ** real, complex ** complex, complex ** integer(8)) and `cuf_divide`.
+//!
+//! The prelude is not guarded. It alone can name the primitives that have no standard name, as `__cuf_` and the variant
+//! in snake case: `__cuf_fma(a, b, c)`, `__cuf_atomic_add(x, v)`. It builds `cudadevice`, `cooperative_groups` and the
+//! other intrinsic modules from them. Device code sees `cudadevice` without a `use`; its `dim3` is the type of the index
+//! variables. A prelude function whose dummies and result are all numeric scalars and that uses no thread primitive is
+//! compiled once, and inlined as LLVM sees fit, or never under `!dir$ noinline`.
+
+/// A primitive, with its arguments. `kind` arguments are never listed: the result has the expression's type. `int`,
+/// `real`, `dble`, `logical` and their like are [`super::ExprKind::Convert`], and `aimag` is a parenthesised
+/// [`super::ExprKind::ComplexPart`]. A `dim` may be any expression for the inquiries, and is a constant elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    // Elemental. Arguments called a, b and c have one type.
+    /// `(a)`: integer or real.
+    Abs,
+    /// `(a, b, ...)`: integer or real. A NaN loses to a number, and -0 is less than 0.
+    Max,
+    Min,
+    /// `(a, b)`: integer.
+    Mod,
+    Modulo,
+    /// `(a, b)`: integer or real.
+    Sign,
+    /// `(a)`: real.
+    Sqrt,
+    /// `(a, b, c)`: real; `a * b + c` rounded once.
+    Fma,
+    /// `(a)`: real, rounded to a whole number of the same type. `floor(x)` is a conversion of `RoundDown`.
+    RoundDown,
+    RoundUp,
+    RoundToZero,
+    RoundToEven,
+    /// Halves go away from zero.
+    RoundAway,
+    /// `(a, b)`: the parts of a complex, of its kind.
+    Complex,
+    Conjg,
+    /// `(a, b, mask)`.
+    Merge,
+    /// `(c)` and `(i)`: `ichar` and `char`.
+    CharacterCode,
+    Character,
+    /// `(a, b)`: integer.
+    And,
+    Or,
+    Xor,
+    /// `(a)`: integer.
+    Not,
+    /// `(a, count)`: a count outside 0 to the width less one shifts everything out.
+    ShiftLeft,
+    ShiftRight,
+    ShiftArithmetic,
+    /// `(a)`: integer; the result is a default integer.
+    Popcnt,
+    Leadz,
+    Trailz,
+    /// `(a)`: integer.
+    ReverseBits,
+    /// `(a, b)`: integer; the upper half of the signed or unsigned product.
+    MultiplyHigh,
+    MultiplyHighUnsigned,
+    /// `(a)`: real(4); the GPU's approximations, to be used only where `OnGpu` holds.
+    ApproximateExp2,
+    ApproximateLog2,
+    ApproximateSin,
+    ApproximateCos,
+    ApproximateReciprocal,
+    ApproximateRsqrt,
+
+    // Inquiries that could not be folded.
+    /// `(array, [dim])`.
+    Size,
+    Lbound,
+    Ubound,
+    /// `(array)`.
+    Shape,
+    /// `(variable)`.
+    Present,
+    /// `(variable)`: `allocated`, or `associated` with one argument.
+    Allocated,
+    /// `(variable)`: its address, as an integer(8).
+    Loc,
+    /// `(variable)`: its size in bytes.
+    SizeOf,
+
+    // Transformational.
+    /// `(array, [dim], [mask])`.
+    Sum,
+    Product,
+    Maxval,
+    Minval,
+    Iall,
+    Iany,
+    Iparity,
+    /// `(mask, [dim])`.
+    All,
+    Any,
+    Parity,
+    Count,
+    /// `(array, [dim])`.
+    Norm2,
+    /// `(array, [dim], [mask], [back])`.
+    Maxloc,
+    Minloc,
+    /// `(array, [dim], [mask], [back], value)`: array and value have one type.
+    Findloc,
+    /// `(a, b)`: of the result's type.
+    DotProduct,
+    Matmul,
+    Transpose,
+    /// `(source, shape, [pad], [order])`: order is a constant.
+    Reshape,
+    /// `(source, dim, ncopies)`.
+    Spread,
+    /// `(array, shift, [dim])`.
+    Cshift,
+    /// `(array, shift, [boundary], [dim])`.
+    Eoshift,
+    /// `(array, mask, [vector])`.
+    Pack,
+    /// `(vector, mask, field)`.
+    Unpack,
+    /// `(source, [size])`: the mold is the expression's type and rank.
+    Transfer,
+
+    /// `(from, to)`: a subroutine.
+    MoveAlloc,
+    /// `(address, pointer, [shape])`: `c_f_pointer` on an integer(8) address; a subroutine.
+    PointAt,
+
+    // Threads. Integers are integer(4) unless said otherwise.
+    /// `()`: a `dim3`; indices count from 1.
+    ThreadIdx,
+    BlockIdx,
+    BlockDim,
+    GridDim,
+    /// `()`: a `dim3`; the block's place in its cluster, and the cluster's shape.
+    ClusterBlockIdx,
+    ClusterDim,
+    /// `()`: logical; whether this code is being compiled to PTX.
+    OnGpu,
+    /// `()`: integer(8).
+    Clock,
+    GlobalTimer,
+    /// `()`: subroutines.
+    SyncBlock,
+    SyncCluster,
+    SyncGrid,
+    FenceBlock,
+    FenceDevice,
+    FenceSystem,
+    /// `(mask)`: a subroutine.
+    SyncWarp,
+    /// `(logical)`: a block barrier that counts the threads for which it holds.
+    SyncCount,
+    /// `(mask, logical)`.
+    Ballot,
+    /// `()`.
+    ActiveMask,
+    /// `(mask, value)`: value is integer(4) or integer(8).
+    MatchAny,
+    /// `(value, lane, width)`: value is an integer or real of 4 or 8 bytes, and lanes count from 0.
+    ShuffleIndex,
+    /// `(value, distance or mask, width)`.
+    ShuffleUp,
+    ShuffleDown,
+    ShuffleXor,
+    /// `(variable, value)`: an integer or real of 4 or 8 bytes; gives the old value.
+    AtomicAdd,
+    AtomicMax,
+    AtomicMin,
+    AtomicAnd,
+    AtomicOr,
+    AtomicXor,
+    AtomicExchange,
+    AtomicIncrement,
+    AtomicDecrement,
+    /// `(variable, expected, value)`.
+    AtomicCompareExchange,
+
+    /// `(service, values...)`: in host code, calls the numbered service of the run time with integer(8) values, and
+    /// gives an integer(8).
+    Runtime,
+}

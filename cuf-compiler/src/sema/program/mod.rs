@@ -1,0 +1,276 @@
+//! The checked program: what analysis gives to lowering.
+//!
+//! Names are resolved, every expression has a type and a shape, conversions are explicit, and constant expressions are
+//! folded. Generics, defined operators, defined assignment and type-bound calls are plain calls with their arguments in
+//! the dummies' order. Statement functions are internal functions. `data` is an initial value. A legal program can still
+//! be refused by lowering, but an illegal one never gets there.
+
+mod expression;
+mod intrinsic;
+mod statement;
+
+pub use expression::*;
+pub use intrinsic::*;
+pub use statement::*;
+
+use crate::arena::{Arena, Id};
+use crate::source::{Diagnostic, Span};
+
+/// Everything that a library exports, and everything that those reach.
+#[derive(Debug, Default)]
+pub struct Program {
+    pub types: Arena<DerivedType>,
+    pub variables: Arena<Variable>,
+    pub procedures: Arena<Procedure>,
+    /// The user's modules in order of their names, after one without a name for the external procedures.
+    pub modules: Vec<Module>,
+}
+
+/// The entities that a module itself declares, private ones too, in source order. Those that could not be analysed and
+/// that nothing needs are absent, except procedures, which say why.
+#[derive(Debug, Default)]
+pub struct Module {
+    pub name: Option<String>,
+    /// Variables and named constants.
+    pub variables: Vec<Id<Variable>>,
+    pub types: Vec<Id<DerivedType>>,
+    pub procedures: Vec<Id<Procedure>>,
+}
+
+/// The type of a scalar or of an array's elements. A kind is a size in bytes; that of a complex is the size of one part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Integer(u8),
+    Real(u8),
+    Complex(u8),
+    Logical(u8),
+    /// A string of this constant length. `None` is `character(*)`, which takes the length of the actual argument.
+    Character(Option<u32>),
+    /// `class(t)` is `type(t)`: calls are bound statically, and an extension passed to its base is narrowed to its
+    /// parent component. Where that would differ from dynamic dispatch, analysis refuses.
+    Derived(Id<DerivedType>),
+}
+
+/// A derived type. An extension's first component is its parent, so inherited components are reached through it.
+#[derive(Debug)]
+pub struct DerivedType {
+    pub name: String,
+    pub module: Option<String>,
+    pub span: Span,
+    /// A component that cannot be represented (a deferred-length string, a type from a missing module, ...) is absent,
+    /// and naming it is an error.
+    pub components: Vec<Component>,
+    /// False when a component is absent.
+    pub is_complete: bool,
+}
+
+/// One component of a derived type.
+#[derive(Debug)]
+pub struct Component {
+    pub name: String,
+    pub ty: Type,
+    /// Constant bounds, or deferred.
+    pub shape: Shape,
+    pub indirection: Option<Indirection>,
+    pub data: Option<DataAttribute>,
+    /// The default value, of the component's full shape.
+    pub initial: Option<Constant>,
+}
+
+/// The declared bounds of a variable. Bounds are integer scalars of any kind, and the lower ones are never omitted.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Scalar,
+    /// Lower and upper bound of each dimension.
+    Explicit(Vec<(Expr, Expr)>),
+    /// All dimensions but the last, and the lower bound of the last.
+    AssumedSize(Vec<(Expr, Expr)>, Box<Expr>),
+    /// The lower bounds.
+    Assumed(Vec<Expr>),
+    /// The rank of an allocatable or pointer array, or of an associate name.
+    Deferred(usize),
+}
+
+impl Shape {
+    pub fn rank(&self) -> usize {
+        match self {
+            Self::Scalar => 0,
+            Self::Explicit(bounds) => bounds.len(),
+            Self::AssumedSize(bounds, _) => bounds.len() + 1,
+            Self::Assumed(lower) => lower.len(),
+            Self::Deferred(rank) => *rank,
+        }
+    }
+
+    /// The bounds, if all are constants. Empty for a scalar.
+    pub fn constant_bounds(&self) -> Option<Vec<(i64, i64)>> {
+        match self {
+            Self::Scalar => Some(Vec::new()),
+            Self::Explicit(bounds) => {
+                bounds.iter().map(|(lower, upper)| Some((lower.as_integer()?, upper.as_integer()?))).collect()
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Indirection {
+    Allocatable,
+    Pointer,
+}
+
+/// A CUDA data attribute, as written. `texture` becomes `Device` on a pointer that cannot be assigned through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataAttribute {
+    Device,
+    Managed,
+    Unified,
+    Constant,
+    Shared,
+    Pinned,
+}
+
+impl DataAttribute {
+    /// Whether device code can reach the data.
+    pub fn is_device_data(self) -> bool {
+        self != Self::Pinned
+    }
+
+    /// Whether host code can reach the data as well.
+    pub fn is_managed_or_unified(self) -> bool {
+        matches!(self, Self::Managed | Self::Unified)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    In,
+    Out,
+    InOut,
+}
+
+/// Where a variable's storage comes from.
+#[derive(Clone, Debug)]
+pub enum Storage {
+    /// A named constant; `initial` is its value. Designators name it only where they could not be folded.
+    Parameter,
+    /// A variable of the named module.
+    Module(String),
+    /// A host procedure's variable with `save` or an initial value. (In device code each thread starts afresh from the
+    /// initial value, so those are `Local`.)
+    Saved,
+    /// A local variable, a function result, or the index of an implied do, `forall` or `do concurrent`.
+    Local,
+    Dummy,
+    /// Bound by `associate`.
+    Associate,
+    /// The pointee of this `integer(8)` Cray pointer.
+    Pointee(Id<Variable>),
+}
+
+/// A variable or named constant.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub span: Span,
+    pub ty: Type,
+    pub shape: Shape,
+    pub storage: Storage,
+    pub data: Option<DataAttribute>,
+    pub indirection: Option<Indirection>,
+    /// Of the variable's full shape.
+    pub initial: Option<Constant>,
+    pub intent: Option<Intent>,
+    /// Only ever set on scalar dummies.
+    pub is_value: bool,
+    pub is_optional: bool,
+    pub is_target: bool,
+    pub is_volatile: bool,
+    /// `!dir$ ignore_tkr`: the actual argument may have another type, kind or rank.
+    pub ignores_type: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProcedureAttribute {
+    Host,
+    Device,
+    HostDevice,
+    Global,
+    GridGlobal,
+}
+
+impl ProcedureAttribute {
+    pub fn is_kernel(self) -> bool {
+        matches!(self, Self::Global | Self::GridGlobal)
+    }
+}
+
+/// The checked launch attributes of a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LaunchAttributes {
+    /// The operands of `launch_bounds`.
+    pub max_threads: Option<u32>,
+    pub min_blocks: Option<u32>,
+    pub max_cluster_blocks: Option<u32>,
+    /// `cluster_dims`.
+    pub cluster: Option<[u32; 3]>,
+    /// `reqd_work_group_size`.
+    pub required_block: Option<[u32; 3]>,
+    /// `work_group_size_hint`.
+    pub block_hint: Option<[u32; 3]>,
+    /// `vec_type_hint`: an integer or real type.
+    pub vector_hint: Option<Type>,
+    /// `intel_reqd_sub_group_size`.
+    pub sub_group_size: Option<u32>,
+}
+
+/// A procedure. One that is both host and device code is analysed once for each side, since `on_device()` folds
+/// differently; a call names the copy for the caller's side.
+#[derive(Debug)]
+pub struct Procedure {
+    pub name: String,
+    pub module: Option<String>,
+    /// The name in the header.
+    pub span: Span,
+    /// An internal procedure has its host's.
+    pub attribute: ProcedureAttribute,
+    pub launch: LaunchAttributes,
+    /// On the device copy of a host and device procedure, the host copy, which is the one that its module lists.
+    pub device_copy_of: Option<Id<Procedure>>,
+    pub c_name: Option<String>,
+    /// The header as written, and the comment above it without its `!` marks.
+    pub header: String,
+    pub comment: String,
+    pub is_elemental: bool,
+    pub is_pure: bool,
+    /// An internal procedure or statement function, which names its host's variables directly.
+    pub is_internal: bool,
+    pub is_prelude: bool,
+    /// `!dir$ noinline`.
+    pub is_noinline: bool,
+    pub dummies: Vec<Id<Variable>>,
+    pub result: Option<Id<Variable>>,
+    pub body: Body,
+}
+
+/// What is known of a procedure's statements.
+#[derive(Debug)]
+pub enum Body {
+    Defined(Scope),
+    /// A `bind(c)` kernel with only an interface: a `.ptx` or `.cu` file has to supply it.
+    Foreign,
+    /// Nothing reaches it, or `only` excludes it. `dummies` and `result` may be empty.
+    NotAnalysed,
+    /// A host procedure that cannot be compiled, with the first reason. `dummies` and `result` may be empty.
+    LeftOut(Diagnostic),
+}
+
+/// The variables and statements of a procedure or `block`.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// The dummies, the result and the locals that are used, ordered so that each one's bounds name only earlier ones.
+    /// Automatic shared arrays keep their order of declaration. Construct indices and associate names are not listed.
+    pub variables: Vec<Id<Variable>>,
+    pub statements: Vec<Statement>,
+}
