@@ -1,3 +1,14 @@
-//! Compiles CUDA Fortran to PTX and object code.
+//! Compiles CUDA Fortran to PTX and object code. This crate is internal to cuf, and has no stable API.
+//!
+//! Data flows one way: [`source`], [`syntax`], [`sema`], lowering to [`ir`], and code generation. The result is code
+//! and one [`library::Library`] that describes it.
+
+// The types are public for the sibling crates alone, and most of their fields explain themselves.
+#![allow(missing_docs)]
+
+pub mod arena;
+pub mod ir;
+pub mod library;
+pub mod sema;
 pub mod source;
 pub mod syntax;

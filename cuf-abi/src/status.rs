@@ -1,0 +1,77 @@
+//! What kernels report back: faults and printed output.
+
+/// A record in device memory, one per stream, all zeros at first. [`PRINT_WORDS`] 64-bit words of output follow it.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Status {
+    /// Changed from 0 to 1 by the first thread that faults, which then fills in the fields down to `details`.
+    pub faulted: u32,
+    /// The launch's [`crate::Source::Library`].
+    pub library: u32,
+    /// The number of the guard that failed, among the library's sites.
+    pub site: u32,
+    /// The block, counted from 0.
+    pub block: [u32; 3],
+    /// The thread, counted from 0.
+    pub thread: [u32; 3],
+    /// Padding.
+    pub unused: u32,
+    /// The numbers that the site's [`Fault`] describes.
+    pub details: [i64; 2],
+    /// The state of the grid barrier. A launch leaves it ready for the next, unless it faults.
+    pub grid_barrier: [u64; 4],
+    /// The words of output claimed so far. A record that does not end within [`PRINT_WORDS`] is not written.
+    pub printed: u64,
+}
+
+/// The room for output between two waits for a stream.
+///
+/// One `print` is a record: a header word with the library in its upper half and the number of items in its lower half,
+/// then two words per item, an [`Item`] and its bits. The first record that does not fit leaves a zero header, if
+/// there is room for that. Libraries are therefore numbered from 1.
+pub const PRINT_WORDS: u64 = 1 << 17;
+
+/// The kind of a printed item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
+pub enum Item {
+    /// The number of one of the library's texts.
+    Text,
+    /// A character code.
+    Character,
+    /// A signed integer.
+    Integer,
+    /// 0 or 1.
+    Logical,
+    /// The bits of a real(4).
+    Real4,
+    /// The bits of a real(8).
+    Real8,
+    /// The two `Real4` or `Real8` items that follow are one complex value.
+    Complex,
+}
+
+/// What a guard found. Its site also has a `subject`: the variable concerned, or the text that a variant describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fault {
+    /// An access outside an array. The details are the element's position in the storage, counted from 1, and the
+    /// storage's [`crate::Source::Length`]: 0 also for a view that is not contiguous, and negative for data that is
+    /// absent, not allocated or not associated.
+    OutOfBounds,
+    /// An array is declared with more elements than it was given. The details are those two numbers.
+    TooShort,
+    /// Shared arrays need more bytes than the launch gave. The details are those two numbers.
+    SharedTooSmall,
+    /// An automatic array or temporary does not fit the arena. The details are the bytes needed in all, and the arena's.
+    ArenaFull,
+    /// The operands of an array operation differ in shape. The details are two extents.
+    ShapeMismatch,
+    /// Integer division by zero.
+    DivisionByZero,
+    /// `stop`; the subject is its code if that is a constant, else the first detail is.
+    Stop,
+    /// `error stop`, likewise.
+    ErrorStop,
+    /// Anything else: the subject is the whole message, with `{0}` and `{1}` standing for the details.
+    Other,
+}

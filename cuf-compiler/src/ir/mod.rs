@@ -1,0 +1,378 @@
+//! A small typed IR with structured control flow, from which every target's code is emitted.
+//!
+//! # Rules
+//!
+//! - A kernel is one function: lowering has inlined everything but the pure scalar functions of the prelude. So each
+//!   access names the [`Region`] that it touches, and no code but the kernel's own holds a barrier.
+//! - A [`Value`] is a node in a graph of pure operations, shared wherever it is equal. It has no place of its own: an
+//!   emitter computes it where it is first needed. A node's operands are older than the node.
+//! - Every operation is total. Nothing is poison or traps, whatever the operands; see [`Unary`] and [`Binary`].
+//! - An [`Op::Defined`] value is the result of exactly one statement. It, and whatever is computed from it, can be used
+//!   only by later statements of the same list and by the statements nested in those.
+//! - Anything else that has to cross the end of a list or a loop's back edge goes through a [`Variable`]. Variables start
+//!   as zero. Memory that nothing wrote gives some fixed value each time it is loaded.
+//! - Control leaves a list at its end, or by `Break`, `Continue`, `Return` or a failed `Check`.
+//! - Lowering puts a `Check` before any access that could leave its region. An emitter may therefore assume that an
+//!   access that is reached is in bounds and naturally aligned, and must not touch memory for one that is not reached.
+//!   A check may fail early, since the contents of memory are unspecified after a fault.
+//! - Reals follow IEEE 754 with subnormals, rounding to even. Nothing is fused or reordered, unless the module asks for
+//!   fast maths.
+//!
+//! [`validate`] holds a module to these rules.
+
+mod builder;
+mod fold;
+mod validate;
+mod value;
+
+pub use builder::Builder;
+pub use validate::validate;
+pub use value::*;
+
+use crate::arena::{Arena, Id};
+use crate::sema::program::LaunchAttributes;
+use crate::source::Span;
+
+/// The code of a library.
+#[derive(Debug, Default)]
+pub struct Module {
+    /// Kernels stand in the order of the library's description. A callee comes before its device callers.
+    pub functions: Arena<Function>,
+    pub tables: Arena<Table>,
+    /// The size of [`Memory::Constants`], whose contents the run time sets.
+    pub constant_bytes: u32,
+    pub fast_math: bool,
+}
+
+/// Bytes known at compile time, aligned to 16.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Table(pub Vec<u8>);
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Unique, and valid as a PTX name.
+    pub symbol: String,
+    pub span: Span,
+    pub kind: FunctionKind,
+    pub parameters: Vec<Parameter>,
+    /// The variables whose values a call gives back.
+    pub results: Vec<Id<Variable>>,
+    pub nodes: Arena<Node>,
+    pub variables: Arena<Variable>,
+    pub regions: Arena<Region>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Clone, Debug)]
+pub enum FunctionKind {
+    /// Its parameters lie at their offsets in one block of bytes.
+    Kernel { launch: LaunchAttributes, is_cooperative: bool },
+    /// A function of its parameters alone: it has no checks, and touches only tables and its own locals.
+    Pure { is_noinline: bool },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    /// Never `Bool` in a kernel.
+    pub ty: Type,
+    /// A kernel's place for it among the parameter bytes, and what it holds. Every kernel has `Status` and `Library`.
+    pub slot: Option<cuf_abi::Parameter>,
+}
+
+/// A mutable scalar of one thread, which has no address.
+#[derive(Clone, Copy, Debug)]
+pub struct Variable(pub Type);
+
+/// A piece of memory. Different regions do not overlap where one of them is written, apart from [`Memory::Pointer`].
+#[derive(Clone, Debug)]
+pub struct Region {
+    /// The Fortran name, for debugging and for the simulator's reports.
+    pub name: String,
+    pub memory: Memory,
+    /// Whether a store or atomic may reach it, through a pointer too.
+    pub is_written: bool,
+    /// Whether it has to be laid out byte for byte: its address is taken, or its bytes are accessed as scalars of
+    /// different sizes. Otherwise a target may interleave the copies that threads have of a local region.
+    pub is_raw: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// Device memory at the address that the `I64` parameter with this index holds.
+    Global(u32),
+    /// The library's block of `constant` variables.
+    Constants,
+    Table(Id<Table>),
+    /// One per thread.
+    Local {
+        bytes: u32,
+        align: u32,
+    },
+    /// One per block.
+    Shared {
+        bytes: u32,
+        align: u32,
+    },
+    /// The bytes that the launch gives each block, aligned to 16. A kernel has at most one such region.
+    DynamicShared,
+    /// `Parameter` bytes of a kernel that are indexed at run time: the parameter with this index, of type `I64`, is
+    /// the first word of `slot.bytes` bytes. It is never read as a value.
+    Parameter(u32),
+    /// Any memory, at the generic address that this `I64` holds.
+    Pointer(Value),
+}
+
+/// The start of a region, plus the terms, plus a number of bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    pub region: Id<Region>,
+    /// Signed `I32` or `I64` indices, each with the bytes that it counts. The sum is taken in 64 bits.
+    pub terms: Vec<(Value, u64)>,
+    pub displacement: i64,
+}
+
+/// Names an enclosing `Block`, `Loop` or `Count`; unique within a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub u32);
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    /// The user's line that it came from, also for inlined prelude code.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum StatementKind {
+    Get {
+        result: Value,
+        variable: Id<Variable>,
+    },
+    Set {
+        variable: Id<Variable>,
+        value: Value,
+    },
+    /// Memory never holds a `Bool`.
+    Load {
+        result: Value,
+        address: Address,
+        is_volatile: bool,
+    },
+    Store {
+        address: Address,
+        value: Value,
+        is_volatile: bool,
+    },
+    /// The generic address, as an `I64`.
+    AddressOf {
+        result: Value,
+        address: Address,
+    },
+    /// Relaxed, at device scope, on 4 or 8 bytes of memory that is not local. The result is the old value.
+    Atomic {
+        result: Value,
+        operation: Atomic,
+        address: Address,
+        value: Value,
+    },
+    Call {
+        results: Vec<Value>,
+        function: Id<Function>,
+        arguments: Vec<Value>,
+    },
+    If {
+        condition: Value,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    /// Runs its body once.
+    Block {
+        label: Label,
+        body: Vec<Statement>,
+    },
+    /// Repeats its body until something leaves it.
+    Loop {
+        label: Label,
+        body: Vec<Statement>,
+    },
+    /// Defines `index` as `first`, `first + step`, ... for as long as that, computed without wrapping, is not beyond
+    /// `last`. A step of 0 makes no trips. `unroll` is a hint, with 0 for "fully".
+    Count {
+        label: Label,
+        index: Value,
+        first: Value,
+        last: Value,
+        step: Value,
+        unroll: Option<u32>,
+        body: Vec<Statement>,
+    },
+    /// Goes on after the construct.
+    Break(Label),
+    /// Starts the next trip of a `Loop` or `Count`.
+    Continue(Label),
+    Return,
+    /// Faults unless `holds` or else `fallback` is true: the first fault of a stream is recorded in its
+    /// [`cuf_abi::Status`], and the thread ends. Other threads may end too, and none may wait for it for ever. `holds` is
+    /// nearly always true, so `fallback` and the `I64` `details` are computed only when it is not.
+    Check {
+        site: u32,
+        holds: Value,
+        fallback: Option<Value>,
+        details: [Value; 2],
+    },
+    /// Waits for the threads of the group that have not ended, and orders their accesses.
+    Barrier(Group),
+    /// A block barrier whose `I32` result is the number of threads for which the `Bool` holds.
+    BarrierCount {
+        result: Value,
+        predicate: Value,
+    },
+    Fence(Scope),
+    /// An operation of the lanes of a warp: 32 threads in a row, with x fastest.
+    Warp {
+        result: Option<Value>,
+        operation: Warp,
+    },
+    /// An `I64` that grows: nanoseconds, or else cycles.
+    Clock {
+        result: Value,
+        is_nanoseconds: bool,
+    },
+}
+
+/// `Max` and `Min` are signed or real. The real ones and `CompareExchange` work on every type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Atomic {
+    Add,
+    Max,
+    Min,
+    And,
+    Or,
+    Xor,
+    Exchange,
+    /// Stores if the old bits equal those of this value.
+    CompareExchange(Value),
+    /// Unsigned `I32`, cycling through 0 to the value.
+    Increment,
+    Decrement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    Block,
+    Cluster,
+    Grid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Block,
+    Device,
+    System,
+}
+
+/// Masks, lanes, widths and results other than a shuffle's are `I32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Warp {
+    Sync {
+        mask: Value,
+    },
+    ActiveMask,
+    Ballot {
+        mask: Value,
+        predicate: Value,
+    },
+    /// The lanes of the mask whose `I32` or `I64` equals this one's.
+    MatchAny {
+        mask: Value,
+        value: Value,
+    },
+    /// As CUDA C's `__shfl_sync` and its relatives, among the lanes that get here. The value has 4 or 8 bytes.
+    Shuffle {
+        mode: Shuffle,
+        value: Value,
+        lane: Value,
+        width: Value,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shuffle {
+    Index,
+    Up,
+    Down,
+    Xor,
+}
+
+impl Statement {
+    /// The lists nested directly in this statement.
+    pub fn children(&self) -> impl Iterator<Item = &Vec<Statement>> {
+        use StatementKind::*;
+        let lists = match &self.kind {
+            If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Block { body, .. } | Loop { body, .. } | Count { body, .. } => [Some(body), None],
+            _ => [None, None],
+        };
+        lists.into_iter().flatten()
+    }
+
+    /// The memory that it accesses or takes the address of.
+    pub fn address(&self) -> Option<&Address> {
+        use StatementKind::*;
+        match &self.kind {
+            Load { address, .. } | Store { address, .. } | AddressOf { address, .. } | Atomic { address, .. } => {
+                Some(address)
+            }
+            _ => None,
+        }
+    }
+
+    /// The values that it reads, apart from those that nested statements read and a [`Memory::Pointer`]'s.
+    pub fn operands(&self) -> Vec<Value> {
+        use StatementKind::*;
+        let mut values = match &self.kind {
+            Atomic { operation: self::Atomic::CompareExchange(expected), value, .. } => vec![*expected, *value],
+            Set { value, .. } | Store { value, .. } | Atomic { value, .. } => vec![*value],
+            Call { arguments, .. } => arguments.clone(),
+            If { condition: value, .. } | BarrierCount { predicate: value, .. } => vec![*value],
+            Count { first, last, step, .. } => vec![*first, *last, *step],
+            Check { holds, fallback, details, .. } => [*holds].iter().chain(fallback).chain(details).copied().collect(),
+            Warp { operation, .. } => match *operation {
+                self::Warp::Sync { mask } => vec![mask],
+                self::Warp::ActiveMask => vec![],
+                self::Warp::Ballot { mask, predicate: value } | self::Warp::MatchAny { mask, value } => {
+                    vec![mask, value]
+                }
+                self::Warp::Shuffle { value, lane, width, .. } => vec![value, lane, width],
+            },
+            _ => vec![],
+        };
+        values.extend(self.address().iter().flat_map(|address| &address.terms).map(|term| term.0));
+        values
+    }
+
+    /// The values that it defines. A `Count`'s index is visible only in its body.
+    pub fn results(&self) -> &[Value] {
+        use StatementKind::*;
+        match &self.kind {
+            Get { result, .. }
+            | Load { result, .. }
+            | AddressOf { result, .. }
+            | Atomic { result, .. }
+            | Count { index: result, .. }
+            | BarrierCount { result, .. }
+            | Clock { result, .. } => std::slice::from_ref(result),
+            Call { results, .. } => results,
+            Warp { result, .. } => result.as_slice(),
+            _ => &[],
+        }
+    }
+}
+
+/// Calls `visit` on every statement of a list, parents before their children.
+pub fn walk<'a>(list: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
+    for statement in list {
+        visit(statement);
+        statement.children().for_each(|child| walk(child, visit));
+    }
+}

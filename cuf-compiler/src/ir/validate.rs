@@ -1,0 +1,183 @@
+//! Holds a module to the IR's rules, so that a fault in lowering is a message and not wrong code.
+
+use super::*;
+
+type Outcome = Result<(), String>;
+
+/// Checks types, visibility and labels. The error is the function's symbol, the place and the rule that is broken.
+pub fn validate(module: &Module) -> Result<(), (Span, String)> {
+    for (_, function) in module.functions.iter() {
+        let mut validator = Validator {
+            module,
+            function,
+            visible: vec![false; function.nodes.len()],
+            made_visible: Vec::new(),
+            labels: Vec::new(),
+            span: function.span,
+        };
+        validator.list(&function.body).map_err(|rule| (validator.span, format!("{}: {rule}", function.symbol)))?;
+    }
+    Ok(())
+}
+
+struct Validator<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    visible: Vec<bool>,
+    made_visible: Vec<Value>,
+    /// The enclosing constructs, and whether each repeats.
+    labels: Vec<(Label, bool)>,
+    span: Span,
+}
+
+fn require(holds: bool, rule: &str) -> Outcome {
+    if holds { Ok(()) } else { Err(rule.to_owned()) }
+}
+
+impl Validator<'_> {
+    fn ty(&self, value: Value) -> Type {
+        self.function.nodes[value].ty
+    }
+
+    fn show(&mut self, value: Value) {
+        self.visible[value.index()] = true;
+        self.made_visible.push(value);
+    }
+
+    fn hide_from(&mut self, mark: usize) {
+        self.made_visible.drain(mark..).for_each(|value| self.visible[value.index()] = false);
+    }
+
+    fn value(&mut self, value: Value) -> Outcome {
+        if self.visible[value.index()] {
+            return Ok(());
+        }
+        let node = self.function.nodes[value];
+        require(node.op != Op::Defined, "a value is used where its definition is not visible")?;
+        node.op.operands().try_for_each(|operand| self.value(operand))?;
+        if !self.is_well_typed(node) {
+            let operands: Vec<Type> = node.op.operands().map(|operand| self.ty(operand)).collect();
+            return Err(format!("{node:?} has operands of types {operands:?}"));
+        }
+        self.show(value);
+        Ok(())
+    }
+
+    fn is_well_typed(&self, Node { ty, op }: Node) -> bool {
+        use Binary::*;
+        use Unary::*;
+        let uniform = op.operands().all(|operand| self.ty(operand) == ty);
+        match op {
+            Op::Constant(_) | Op::Defined => true,
+            Op::Parameter(index) => self.function.parameters.get(index as usize).is_some_and(|p| p.ty == ty),
+            Op::Index(_, axis) => ty == Type::I32 && axis < 3,
+            Op::OnGpu => ty == Type::Bool,
+            Op::Unary(Convert, a) => ty != Type::Bool && (!self.ty(a).is_real() || ty.bytes() >= 4),
+            Op::Unary(ZeroExtend, a) => ty.is_integer() && self.ty(a).is_integer() && ty.bytes() > self.ty(a).bytes(),
+            Op::Unary(Bits, a) => ty.bytes() == self.ty(a).bytes() && ty.is_real() != self.ty(a).is_real(),
+            Op::Unary(Approximate(_), _) => uniform && ty == Type::F32,
+            Op::Unary(Sqrt | RoundDown | RoundUp | RoundToZero | RoundToEven, _)
+            | Op::Binary(CopySign, ..)
+            | Op::Fma(..) => uniform && ty.is_real(),
+            Op::Unary(Negate | Abs, _) | Op::Binary(Add | Subtract | Multiply | Divide | Max | Min, ..) => {
+                uniform && ty != Type::Bool
+            }
+            Op::Unary(Not, _) | Op::Binary(And | Or | Xor, ..) => uniform && !ty.is_real(),
+            Op::Unary(..) | Op::Binary(..) => uniform && ty.is_integer(),
+            Op::Compare(compare, a, b) => {
+                let operands = self.ty(a);
+                let ordered = if compare == Compare::Below { operands.is_integer() } else { operands != Type::Bool };
+                ty == Type::Bool && operands == self.ty(b) && ordered
+            }
+            Op::Select(condition, a, b) => self.ty(condition) == Type::Bool && self.ty(a) == ty && self.ty(b) == ty,
+        }
+    }
+
+    fn list(&mut self, list: &[Statement]) -> Outcome {
+        let mark = self.made_visible.len();
+        list.iter().try_for_each(|statement| self.statement(statement))?;
+        self.hide_from(mark);
+        Ok(())
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Outcome {
+        self.span = statement.span;
+        statement.operands().into_iter().try_for_each(|operand| self.value(operand))?;
+        if let Some(address) = statement.address() {
+            if let Memory::Pointer(pointer) = self.function.regions[address.region].memory {
+                self.value(pointer)?;
+                require(self.ty(pointer) == Type::I64, "a pointer is an I64")?;
+            }
+            let indexed = address.terms.iter().all(|term| matches!(self.ty(term.0), Type::I32 | Type::I64));
+            require(indexed, "an index is an I32 or an I64")?;
+        }
+        self.types(&statement.kind)?;
+
+        let mark = self.made_visible.len();
+        for &result in statement.results() {
+            require(self.function.nodes[result].op == Op::Defined, "a statement's result is a defined value")?;
+            self.show(result);
+        }
+        let depth = self.labels.len();
+        match statement.kind {
+            StatementKind::Block { label, .. } => self.labels.push((label, false)),
+            StatementKind::Loop { label, .. } | StatementKind::Count { label, .. } => self.labels.push((label, true)),
+            _ => {}
+        }
+        statement.children().try_for_each(|child| self.list(child))?;
+        if self.labels.len() > depth {
+            self.labels.pop();
+            self.hide_from(mark);
+        }
+        Ok(())
+    }
+
+    fn types(&self, kind: &StatementKind) -> Outcome {
+        use StatementKind::*;
+        let writable = |address: &Address| {
+            let region = &self.function.regions[address.region];
+            region.is_written && !matches!(region.memory, Memory::Constants | Memory::Table(_) | Memory::Parameter(_))
+        };
+        match kind {
+            Get { result: value, variable } | Set { variable, value } => {
+                require(self.function.variables[*variable].0 == self.ty(*value), "a variable keeps its type")
+            }
+            Load { result, .. } => require(self.ty(*result) != Type::Bool, "memory holds no Bool"),
+            Store { address, value, .. } => require(
+                self.ty(*value) != Type::Bool && writable(address),
+                "a store writes a number to a written region",
+            ),
+            Atomic { result, address, value, .. } => require(
+                self.ty(*result) == self.ty(*value) && self.ty(*value).bytes() >= 4 && writable(address),
+                "an atomic updates 4 or 8 bytes of a written region",
+            ),
+            Call { results, function, arguments } => {
+                let callee = &self.module.functions[*function];
+                let takes = callee.parameters.iter().map(|parameter| parameter.ty);
+                let gives = callee.results.iter().map(|result| callee.variables[*result].0);
+                let matches = takes.eq(arguments.iter().map(|value| self.ty(*value)))
+                    && gives.eq(results.iter().map(|value| self.ty(*value)));
+                require(matches, "a call matches its callee")
+            }
+            If { condition, .. } | BarrierCount { predicate: condition, .. } => {
+                require(self.ty(*condition) == Type::Bool, "a condition is a Bool")
+            }
+            Count { index, first, last, step, .. } => {
+                let ty = self.ty(*index);
+                require(
+                    ty.is_integer() && [first, last, step].iter().all(|v| self.ty(**v) == ty),
+                    "a count has one type",
+                )
+            }
+            Break(label) => require(self.labels.iter().any(|open| open.0 == *label), "a break is inside its construct"),
+            Continue(label) => require(self.labels.contains(&(*label, true)), "a continue is inside its loop"),
+            Check { holds, fallback, details, .. } => require(
+                [*holds].iter().chain(fallback).all(|value| self.ty(*value) == Type::Bool)
+                    && details.iter().all(|value| self.ty(*value) == Type::I64)
+                    && !matches!(self.function.kind, FunctionKind::Pure { .. }),
+                "a check has Bool conditions and I64 details, and is not in a pure function",
+            ),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The description of a compiled library. Stubs, compile-time checks and launches all derive from it.
+
+use cuf_abi::{Fault, Parameter, Step};
+
+use crate::sema::program::{Constant, DataAttribute, Indirection, Intent, LaunchAttributes, ProcedureAttribute, Type};
+use crate::source::Location;
+
+/// Everything that Rust needs to know about a library, apart from its code.
+#[derive(Debug, Default)]
+pub struct Library {
+    /// The user's modules, after one without a name for the external procedures.
+    pub modules: Vec<Module>,
+    /// Indexed by [`Type::Derived`]'s handle. Types of procedures and of the prelude are here too.
+    pub types: Vec<Structure>,
+    /// Indexed by [`cuf_abi::Data::Variable`].
+    pub variables: Vec<Variable>,
+    /// In the order of the code's entry points.
+    pub kernels: Vec<Kernel>,
+    /// Indexed by [`cuf_abi::Status::site`].
+    pub sites: Vec<Site>,
+    /// Indexed by [`cuf_abi::Item::Text`].
+    pub texts: Vec<String>,
+    /// The size of the block that holds all `constant` variables.
+    pub constant_bytes: u32,
+    /// Whether offsets are 64-bit.
+    pub large_arrays: bool,
+}
+
+/// What a module declares. The numbers index [`Library`]'s lists.
+#[derive(Debug, Default)]
+pub struct Module {
+    pub name: Option<String>,
+    pub constants: Vec<NamedConstant>,
+    pub types: Vec<usize>,
+    pub variables: Vec<usize>,
+    pub procedures: Vec<Procedure>,
+}
+
+#[derive(Debug)]
+pub struct NamedConstant {
+    pub name: String,
+    pub ty: Type,
+    /// Empty for a scalar.
+    pub extents: Vec<u64>,
+    pub value: Constant,
+}
+
+/// A derived type, laid out as C would.
+#[derive(Debug)]
+pub struct Structure {
+    pub name: String,
+    pub module: Option<String>,
+    pub bytes: u64,
+    pub align: u64,
+    pub fields: Vec<Field>,
+    /// Whether it has allocatable or pointer components, at any depth. Such a type has no safe upload.
+    pub holds_addresses: bool,
+    /// False when components that cannot be represented are left out.
+    pub is_complete: bool,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: String,
+    pub offset: u64,
+    pub ty: Type,
+    /// Empty for a scalar.
+    pub extents: Vec<u64>,
+    /// The rank of an allocatable or pointer component. It is stored as `2 + 3 * rank` 64-bit words: the address (0 if
+    /// there is none), the [`cuf_abi::Source::Length`], and each dimension's lower bound, extent and stride.
+    pub descriptor_rank: Option<usize>,
+    pub initial: Option<Constant>,
+}
+
+/// A module variable. The run time owns its storage, once per device.
+#[derive(Debug)]
+pub struct Variable {
+    pub name: String,
+    pub module: String,
+    pub ty: Type,
+    /// `None` for a host variable.
+    pub data: Option<DataAttribute>,
+    pub indirection: Option<Indirection>,
+    pub rank: usize,
+    /// Empty for a scalar, and where `indirection` is set.
+    pub bounds: Vec<(i64, i64)>,
+    pub element_bytes: u64,
+    /// The place of a `constant` variable in the library's constant block.
+    pub constant_offset: Option<u32>,
+    /// The first contents: these bytes over and over, or zeros if there are none.
+    pub initial: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub struct Procedure {
+    pub name: String,
+    pub location: Location,
+    pub attribute: ProcedureAttribute,
+    /// The header as written, and the comment above it.
+    pub header: String,
+    pub comment: String,
+    pub dummies: Vec<Dummy>,
+    pub result: Option<Type>,
+    pub entry: Entry,
+}
+
+/// How Rust reaches a procedure.
+#[derive(Debug)]
+pub enum Entry {
+    /// Indexes [`Library::kernels`].
+    Kernel(usize),
+    /// A kernel that a `.ptx` or `.cu` file has to supply under this C name.
+    Foreign { symbol: String, launch: LaunchAttributes },
+    /// Only device code can call it.
+    Device,
+    /// It was not compiled, for this reason, which starts with `file:line` if it has a place.
+    LeftOut(String),
+}
+
+#[derive(Debug)]
+pub struct Dummy {
+    pub name: String,
+    pub ty: Type,
+    pub form: Form,
+    pub intent: Option<Intent>,
+    pub data: Option<DataAttribute>,
+    pub is_optional: bool,
+    /// Whether Rust has to lend it mutably.
+    pub is_written: bool,
+    /// `!dir$ ignore_tkr`.
+    pub ignores_type: bool,
+}
+
+/// How an argument is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Value,
+    /// A scalar in memory.
+    Scalar,
+    /// Explicit shape or assumed size: any contiguous elements.
+    Sequence,
+    /// Assumed shape, of this rank.
+    Shaped(usize),
+}
+
+#[derive(Debug)]
+pub struct Kernel {
+    /// As messages name it: `module::kernel`.
+    pub name: String,
+    /// The name of its PTX entry.
+    pub symbol: String,
+    /// `grid_global`.
+    pub is_cooperative: bool,
+    pub launch: LaunchAttributes,
+    pub parameters: Vec<Parameter>,
+    pub parameter_bytes: u32,
+    /// Each a [`cuf_abi::SizeRule`]. Dummies without one are checked by the kernel itself.
+    pub size_rules: Vec<(u16, Vec<Step>)>,
+    pub static_shared_bytes: u32,
+    /// The name of an array in dynamic shared memory, if the kernel has any.
+    pub dynamic_shared: Option<String>,
+    pub local_bytes: u32,
+    /// Why launching it is `unsafe`, as a clause: "it was built with `unchecked`".
+    pub unsafe_because: Option<String>,
+}
+
+/// A place where code can fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    /// The kernel or host procedure that it was compiled into.
+    pub procedure: String,
+    pub location: Location,
+    pub fault: Fault,
+    pub subject: String,
+}
