@@ -1,0 +1,92 @@
+//! Runs the pipeline from files to IR.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::ir;
+use crate::library::Library;
+use crate::source::{self, Diagnostic, Sources};
+
+/// The stack of the compiler's thread. The limits on nesting keep its recursion well inside this.
+const STACK_BYTES: usize = 256 << 20;
+
+/// What to compile, and how.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Fortran files, in any order.
+    pub files: Vec<PathBuf>,
+    pub preprocessor: source::Options,
+    pub default_real8: bool,
+    /// The procedures to compile, if not all.
+    pub only: Option<Vec<String>>,
+    pub unchecked: bool,
+    pub fast_math: bool,
+    pub large_arrays: bool,
+    /// The room that each thread has for automatic arrays and for temporaries of run-time size.
+    pub automatic_bytes: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            files: Vec::new(),
+            preprocessor: source::Options::default(),
+            default_real8: false,
+            only: None,
+            unchecked: false,
+            fast_math: false,
+            large_arrays: false,
+            automatic_bytes: 8192,
+        }
+    }
+}
+
+/// A library that is ready for [`crate::codegen`].
+#[derive(Debug)]
+pub struct Checked {
+    pub library: Library,
+    pub module: ir::Module,
+    pub report: Report,
+}
+
+/// What the compiler has to say, and the files that it read. It displays as rendered diagnostics.
+#[derive(Debug)]
+pub struct Report {
+    pub sources: Sources,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostics.iter().try_for_each(|diagnostic| writeln!(f, "{}\n", diagnostic.render(&self.sources)))
+    }
+}
+
+/// Reads, analyses and lowers a library. This needs no LLVM.
+pub fn check(options: &Options) -> Result<Checked, Box<Report>> {
+    let mut report = Report { sources: Sources::new(), diagnostics: Vec::new() };
+    match with_large_stack(|| Ok(run(options, &mut report))) {
+        Ok(Some((library, module))) => return Ok(Checked { library, module, report }),
+        Ok(None) => {}
+        Err(failure) => report.diagnostics.push(failure),
+    }
+    Err(Box::new(report))
+}
+
+/// Runs a recursive part of the compiler on a stack that deep sources cannot exhaust.
+pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + Send) -> Result<T, Diagnostic> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("cuf".to_owned()).stack_size(STACK_BYTES);
+        let thread = thread
+            .spawn_scoped(scope, work)
+            .map_err(|error| Diagnostic::general(format!("cannot start the compiler's thread: {error}")))?;
+        thread.join().unwrap_or_else(|_| {
+            Err(Diagnostic::general("internal compiler error").help("please report it, with the source that causes it"))
+        })
+    })
+}
+
+fn run(_options: &Options, report: &mut Report) -> Option<(Library, ir::Module)> {
+    report.diagnostics.push(Diagnostic::general("lowering is not written yet"));
+    None
+}
