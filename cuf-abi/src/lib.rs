@@ -1,8 +1,12 @@
 //! What cuf's compiler and run time agree on: parameters, fault records and limits. It has no stable API.
 
 pub mod limits;
+pub mod native;
 mod parameter;
 mod status;
 
 pub use parameter::*;
 pub use status::*;
+
+/// The `.const` array of a library's PTX that holds its `constant` variables. A library without any lacks it.
+pub const CONSTANTS_SYMBOL: &str = "cuf$constants";

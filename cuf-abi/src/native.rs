@@ -1,0 +1,155 @@
+//! How the `cpu` device calls a library's native code.
+//!
+//! The object file exports one [`Table`]. A worker picks the [`Variant`] once, and then calls a [`Kernel`]'s entry on
+//! ranges of blocks. The entry runs all the threads of a block itself, block barriers included. Whatever involves other
+//! blocks it leaves to the caller: it saves the block in the scratch memory and says why it [`Stop`]ped.
+//!
+//! Blocks are numbered from 0 with x fastest. Native code never blocks, allocates or unwinds, and keeps local arrays in
+//! scratch, not on the stack.
+
+/// The one symbol that a library's object file exports.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Table {
+    /// The fastest comes first, and the last needs nothing.
+    pub variants: *const Variant,
+    /// The number of variants.
+    pub variant_count: u32,
+    /// The number of kernels in each variant.
+    pub kernel_count: u32,
+    /// The number of host procedures in each variant.
+    pub procedure_count: u32,
+}
+
+// SAFETY: a table, and all that it points to, is constant data of the program.
+unsafe impl Sync for Table {}
+
+/// All the code of a library, for one instruction set.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Variant {
+    /// In the order of the library's description.
+    pub kernels: *const Kernel,
+    /// The host procedures, likewise.
+    pub procedures: *const Procedure,
+    /// What the processor must have.
+    pub needs: InstructionSet,
+}
+
+/// What a [`Variant`] needs of the processor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum InstructionSet {
+    /// What every processor of the target has.
+    Baseline,
+    /// x86-64-v3: AVX2, FMA, BMI 1 and 2, LZCNT, MOVBE and F16C.
+    Avx2,
+    /// x86-64-v4: those, and AVX-512 F, BW, CD, DQ and VL.
+    Avx512,
+}
+
+impl InstructionSet {
+    /// Whether this processor has it.
+    pub fn is_available(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        {
+            macro_rules! has {
+                ($($feature:tt)*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
+            }
+            match self {
+                Self::Baseline => true,
+                Self::Avx2 => has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "movbe" "f16c" "popcnt"),
+                Self::Avx512 => Self::Avx2.is_available() && has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"),
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            self == Self::Baseline
+        }
+    }
+}
+
+impl Table {
+    /// The kernels of the fastest variant that this processor runs and that `allow` accepts, or else of the baseline.
+    ///
+    /// # Safety
+    /// The table must be one that the compiler wrote.
+    pub unsafe fn kernels(&self, allow: impl Fn(InstructionSet) -> bool) -> &[Kernel] {
+        // SAFETY: the compiler wrote this many variants, and at least one.
+        let variants = unsafe { std::slice::from_raw_parts(self.variants, self.variant_count as usize) };
+        let usable = variants.iter().find(|variant| variant.needs.is_available() && allow(variant.needs));
+        let variant = usable.unwrap_or(&variants[variants.len() - 1]);
+        // SAFETY: each variant points to this many kernels, and the pointer is never null.
+        unsafe { std::slice::from_raw_parts(variant.kernels, self.kernel_count as usize) }
+    }
+}
+
+/// Runs the blocks `first..end` one after another, until one of them has to stop. The range is not empty.
+///
+/// With `resume` at 1, block `first` is the one that last stopped in this scratch, and goes on from there.
+///
+/// `scratch` has [`Kernel::scratch_bytes`] initialised bytes of any value, aligned to [`SCRATCH_ALIGN`], that no other
+/// call uses at the same time. On return its first `u64` is the number of the block that stopped, unless the answer is
+/// [`Stop::Finished`]. A stopped block may be resumed on any thread, but its scratch must not move.
+pub type Entry = unsafe extern "C" fn(launch: *const Launch, scratch: *mut u8, first: u64, end: u64, resume: u32) -> Stop;
+
+/// A host procedure: it takes its parameter bytes, and the run time's functions.
+pub type Procedure = unsafe extern "C" fn(parameters: *mut u8, runtime: *const std::ffi::c_void) -> Stop;
+
+/// The alignment of scratch memory.
+pub const SCRATCH_ALIGN: usize = 64;
+
+/// Scratch is counted for a block's threads rounded up to a multiple of this.
+pub const THREAD_MULTIPLE: u32 = 32;
+
+/// A kernel's code, and the memory that it needs.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Kernel {
+    /// The code.
+    pub entry: Entry,
+    /// The scratch that does not depend on the launch: static shared memory, for one.
+    pub block_bytes: u64,
+    /// The scratch for each thread of a block.
+    pub thread_bytes: u64,
+}
+
+impl Kernel {
+    /// The scratch that one running or stopped block needs.
+    pub fn scratch_bytes(&self, threads: u32, shared_bytes: u32) -> u64 {
+        let threads = u64::from(threads.next_multiple_of(THREAD_MULTIPLE));
+        self.block_bytes + threads * self.thread_bytes + u64::from(shared_bytes).next_multiple_of(SCRATCH_ALIGN as u64)
+    }
+}
+
+/// What every block of a launch is told. It stays unchanged while the launch runs.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Launch {
+    /// The kernel's parameter bytes, aligned to 8.
+    pub parameters: *const u8,
+    /// The library's block of `constant` variables, aligned to 16.
+    pub constants: *const u8,
+    /// Blocks along each axis; none is 0.
+    pub grid: [u32; 3],
+    /// Threads along each axis; none is 0, and they are within [`crate::limits`].
+    pub block: [u32; 3],
+}
+
+/// Why an [`Entry`] returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Stop {
+    /// Every block of the range has ended.
+    Finished,
+    /// A guard failed, and the fault is in the stream's [`crate::Status`] unless an earlier one is. Start or resume no
+    /// more blocks of the launch.
+    Faulted,
+    /// The block has long been polling memory, perhaps for a block that has not started. Resume it later, after giving
+    /// other blocks a turn in scratch of their own, unless the launch has faulted.
+    Yielded,
+    /// Resume it once every block of its cluster has stopped here or ended.
+    ClusterBarrier,
+    /// Resume it once every block of the grid has stopped here or ended.
+    GridBarrier,
+}
