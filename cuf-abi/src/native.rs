@@ -59,7 +59,9 @@ impl InstructionSet {
             match self {
                 Self::Baseline => true,
                 Self::Avx2 => has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "movbe" "f16c" "popcnt"),
-                Self::Avx512 => Self::Avx2.is_available() && has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"),
+                Self::Avx512 => {
+                    Self::Avx2.is_available() && has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")
+                }
             }
         }
         #[cfg(not(target_arch = "x86_64"))]
@@ -91,7 +93,8 @@ impl Table {
 /// `scratch` has [`Kernel::scratch_bytes`] initialised bytes of any value, aligned to [`SCRATCH_ALIGN`], that no other
 /// call uses at the same time. On return its first `u64` is the number of the block that stopped, unless the answer is
 /// [`Stop::Finished`]. A stopped block may be resumed on any thread, but its scratch must not move.
-pub type Entry = unsafe extern "C" fn(launch: *const Launch, scratch: *mut u8, first: u64, end: u64, resume: u32) -> Stop;
+pub type Entry =
+    unsafe extern "C" fn(launch: *const Launch, scratch: *mut u8, first: u64, end: u64, resume: u32) -> Stop;
 
 /// A host procedure: it takes its parameter bytes, and the run time's functions.
 pub type Procedure = unsafe extern "C" fn(parameters: *mut u8, runtime: *const std::ffi::c_void) -> Stop;

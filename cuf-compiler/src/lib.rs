@@ -7,6 +7,7 @@
 #![allow(missing_docs)]
 
 pub mod arena;
+pub mod codegen;
 pub mod compile;
 pub mod ir;
 pub mod library;
