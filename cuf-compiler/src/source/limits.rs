@@ -16,3 +16,5 @@ pub const STATEMENT_BYTES: usize = 1 << 20;
 pub const NESTING: usize = 500;
 /// The height of an expression's tree. A sum of `n` terms has height `n`.
 pub const EXPRESSION_DEPTH: usize = 10_000;
+/// Errors and warnings from the preprocessor for one file.
+pub const PREPROCESSOR_DIAGNOSTICS: usize = 200;

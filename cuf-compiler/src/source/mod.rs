@@ -3,12 +3,18 @@
 mod decode;
 mod diagnostic;
 mod files;
+mod form;
 pub mod limits;
+mod preprocess;
+mod statements;
+mod text;
 
 use std::path::PathBuf;
 
 pub use diagnostic::Diagnostic;
 pub use files::{FileId, Location, Sources, Span};
+pub(crate) use statements::{Reader, Role, Statement};
+pub(crate) use text::{Text, is_name_byte};
 
 /// What the preprocessor is told from outside.
 #[derive(Clone, Debug, Default)]

@@ -1,12 +1,25 @@
 //! The lexer, the parser and the tree that they build.
+//!
+//! `statement` parses one statement at a time, reading it through `lexer`. `structure` nests the results into
+//! constructs and program units. Neither fails: an error becomes a node where it stood.
 
 pub mod ast;
+mod expression;
+mod lexer;
+mod statement;
+mod structure;
 
-use crate::source::{Diagnostic, FileId, Options, Sources};
+use crate::source::{Diagnostic, FileId, Options, Reader, Sources};
 
 /// Preprocesses and parses one file, adding the files that it includes to `sources`.
 ///
 /// Only the preprocessor can fail. A syntax error is a node of the tree, and counts when something reaches it.
-pub fn parse(_sources: &mut Sources, _file: FileId, _options: &Options) -> Result<ast::File, Vec<Diagnostic>> {
-    Err(vec![Diagnostic::general("the parser is not written yet")])
+pub fn parse(sources: &mut Sources, file: FileId, options: &Options) -> Result<ast::File, Vec<Diagnostic>> {
+    let mut reader = Reader::new(sources, file, options);
+    let units = structure::units(&mut reader);
+    let diagnostics = reader.into_diagnostics();
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(diagnostics);
+    }
+    Ok(ast::File { units, warnings: diagnostics })
 }

@@ -1,0 +1,72 @@
+//! The preprocessor's view of a line: words, strings, runs of blanks and single characters.
+
+use std::rc::Rc;
+
+use crate::source::Span;
+use crate::source::text::{Quote, Text, is_name_byte};
+
+#[derive(Clone, Debug)]
+pub(super) struct Token {
+    pub(super) text: Rc<str>,
+    pub(super) span: Span,
+    /// False for all but names, and for the name of a macro met inside that macro's own expansion.
+    pub(super) expandable: bool,
+}
+
+impl Token {
+    pub(super) fn new(text: &str, span: Span) -> Self {
+        let is_name = text.bytes().all(is_name_byte) && text.starts_with(|c: char| !c.is_ascii_digit());
+        Self { text: text.into(), span, expandable: is_name }
+    }
+
+    pub(super) fn is(&self, text: &str) -> bool {
+        *self.text == *text
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.text.trim_ascii().is_empty()
+    }
+}
+
+/// `quote` is the string that is open where `text` starts.
+pub(super) fn split(text: &Text, mut quote: Quote) -> Vec<Token> {
+    let string = text.as_str();
+    let bytes = string.as_bytes();
+    let mut tokens = Vec::new();
+    let mut start = 0;
+    while let Some(&first) = bytes.get(start) {
+        let run = |belongs: fn(u8) -> bool| start + bytes[start..].iter().take_while(|&&byte| belongs(byte)).count();
+        let is_code = quote.step(first);
+        let mut end = string.ceil_char_boundary(start + 1);
+        if !is_code {
+            while quote.is_open() && end < bytes.len() {
+                quote.step(bytes[end]);
+                end += 1;
+            }
+        } else if is_name_byte(first) {
+            end = run(is_name_byte);
+        } else if first.is_ascii_whitespace() {
+            end = run(|byte| byte.is_ascii_whitespace());
+        } else if bytes[start..].starts_with(b"##") {
+            end += 1;
+        }
+        let token = Token::new(&string[start..end], text.span_of(start..end));
+        tokens.push(Token { expandable: token.expandable && is_code, ..token });
+        start = end;
+    }
+    tokens
+}
+
+pub(super) fn join(tokens: &[Token]) -> Text {
+    let mut text = Text::default();
+    for token in tokens {
+        text.push(&token.text, token.span);
+    }
+    text
+}
+
+pub(super) fn trim(tokens: &[Token]) -> &[Token] {
+    let start = tokens.iter().position(|token| !token.is_blank()).unwrap_or(0);
+    let end = tokens.iter().rposition(|token| !token.is_blank()).map_or(0, |last| last + 1);
+    &tokens[start..end]
+}

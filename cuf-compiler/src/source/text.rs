@@ -1,0 +1,123 @@
+//! Text that remembers where each byte came from.
+
+use std::ops::Range;
+
+use super::{FileId, Span};
+
+/// Whether a byte can be part of a name. CUDA Fortran allows `$`, and `_` anywhere.
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
+}
+
+/// The quote that is open at some point of a line.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Quote(Option<u8>);
+
+impl Quote {
+    /// Moves past `byte`, and says whether it is code, not part of a string.
+    pub(crate) fn step(&mut self, byte: u8) -> bool {
+        match (self.0, byte) {
+            (None, b'\'' | b'"') => self.0 = Some(byte),
+            (None, _) => return true,
+            (Some(open), _) if open == byte => self.0 = None,
+            (Some(_), _) => {}
+        }
+        false
+    }
+
+    pub(crate) fn is_open(self) -> bool {
+        self.0.is_some()
+    }
+}
+
+/// A string with a span for each byte.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Text {
+    string: String,
+    spans: Vec<Span>,
+}
+
+impl Text {
+    /// `string`, all of which is attributed to `span`.
+    pub(crate) fn new(string: &str, span: Span) -> Self {
+        Self { string: string.to_owned(), spans: vec![span; string.len()] }
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.string
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.string.len()
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.string.trim_ascii().is_empty()
+    }
+
+    pub(crate) fn push(&mut self, string: &str, span: Span) {
+        self.string.push_str(string);
+        self.spans.resize(self.string.len(), span);
+    }
+
+    /// Appends `range` of a file whose text is `content`.
+    pub(crate) fn push_source(&mut self, file: FileId, content: &str, range: Range<usize>) {
+        self.string.push_str(&content[range.clone()]);
+        self.spans.extend(range.map(|at| Span::new(file, at..at + 1)));
+    }
+
+    pub(crate) fn push_part(&mut self, other: &Text, range: Range<usize>) {
+        self.string.push_str(&other.string[range.clone()]);
+        self.spans.extend_from_slice(&other.spans[range]);
+    }
+
+    pub(crate) fn append(&mut self, other: &Text) {
+        self.push_part(other, 0..other.len());
+    }
+
+    pub(crate) fn part(&self, range: Range<usize>) -> Text {
+        Text { string: self.string[range.clone()].to_owned(), spans: self.spans[range].to_vec() }
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.string.truncate(len);
+        self.spans.truncate(len);
+    }
+
+    pub(crate) fn remove_start(&mut self, len: usize) {
+        self.string.drain(..len);
+        self.spans.drain(..len);
+    }
+
+    pub(crate) fn trim_start(&mut self) {
+        self.remove_start(self.len() - self.string.trim_ascii_start().len());
+    }
+
+    pub(crate) fn trim(&mut self) {
+        self.truncate(self.string.trim_ascii_end().len());
+        self.trim_start();
+    }
+
+    /// The span of some bytes. An empty range, or one past the end, gives the nearest byte's.
+    pub(crate) fn span_of(&self, range: Range<usize>) -> Span {
+        let Some(last) = self.len().checked_sub(1) else { return Span::default() };
+        let start = range.start.min(last);
+        self.spans[start].to(self.spans[range.end.saturating_sub(1).clamp(start, last)])
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        self.span_of(0..self.len())
+    }
+
+    /// The bytes that are outside strings, with their offsets.
+    pub(crate) fn code(&self) -> impl Iterator<Item = (usize, u8)> {
+        let mut quote = Quote::default();
+        self.string.bytes().enumerate().filter(move |&(_, byte)| quote.step(byte))
+    }
+
+    /// The pieces between the bytes outside strings that satisfy `is_separator`, which holds only for ASCII.
+    pub(crate) fn split(&self, is_separator: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.code().filter(move |&(_, byte)| is_separator(byte)).map(|(at, _)| at).chain([self.len()]);
+        ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end))
+    }
+}

@@ -1,0 +1,75 @@
+//! What follows `!dir$` and `!$cuf`.
+
+use super::LineKind;
+use crate::syntax::ast::{Directive, Expr, KernelLoop, Name, Reduction, Stmt};
+use crate::syntax::lexer::{Lexer, Parsed};
+
+/// A [`KernelLoop`] that is waiting for its loop.
+#[derive(Default)]
+pub(in crate::syntax) struct KernelLoopHeader {
+    depth: Option<Expr>,
+    grid: Vec<Option<Expr>>,
+    block: Vec<Option<Expr>>,
+    bytes: Option<Expr>,
+    stream: Option<Expr>,
+    reductions: Vec<Reduction>,
+}
+
+impl KernelLoopHeader {
+    pub(in crate::syntax) fn over(self, nest: Stmt) -> KernelLoop {
+        let Self { depth, grid, block, bytes, stream, reductions } = self;
+        KernelLoop { depth, grid, block, bytes, stream, reductions, nest: Box::new(nest) }
+    }
+}
+
+impl Lexer<'_> {
+    /// Every compiler has directives of its own, so one that is not understood is no error.
+    pub(super) fn directive(&mut self) -> Parsed<LineKind> {
+        let name = self.optional_name().unwrap_or_else(|| Name { text: String::new(), span: self.next_span() });
+        if name.text == "ignore_tkr" {
+            let item = |lexer: &mut Self| {
+                let letters = lexer.at("(").then(|| lexer.bracketed(Self::name)).transpose()?;
+                Ok((letters.map(|letters| letters.text), lexer.optional_name()))
+            };
+            let items = if self.at_end() { Vec::new() } else { self.list(item)? };
+            return Ok(LineKind::Directive(Directive::IgnoreTkr(items)));
+        }
+        self.eat("=");
+        let operands = match self.peek() {
+            None => Ok(Vec::new()),
+            Some(b'(') => self.bracketed_list(Self::expr),
+            Some(_) => self.list(Self::expr),
+        };
+        let operands = operands.ok().filter(|_| self.at_end());
+        self.skip_rest();
+        Ok(LineKind::Directive(Directive::Other { name, operands }))
+    }
+
+    pub(super) fn kernel_loop(&mut self) -> Parsed<LineKind> {
+        self.expect_keyword("kernel do")?;
+        let depth = self.at("(").then(|| self.bracketed(Self::expr)).transpose()?;
+        let mut header = KernelLoopHeader { depth, ..KernelLoopHeader::default() };
+        if self.eat("<<<") {
+            header.grid = self.launch_shape()?;
+            self.expect(",")?;
+            header.block = self.launch_shape()?;
+            (header.bytes, header.stream) = self.bytes_and_stream()?;
+        }
+        while !self.at_end() {
+            self.eat(",");
+            if !(self.keyword("reduce") || self.keyword("reduction")) {
+                return Err(self.expected("`reduce(op: variables)` or the end of the directive"));
+            }
+            header.reductions.push(self.reduction()?);
+        }
+        Ok(LineKind::KernelLoop(Box::new(header)))
+    }
+
+    /// `(a, b)` is a list, but `(n + 1) / 2` is one expression.
+    fn launch_shape(&mut self) -> Parsed<Vec<Option<Expr>>> {
+        if self.looking_at(|lexer| lexer.at("(") && lexer.skip_group() && (lexer.at(",") || lexer.at(">>>"))) {
+            return self.bracketed(|lexer| lexer.list(Self::expr_or_star));
+        }
+        Ok(vec![self.expr_or_star()?])
+    }
+}
