@@ -163,7 +163,10 @@ pub(super) fn parse(statement: Statement, is_fixed_form: bool, place: Place) -> 
     let mut lexer = Lexer::new(squeezed.as_ref().unwrap_or(&written), is_fixed_form);
     let (mut label, mut name, mut start) = (None, None, 0);
     let kind = match role {
-        Role::MissingInclude(error) => Ok(LineKind::Decl(vec![DeclKind::MissingInclude(error)])),
+        Role::MissingInclude(error) => {
+            lexer.skip_rest();
+            Ok(LineKind::Decl(vec![DeclKind::MissingInclude(error)]))
+        }
         Role::Directive => lexer.directive(),
         Role::KernelLoop => lexer.kernel_loop(),
         Role::Code => lexer.at_digit().then(|| lexer.label()).transpose().and_then(|found| {
