@@ -102,9 +102,6 @@ pub type Procedure = unsafe extern "C" fn(parameters: *mut u8, runtime: *const s
 /// The alignment of scratch memory.
 pub const SCRATCH_ALIGN: usize = 64;
 
-/// Scratch is counted for a block's threads rounded up to a multiple of this.
-pub const THREAD_MULTIPLE: u32 = 32;
-
 /// A kernel's code, and the memory that it needs.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -113,15 +110,21 @@ pub struct Kernel {
     pub entry: Entry,
     /// The scratch that does not depend on the launch: static shared memory, for one.
     pub block_bytes: u64,
-    /// The scratch for each thread of a block.
-    pub thread_bytes: u64,
+    /// The scratch for each gang: the threads that run together in the lanes of a vector.
+    pub gang_bytes: u64,
+    /// The threads in a full gang.
+    pub lanes: u32,
+    /// 1 if gangs are warps, which may span a block's rows. With 0, each row starts a new gang.
+    pub spans_rows: u32,
 }
 
 impl Kernel {
-    /// The scratch that one running or stopped block needs.
-    pub fn scratch_bytes(&self, threads: u32, shared_bytes: u32) -> u64 {
-        let threads = u64::from(threads.next_multiple_of(THREAD_MULTIPLE));
-        self.block_bytes + threads * self.thread_bytes + u64::from(shared_bytes).next_multiple_of(SCRATCH_ALIGN as u64)
+    /// The scratch that one running or stopped block of this shape needs.
+    pub fn scratch_bytes(&self, [x, y, z]: [u32; 3], shared_bytes: u32) -> u64 {
+        let gangs =
+            if self.spans_rows == 1 { (x * y * z).div_ceil(self.lanes) } else { x.div_ceil(self.lanes) * y * z };
+        let shared_bytes = u64::from(shared_bytes).next_multiple_of(SCRATCH_ALIGN as u64);
+        self.block_bytes + u64::from(gangs) * self.gang_bytes + shared_bytes
     }
 }
 
@@ -137,6 +140,8 @@ pub struct Launch {
     pub grid: [u32; 3],
     /// Threads along each axis; none is 0, and they are within [`crate::limits`].
     pub block: [u32; 3],
+    /// A clock in nanoseconds that never goes back.
+    pub clock: extern "C" fn() -> u64,
 }
 
 /// Why an [`Entry`] returned.
