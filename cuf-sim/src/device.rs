@@ -1,0 +1,83 @@
+//! A simulated GPU.
+
+use crate::error::Result;
+use crate::launch::{Launch, limits};
+use crate::memory::{Memory, UNWRITTEN_BYTE};
+use crate::module::{Kernel, Module};
+
+/// Global memory, and the means to run kernels on it. Every call has finished when it returns.
+pub struct Device {
+    pub(crate) memory: Memory,
+    pub(crate) printed: Vec<u8>,
+    pub(crate) executed: u64,
+}
+
+impl Default for Device {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Device {
+    /// A device with [`limits::MEMORY_BYTES`] of memory, which it takes from the host as it is allocated.
+    pub fn new() -> Self {
+        Self { memory: Memory::new(limits::MEMORY_BYTES), printed: Vec::new(), executed: 0 }
+    }
+
+    /// The address of `bytes` new bytes, which are not zeroed.
+    pub fn allocate(&mut self, bytes: u64) -> Result<u64> {
+        self.memory.allocate(bytes, UNWRITTEN_BYTE, None)
+    }
+
+    /// Frees what [`allocate`](Self::allocate) returned.
+    pub fn free(&mut self, address: u64) -> Result<()> {
+        self.memory.free(address)
+    }
+
+    /// The bytes not yet allocated.
+    pub fn free_bytes(&self) -> u64 {
+        self.memory.free_bytes
+    }
+
+    /// Device memory, for the host to read or write.
+    pub fn bytes(&mut self, address: u64, bytes: u64) -> Result<&mut [u8]> {
+        self.memory.bytes(address, bytes)
+    }
+
+    /// Copies within the device. The ranges may overlap.
+    pub fn copy(&mut self, to: u64, from: u64, bytes: u64) -> Result<()> {
+        let staged = self.bytes(from, bytes)?.to_vec();
+        self.bytes(to, bytes)?.copy_from_slice(&staged);
+        Ok(())
+    }
+
+    /// Reads a PTX text, and allocates and initialises its variables.
+    pub fn load(&mut self, ptx: &str) -> Result<Module> {
+        Module::load(cuf_ptx::parse(ptx)?, &mut self.memory)
+    }
+
+    /// Frees a module's variables.
+    pub fn unload(&mut self, module: Module) -> Result<()> {
+        module.unload(&mut self.memory)
+    }
+
+    /// Runs a kernel of a module that this device loaded, to its end or its first report.
+    pub fn launch(&mut self, kernel: &Kernel, launch: &Launch<'_>) -> Result<()> {
+        let cluster = launch.check(kernel)?;
+        // CUDA C's grid barrier counts arrivals in a workspace that the driver provides.
+        let workspace = if launch.cooperative { Some(self.memory.allocate(8, 0, None)?) } else { None };
+        let result = crate::execute::run(self, &kernel.program, launch, cluster, workspace.unwrap_or(0));
+        workspace.map(|address| self.free(address)).transpose()?;
+        result.map_err(crate::Error::Report)
+    }
+
+    /// What kernels have printed since the last call.
+    pub fn take_printed(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.printed)
+    }
+
+    /// The PTX instructions that all threads of all launches have executed.
+    pub fn executed(&self) -> u64 {
+        self.executed
+    }
+}

@@ -1,0 +1,319 @@
+//! Loads, stores and atomics, with their checks.
+
+use super::step::Context;
+use super::{Machine, Result};
+use crate::memory::{Memory, Region};
+use crate::program::{Address, Atomic, Space, Transfer, extend, from_bytes};
+use crate::race::shadow::{Accessor, Kind, Shadow, Stamp};
+use std::ops::Range;
+
+/// What a launch keeps for each allocation that it has touched.
+pub(super) struct Globals(Vec<Option<Box<Touched>>>);
+
+struct Touched {
+    /// The offsets that the kernel may use.
+    allowed: Vec<Range<usize>>,
+    shadow: Shadow,
+}
+
+impl Globals {
+    pub fn new(slots: usize) -> Self {
+        Self(std::iter::repeat_with(|| None).take(slots).collect())
+    }
+}
+
+/// Bytes that exist and that the thread may use, starting at an offset.
+#[derive(Clone, Copy)]
+enum Area {
+    Global { slot: usize },
+    Shared { rank: usize },
+    Local,
+    Parameter,
+}
+
+/// An access, as a report describes it.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub address: u64,
+    pub bytes: usize,
+    pub kind: Kind,
+}
+
+/// One element of an access that has been located.
+#[derive(Clone, Copy)]
+struct Element {
+    area: Area,
+    offset: usize,
+    address: u64,
+    bytes: usize,
+}
+
+impl Element {
+    fn range(self) -> Range<usize> {
+        self.offset..self.offset + self.bytes
+    }
+
+    fn access(self, kind: Kind) -> Access {
+        Access { address: self.address, bytes: self.bytes, kind }
+    }
+
+    fn advance(&mut self) {
+        self.offset += self.bytes;
+        self.address += self.bytes as u64;
+    }
+}
+
+impl Machine<'_> {
+    #[cold]
+    fn touch(&mut self, slot: usize) -> Option<&Touched> {
+        let (start, bytes) = (Memory::address_of(slot), self.device.memory.slots.get(slot)?.as_ref()?.bytes.len());
+        let labels = self.launch.labels.iter().filter(|label| label.address.wrapping_sub(start) <= bytes as u64);
+        let offset = |address: u64| (address - start).min(bytes as u64) as usize;
+        let mut allowed: Vec<_> =
+            labels.map(|label| offset(label.address)..offset(label.address.saturating_add(label.bytes))).collect();
+        if allowed.is_empty() {
+            allowed.push(0..bytes);
+        }
+        Some(self.globals.0[slot].insert(Box::new(Touched { allowed, shadow: Shadow::new(bytes) })))
+    }
+
+    #[inline]
+    fn find(
+        &mut self,
+        space: Space,
+        Access { address, bytes, kind }: Access,
+        context: &Context,
+    ) -> Option<(Area, usize)> {
+        let within = |offset: i64, limit: usize| usize::try_from(offset).ok().filter(|offset| offset + bytes <= limit);
+        match Region::of(address) {
+            Region::Global { slot, offset } => {
+                let touched = match self.globals.0.get(slot)? {
+                    Some(touched) => touched,
+                    None => self.touch(slot)?,
+                };
+                let offset = usize::try_from(offset).ok()?;
+                let is_allowed =
+                    touched.allowed.iter().any(|range| range.start <= offset && offset + bytes <= range.end);
+                is_allowed.then_some((Area::Global { slot }, offset))
+            }
+            _ if space == Space::Global => None,
+            Region::Shared(address) => {
+                let slot = self.shared_slots.get(address.variable())?;
+                let rank = address.rank().unwrap_or(context.place.rank);
+                let offset = slot.offset as usize + within(address.offset(), slot.bytes as usize)?;
+                (rank < context.shared.len()).then_some((Area::Shared { rank }, offset))
+            }
+            Region::Local { offset } if kind != Kind::Swap => {
+                Some((Area::Local, within(offset, context.thread.storage.local.len())?))
+            }
+            Region::Parameter { offset } if kind == Kind::Read => {
+                Some((Area::Parameter, within(offset, self.program.parameter_bytes)?))
+            }
+            _ => None,
+        }
+    }
+
+    /// The first of `count` elements, if they are all in bounds and aligned. `Kind::Swap` stands for any atomic.
+    #[inline]
+    fn locate(&mut self, space: Space, element: Access, count: usize, context: &Context) -> Result<Element> {
+        let access = Access { bytes: element.bytes * count, ..element };
+        let Some((area, offset)) = self.find(space, access, context) else {
+            return Err(self.out_of_bounds(space, access, context));
+        };
+        if access.address & (access.bytes as u64 - 1) != 0 {
+            return Err(self.misaligned(access, context));
+        }
+        Ok(Element { area, offset, address: element.address, bytes: element.bytes })
+    }
+
+    #[inline]
+    fn locate_operand(
+        &mut self,
+        address: Address,
+        registers: &[u64],
+        shape: (u32, usize),
+        kind: Kind,
+        context: &Context,
+    ) -> Result<Element> {
+        let element =
+            Access { address: address.resolve(registers[address.base as usize]), bytes: shape.0 as usize, kind };
+        self.locate(address.space, element, shape.1, context)
+    }
+
+    /// The element's value, and whether anything has written to it.
+    #[inline]
+    fn peek(&self, element: Element, context: &Context) -> (u64, bool) {
+        let (bytes, written): (&[u8], Option<&[bool]>) = match element.area {
+            Area::Global { slot } => (self.device.memory.slots[slot].as_ref().map_or(&[], |found| &found.bytes), None),
+            Area::Shared { rank } => (&context.shared[rank].bytes, Some(&context.shared[rank].written)),
+            Area::Local => (&context.thread.storage.local, Some(&context.thread.storage.local_written)),
+            Area::Parameter => (self.launch.parameters, None),
+        };
+        // One written byte is enough, since a copy of a structure reads its padding.
+        (
+            from_bytes(&bytes[element.range()]),
+            written.is_none_or(|written| written[element.range()].iter().any(|&byte| byte)),
+        )
+    }
+
+    #[inline]
+    fn poke(&mut self, element: Element, value: u64, context: &mut Context) {
+        let (bytes, written): (&mut [u8], &mut [bool]) = match element.area {
+            Area::Global { slot } => {
+                (self.device.memory.slots[slot].as_mut().map_or(&mut [], |found| &mut found.bytes), &mut [])
+            }
+            Area::Shared { rank } => {
+                let shared = &mut context.shared[rank];
+                (&mut shared.bytes, &mut shared.written)
+            }
+            Area::Local => (&mut context.thread.storage.local, &mut context.thread.storage.local_written),
+            Area::Parameter => return,
+        };
+        // Copies of a fixed size compile to single moves.
+        match element.bytes {
+            4 => bytes[element.range()].copy_from_slice(&(value as u32).to_le_bytes()),
+            8 => bytes[element.range()].copy_from_slice(&value.to_le_bytes()),
+            size => bytes[element.range()].copy_from_slice(&value.to_le_bytes()[..size]),
+        }
+        if let Some(written) = written.get_mut(element.range()) {
+            written.fill(true);
+        }
+    }
+
+    /// Checks an access for races, and records it.
+    #[inline]
+    fn record(&mut self, element: Element, kind: Kind, observes: bool, context: &mut Context) -> Result<()> {
+        let shadow = match element.area {
+            Area::Global { slot } if let Some(touched) = &mut self.globals.0[slot] => &mut touched.shadow,
+            Area::Shared { rank } => &mut context.shared[rank].shadow,
+            _ => return Ok(()),
+        };
+        let accessor = Accessor {
+            stamp: Stamp::new(context.thread.id, self.order.now, context.thread.pc, kind),
+            observes,
+            known: context.thread.known,
+            block: (context.place.first_thread, self.threads_per_block),
+            barrier: context.place.barrier,
+        };
+        let outcome = shadow.access(element.offset, element.bytes, &accessor, &mut self.order);
+        outcome.map_err(|earlier| self.race(earlier, element.access(kind), context))
+    }
+
+    #[cold]
+    fn read_unwritten(&mut self, element: Element, context: &Context) -> Result<()> {
+        match element.area {
+            Area::Local => return Err(self.unwritten(element.access(Kind::Read), context)),
+            _ if self.unwritten_read.is_none() => {
+                self.unwritten_read = Some(self.unwritten(element.access(Kind::Read), context))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A name for the location that is the same in every thread.
+    fn identity(&self, element: Element, context: &Context) -> u64 {
+        match element.area {
+            Area::Shared { rank } => {
+                let cluster: [u32; 3] =
+                    std::array::from_fn(|axis| context.place.index[axis] / self.cluster_shape[axis]);
+                let number = (cluster[2] * self.launch.grid[1] + cluster[1]) * self.launch.grid[0] + cluster[0];
+                1 << 63 | u64::from(number) << 24 | (rank as u64) << 19 | element.offset as u64
+            }
+            _ => element.address,
+        }
+    }
+
+    fn acquire(&mut self, element: Element, context: &mut Context) {
+        let identity = self.identity(element, context);
+        context.thread.known = self.order.acquire(identity, context.place.first_thread, context.thread.known);
+        context.thread.polls[0] = context.thread.polls[0].wrapping_add(element.address);
+    }
+
+    fn release(&mut self, element: Element, context: &Context) {
+        let (identity, fenced) = (self.identity(element, context), context.thread.fenced);
+        self.order.release(identity, None, fenced.to_device);
+        self.order.release(identity, Some(context.place.first_thread), fenced.to_block);
+    }
+
+    pub(super) fn load(&mut self, load: &Transfer, context: &mut Context, registers: &mut [u64]) -> Result<()> {
+        let mut element =
+            self.locate_operand(load.address, registers, (load.ty.size(), load.values.len()), Kind::Read, context)?;
+        for (index, &to) in load.values.iter().enumerate() {
+            let (value, is_written) = self.peek(element, context);
+            registers[to as usize] = extend(value, load.ty);
+            if load.is_strong {
+                self.acquire(element, context);
+            }
+            if load.used >> index & 1 == 1 {
+                self.record(
+                    element,
+                    if load.is_strong { Kind::StrongRead } else { Kind::Read },
+                    load.is_strong,
+                    context,
+                )?;
+                if !is_written && load.address.space != Space::Argument {
+                    self.read_unwritten(element, context)?;
+                }
+            }
+            element.advance();
+        }
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self, store: &Transfer, context: &mut Context, registers: &[u64]) -> Result<()> {
+        let mut element =
+            self.locate_operand(store.address, registers, (store.ty.size(), store.values.len()), Kind::Write, context)?;
+        for &from in &store.values {
+            let (value, (old, is_written)) = (registers[from as usize], self.peek(element, context));
+            let changes = !is_written || extend(old ^ value, store.ty) != 0;
+            let kind = match (store.is_strong, changes) {
+                (false, true) => Kind::Write,
+                (false, false) => Kind::Rewrite,
+                (true, true) => Kind::StrongWrite,
+                (true, false) => Kind::StrongRead,
+            };
+            self.record(element, kind, false, context)?;
+            self.poke(element, value, context);
+            self.has_progressed |= changes && !matches!(element.area, Area::Local);
+            if store.is_strong {
+                self.release(element, context);
+            }
+            element.advance();
+        }
+        Ok(())
+    }
+
+    pub(super) fn atomic(&mut self, atomic: &Atomic, context: &mut Context, registers: &mut [u64]) -> Result<()> {
+        let element = self.locate_operand(atomic.address, registers, (atomic.ty.size(), 1), Kind::Swap, context)?;
+        let ((old, is_written), [b, c]) = (self.peek(element, context), atomic.operands.map(|r| registers[r as usize]));
+        let formula = if let Area::Global { .. } = element.area { atomic.global_formula } else { atomic.formula };
+        let new = formula(old, b, c);
+        let changes = !is_written || extend(old ^ new, atomic.ty) != 0;
+        if atomic.is_used {
+            self.acquire(element, context);
+        }
+        let kind = match (changes, atomic.is_swap) {
+            (false, _) => Kind::StrongRead,
+            (true, false) => Kind::StrongWrite,
+            (true, true) => Kind::Swap,
+        };
+        self.record(element, kind, atomic.is_used, context)?;
+        if !is_written && (atomic.is_used || formula(!old, b, c) != new) {
+            self.read_unwritten(element, context)?;
+        }
+        self.poke(element, new, context);
+        self.has_progressed |= changes;
+        if changes || !atomic.is_swap {
+            self.release(element, context);
+        }
+        registers[atomic.to as usize] = extend(old, atomic.ty);
+        Ok(())
+    }
+
+    /// Reads through a generic address for `vprintf`, checking only the bounds.
+    pub(super) fn read(&mut self, address: u64, bytes: usize, context: &Context) -> Result<u64> {
+        let element = self.locate(Space::Generic, Access { address, bytes, kind: Kind::Read }, 1, context)?;
+        Ok(self.peek(element, context).0)
+    }
+}

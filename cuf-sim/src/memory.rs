@@ -1,0 +1,133 @@
+//! The address map, and global memory.
+//!
+//! Generic addresses are cut into slots far larger than anything in them, with the contents in the middle. So an
+//! address names its allocation without a search, even after it has run off either end. Shared variables are spread
+//! over the 32-bit shared space in the same way.
+
+use crate::error::{Error, Result};
+use std::collections::VecDeque;
+
+const SLOT_BITS: u32 = 36;
+const MIDDLE: u64 = 1 << (SLOT_BITS - 1);
+/// Above every host address, so that a host pointer passed by mistake is never valid.
+const FIRST_SLOT: u64 = 1 << (48 - SLOT_BITS);
+const FIRST_GLOBAL_SLOT: u64 = FIRST_SLOT + 3;
+/// How many freed slots wait before one is used again, so that a stale pointer is caught.
+const QUARANTINE: usize = 4096;
+/// What memory holds before it is written: neither zero nor a likely value.
+pub(crate) const UNWRITTEN_BYTE: u8 = 0xA5;
+
+pub(crate) const SHARED_WINDOW: u64 = (FIRST_SLOT << SLOT_BITS) + MIDDLE;
+pub(crate) const LOCAL_WINDOW: u64 = SHARED_WINDOW + (1 << SLOT_BITS);
+pub(crate) const PARAMETER_WINDOW: u64 = LOCAL_WINDOW + (1 << SLOT_BITS);
+/// The local address of a thread's first byte, which keeps zero invalid.
+pub(crate) const LOCAL_START: u64 = 1 << 24;
+
+/// A generic address, taken apart. Offsets may be out of bounds.
+#[derive(Clone, Copy)]
+pub(crate) enum Region {
+    Global { slot: usize, offset: i64 },
+    Shared(SharedAddress),
+    Local { offset: i64 },
+    Parameter { offset: i64 },
+    Nowhere,
+}
+
+impl Region {
+    #[inline]
+    pub fn of(address: u64) -> Self {
+        let offset = (address % (1 << SLOT_BITS)) as i64 - MIDDLE as i64;
+        match (address >> SLOT_BITS).checked_sub(FIRST_SLOT) {
+            None => Self::Nowhere,
+            Some(0) => u32::try_from(offset).map_or(Self::Nowhere, |address| Self::Shared(SharedAddress(address))),
+            Some(1) => Self::Local { offset: offset - LOCAL_START as i64 },
+            Some(2) => Self::Parameter { offset },
+            Some(slot) => Self::Global { slot: usize::try_from(slot - 3).unwrap_or(usize::MAX), offset },
+        }
+    }
+}
+
+/// From the top: 5 bits for the block's rank plus one (zero for the thread's own), 8 for the variable, 19 of offset.
+#[derive(Clone, Copy)]
+pub(crate) struct SharedAddress(pub u32);
+
+impl SharedAddress {
+    pub const MAX_VARIABLES: usize = 255;
+    const START: u32 = 1 << 17;
+
+    pub fn of_variable(index: usize) -> Self {
+        Self((index as u32 + 1) << 19 | Self::START)
+    }
+
+    pub fn in_block(self, rank: u32) -> Self {
+        Self(self.0 % (1 << 27) + (rank.saturating_add(1).min(31) << 27))
+    }
+
+    pub fn rank(self) -> Option<usize> {
+        (self.0 as usize >> 27).checked_sub(1)
+    }
+
+    pub fn variable(self) -> usize {
+        (self.0 as usize >> 19 & 0xFF).wrapping_sub(1)
+    }
+
+    pub fn offset(self) -> i64 {
+        i64::from(self.0 % (1 << 19)) - i64::from(Self::START)
+    }
+}
+
+pub(crate) struct Allocation {
+    pub bytes: Vec<u8>,
+    /// The symbol, for a module's variable.
+    pub symbol: Option<String>,
+}
+
+pub(crate) struct Memory {
+    pub slots: Vec<Option<Allocation>>,
+    freed: VecDeque<usize>,
+    pub free_bytes: u64,
+}
+
+impl Memory {
+    pub fn new(capacity: u64) -> Self {
+        Self { slots: Vec::new(), freed: VecDeque::new(), free_bytes: capacity.min(MIDDLE) }
+    }
+
+    pub fn address_of(slot: usize) -> u64 {
+        ((FIRST_GLOBAL_SLOT + slot as u64) << SLOT_BITS) + MIDDLE
+    }
+
+    pub fn allocate(&mut self, size: u64, fill: u8, symbol: Option<String>) -> Result<u64> {
+        let mut bytes = Vec::new();
+        if size > self.free_bytes || usize::try_from(size).map_or(true, |size| bytes.try_reserve_exact(size).is_err()) {
+            return Err(Error::OutOfMemory { wanted: size, free: self.free_bytes });
+        }
+        bytes.resize(size as usize, fill);
+        self.free_bytes -= size;
+        let reused = if self.freed.len() > QUARANTINE { self.freed.pop_front() } else { None };
+        let slot = reused.unwrap_or_else(|| {
+            self.slots.push(None);
+            self.slots.len() - 1
+        });
+        self.slots[slot] = Some(Allocation { bytes, symbol });
+        Ok(Self::address_of(slot))
+    }
+
+    pub fn free(&mut self, address: u64) -> Result<()> {
+        let bad = Error::BadAddress { address, bytes: 0 };
+        let Region::Global { slot, offset: 0 } = Region::of(address) else { return Err(bad) };
+        self.free_bytes += self.slots.get_mut(slot).and_then(Option::take).ok_or(bad)?.bytes.len() as u64;
+        self.freed.push_back(slot);
+        Ok(())
+    }
+
+    pub fn bytes(&mut self, address: u64, bytes: u64) -> Result<&mut [u8]> {
+        let found = match Region::of(address) {
+            Region::Global { slot, offset } => self.slots.get_mut(slot).and_then(|allocation| {
+                allocation.as_mut()?.bytes.get_mut(usize::try_from(offset).ok()?..)?.get_mut(..bytes.try_into().ok()?)
+            }),
+            _ => None,
+        };
+        found.ok_or(Error::BadAddress { address, bytes })
+    }
+}
