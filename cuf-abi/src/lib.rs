@@ -3,9 +3,11 @@
 pub mod limits;
 pub mod native;
 mod parameter;
+mod passed;
 mod status;
 
 pub use parameter::*;
+pub use passed::Passed;
 pub use status::*;
 
 /// The `.const` array of a library's PTX that holds its `constant` variables. A library without any lacks it.

@@ -1,0 +1,274 @@
+//! The stub of a kernel that another compiler made.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use cuf_ptx::{Directives, Module, Signature};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Error, LitStr, Result};
+
+use super::parse::{Declaration, Dummy, Form};
+use super::{attribute, attributes, dummies};
+use crate::{check_at, ends, option};
+
+/// A PTX file, and the name by which the user knows it.
+struct File {
+    name: String,
+    path: PathBuf,
+    module: Module,
+}
+
+/// Makes the kernel's tables and functions, and adds to `checks` the comparison with its entry.
+pub fn implement(declaration: &Declaration, checks: &mut Vec<TokenStream>) -> Result<TokenStream> {
+    let Declaration { name, .. } = declaration;
+    check_form(declaration)?;
+    let c_name = declaration.c_name.clone().unwrap_or_else(|| LitStr::new(&name.to_string(), name.span()));
+    let symbol = c_name.value();
+    let files = files(declaration.ptx.as_ref(), c_name.span())?;
+    let Some((file, entry)) = files.iter().find_map(|file| Some((file, file.module.entry(&symbol)?))) else {
+        let names: Vec<_> = files.iter().map(|file| file.name.as_str()).collect();
+        let entries = Module::describe_entries(files.iter().map(|file| &file.module));
+        return Err(Error::new(c_name.span(), format!("no kernel `{symbol}` in {}: {entries}", names.join(" or "))));
+    };
+    let signature = file.module.signature(entry);
+
+    let described = describe(&format!("`{symbol}` in {}", file.name), &signature, entry.directives);
+    let (facts, passed) = (dummies(declaration), declaration.dummies.iter().map(passed));
+    let at = (name.span(), declaration.parentheses);
+    checks.push(check_at(at, "same_parameters", quote!(&__ENTRY, #facts, &[#(#passed),*])));
+    for launch in &declaration.launch {
+        if ["launch_bounds", "cluster_dims", "reqd_work_group_size"].contains(&launch.name) {
+            let attribute = attribute(launch)?;
+            checks.push(check_at(ends(&launch.written), "has_directive", quote!(&__ENTRY, #attribute)));
+        }
+    }
+
+    let rules = rules(declaration, &signature, entry.directives);
+    let library = library(declaration, file, &symbol, &signature);
+    let (attributes, functions) = (attributes(declaration)?, functions(declaration));
+    Ok(quote! {
+        const __ENTRY: ::cuf_rt::__checks::Entry = #described;
+        const __RULES: ::cuf_rt::__private::Rules = #rules;
+        static __LIBRARY: ::cuf_rt::__private::Library = #library;
+
+        impl ::cuf_rt::__checks::Procedure for #name {
+            const FACTS: &'static ::cuf_rt::__checks::Facts = &::cuf_rt::__checks::Facts {
+                rules: __RULES,
+                role: ::cuf_rt::__checks::Role::Kernel,
+                attributes: #attributes,
+                dummies: #facts,
+                result: ::core::option::Option::None,
+                is_unsafe: true,
+            };
+        }
+        #functions
+    })
+}
+
+fn check_form(declaration: &Declaration) -> Result<()> {
+    let Declaration { name, role, .. } = declaration;
+    let refuse = |span, message: String| Err(Error::new(span, message));
+    if !declaration.is_kernel() {
+        return refuse(name.span(), format!("`{name}` is a {role} procedure, but only kernels can come from PTX"));
+    }
+    if !declaration.is_unsafe {
+        let message = "nothing keeps another compiler's kernel inside its arrays";
+        return refuse(name.span(), format!("{message}; declare it as `unsafe fn {name}`"));
+    }
+    match declaration.dummies.iter().find(|dummy| dummy.is_optional || matches!(dummy.form, Form::Shaped(_))) {
+        Some(Dummy { name, span, .. }) => refuse(
+            *span,
+            format!("another compiler's kernel takes only values and addresses; declare `{name}` as `T`, `&[T]` or `&mut [T]`"),
+        ),
+        None => Ok(()),
+    }
+}
+
+/// The file that `#[ptx]` names, or those that the crate's build script was given.
+fn files(ptx: Option<&LitStr>, span: Span) -> Result<Vec<File>> {
+    let wanted = ptx.map(LitStr::value);
+    let mut paths = Vec::new();
+    match &wanted {
+        Some(name) if !name.ends_with(".cu") => {
+            let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+            paths.push((name.clone(), root.join(name)));
+        }
+        _ => {
+            let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+            let is_foreign = |folder: &PathBuf| folder.extension().is_some_and(|extension| extension == "foreign");
+            let out_dir = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+            // cuf-build leaves each as `LIBRARY.foreign/NUMBER-NAME`.
+            for path in list(&out_dir).filter(is_foreign).flat_map(|folder| list(&folder).collect::<Vec<_>>()) {
+                let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+                let name = file_name.split_once('-').map_or("", |(_, name)| name).to_owned();
+                if wanted.as_ref().is_none_or(|wanted| Path::new(wanted).ends_with(&name)) {
+                    paths.push((name, path));
+                }
+            }
+            paths.sort();
+        }
+    }
+
+    let refuse = |message: String| Error::new(ptx.map_or(span, LitStr::span), message);
+    if paths.is_empty() {
+        return Err(refuse(match wanted {
+            Some(name) => format!("{name} has not been compiled; give it to `cuf_build::Build::file` in build.rs"),
+            None => "no file supplies this kernel; add `#[ptx(\"file.ptx\")]`, or give a `.ptx` or `.cu` file to \
+                     `cuf_build::Build::file` in build.rs"
+                .to_owned(),
+        }));
+    }
+    let read = |(name, path): (String, PathBuf)| {
+        let text = fs::read_to_string(&path)
+            .map_err(|error| refuse(format!("cannot read {name}, relative to the crate's Cargo.toml: {error}")))?;
+        let module = cuf_ptx::parse(&text)
+            .map_err(|error| refuse(format!("{name}:{} is not PTX: {}", error.line, error.message)))?;
+        Ok(File { name, path, module })
+    };
+    paths.into_iter().map(read).collect()
+}
+
+fn describe(place: &str, signature: &Signature, directives: Directives) -> TokenStream {
+    let header = &signature.header;
+    let parameters = signature.parameters.iter().map(|&(_, bytes, passed)| {
+        let (passed, bytes) = (format_ident!("{passed:?}"), bytes as usize);
+        quote!((::cuf_rt::__private::abi::Passed::#passed, #bytes))
+    });
+    let min_blocks = Some(directives.minnctapersm.unwrap_or(1));
+    let bounds = [signature.max_threads, min_blocks, directives.maxclusterrank].into_iter().map_while(|bound| bound);
+    let attributes = [
+        ("launch_bounds", bounds.collect::<Vec<_>>()),
+        ("cluster_dims", directives.reqnctapercluster.into_iter().flatten().collect()),
+        ("reqd_work_group_size", directives.reqntid.into_iter().flatten().collect()),
+    ]
+    .map(|(name, operands)| quote!(::cuf_rt::__checks::Attribute(#name, &[#(#operands as i128),*])));
+    quote!(::cuf_rt::__checks::Entry {
+        place: #place,
+        header: #header,
+        parameters: &[#(#parameters),*],
+        attributes: &[#(#attributes),*],
+    })
+}
+
+fn passed(Dummy { ty, form, .. }: &Dummy) -> TokenStream {
+    match form {
+        Form::Value => quote!((<#ty as ::cuf_rt::__checks::Declared>::PASSED, ::core::mem::size_of::<#ty>())),
+        _ => quote!((::cuf_rt::__private::abi::Passed::Integer, 8)),
+    }
+}
+
+fn rules(declaration: &Declaration, signature: &Signature, directives: Directives) -> TokenStream {
+    let (name, is_cooperative) = (declaration.name.to_string(), declaration.role == "grid_global");
+    let shape = |shape: Option<[u32; 3]>| option(shape.map(|shape| quote!([#(#shape),*])));
+    let (cluster, required_block) = (shape(directives.reqnctapercluster), shape(directives.reqntid));
+    let max_threads = option(signature.max_threads.map(|threads| quote!(#threads)));
+    let dynamic_shared = option(signature.dynamic_shared.as_ref().map(|name| quote!(#name)));
+    let static_shared_bytes = signature.static_shared_bytes;
+    quote!(::cuf_rt::__private::Rules {
+        name: #name,
+        is_cooperative: #is_cooperative,
+        max_threads: #max_threads,
+        cluster: #cluster,
+        required_block: #required_block,
+        static_shared_bytes: #static_shared_bytes,
+        dynamic_shared: #dynamic_shared,
+    })
+}
+
+fn library(declaration: &Declaration, file: &File, symbol: &str, signature: &Signature) -> TokenStream {
+    let (name, path, architecture) = (&file.name, file.path.to_string_lossy(), file.module.sm().unwrap_or(0));
+    let dummies = declaration.dummies.iter().map(|Dummy { name, ty, form, .. }| {
+        let name = name.to_string();
+        let form = if matches!(form, Form::Value) { quote!(Value) } else { quote!(Sequence) };
+        quote!(Dummy {
+            name: #name,
+            form: ::cuf_rt::__private::Form::#form,
+            element_bytes: ::core::mem::size_of::<#ty>() as u32,
+            align: ::core::mem::align_of::<#ty>() as u32,
+        })
+    });
+    let parameters = (0u16..).zip(&declaration.dummies).zip(&signature.parameters);
+    let parameters = parameters.map(|((position, dummy), (offset, bytes, _))| {
+        let source = match dummy.form {
+            Form::Value => quote!(Source::Value(#position, 0)),
+            _ => quote!(Source::Address(Data::Argument(#position))),
+        };
+        quote!(Parameter { offset: #offset, bytes: #bytes, source: #source })
+    });
+    let parameter_bytes = signature.parameter_bytes;
+    // The dummies name the user's types, which an import must not hide.
+    quote!({
+        const DUMMIES: &[::cuf_rt::__private::Dummy] = &[#(::cuf_rt::__private::#dummies),*];
+        {
+            use ::cuf_rt::__private::*;
+            Library::foreign(
+                #name,
+                &[Ptx { architecture: #architecture, text: ::core::include_str!(#path) }],
+                &[Kernel {
+                    rules: __RULES,
+                    symbol: #symbol,
+                    architecture: 0,
+                    dummies: DUMMIES,
+                    parameters: &[#(#parameters),*],
+                    parameter_bytes: #parameter_bytes,
+                    size_rules: &[],
+                }],
+            )
+        }
+    })
+}
+
+fn functions(declaration: &Declaration) -> TokenStream {
+    let name = &declaration.name;
+    let config = Ident::new("config", Span::mixed_site());
+    let names: Vec<_> = declaration.dummies.iter().map(|dummy| &dummy.name).collect();
+    let (mut parameters, mut fields, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+    for Dummy { name, ty, form, is_written, .. } in &declaration.dummies {
+        let (borrow, bound, make) = match is_written {
+            true => (quote!(mut), quote!(::cuf_rt::Output<#ty>), quote!(output)),
+            false => (quote!(), quote!(::cuf_rt::Input<#ty>), quote!(input)),
+        };
+        let (parameter, field, argument) = match form {
+            Form::Value if matches!(ty, syn::Type::Path(plain) if plain.path.is_ident("bool")) => {
+                (quote!(#ty), quote!(#ty), quote!(value(&(#name as u8))))
+            }
+            Form::Value => (quote!(#ty), quote!(#ty), quote!(value(&#name))),
+            _ => (quote!(&#borrow (impl #bound + ?Sized)), quote!(&'a #borrow dyn #bound), quote!(#make::<#ty>(#name))),
+        };
+        parameters.push(parameter);
+        fields.push(field);
+        arguments.push(argument);
+    }
+    quote! {
+        impl #name {
+            /// Launches the kernel.
+            ///
+            /// # Safety
+            /// The kernel must stay inside the arrays that it is given, and write only those declared `&mut`.
+            pub unsafe fn launch(#config: ::cuf_rt::LaunchConfig<'_> #(, #names: #parameters)*) -> ::cuf_rt::Result<()> {
+                // SAFETY: the tables are checked against the entry, and the caller answers for what it does.
+                unsafe {
+                    ::cuf_rt::__private::launch(&__LIBRARY, 0, #config, &[#(::cuf_rt::__private::Argument::#arguments),*])
+                }
+            }
+        }
+
+        #[allow(private_interfaces)]
+        pub struct __Named<'a> {
+            #(pub #names: #fields,)*
+            pub __borrows: ::core::marker::PhantomData<&'a ()>,
+        }
+
+        impl __Named<'_> {
+            pub unsafe fn launch(self, #config: ::cuf_rt::LaunchConfig<'_>) -> ::cuf_rt::Result<()> {
+                // SAFETY: the caller answers for the kernel.
+                unsafe { #name::launch(#config #(, self.#names)*) }
+            }
+        }
+
+        impl ::cuf_rt::__checks::Kernel for #name {
+            type Named<'a> = __Named<'a>;
+        }
+    }
+}
