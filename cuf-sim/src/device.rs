@@ -29,7 +29,12 @@ impl Device {
         self.memory.allocate(bytes, UNWRITTEN_BYTE, None)
     }
 
-    /// Frees what [`allocate`](Self::allocate) returned.
+    /// The same, at an address that is also a host pointer to the bytes: managed or pinned memory.
+    pub fn allocate_host_visible(&mut self, bytes: u64) -> Result<u64> {
+        self.memory.allocate_host_visible(bytes)
+    }
+
+    /// Frees an allocation.
     pub fn free(&mut self, address: u64) -> Result<()> {
         self.memory.free(address)
     }

@@ -49,6 +49,8 @@ pub struct Launch<'a> {
     pub labels: &'a [Label<'a>],
     /// What reports call the first thread and block: 1 for Fortran, 0 for C.
     pub first_index: u32,
+    /// Whether to report what a GPU lets pass: races, unwritten memory and divergent barriers.
+    pub is_checked: bool,
 }
 
 impl Default for Launch<'_> {
@@ -62,6 +64,7 @@ impl Default for Launch<'_> {
             parameters: &[],
             labels: &[],
             first_index: 0,
+            is_checked: true,
         }
     }
 }

@@ -5,7 +5,7 @@
 //! over the 32-bit shared space in the same way.
 
 use crate::error::{Error, Result};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 const SLOT_BITS: u32 = 36;
 const MIDDLE: u64 = 1 << (SLOT_BITS - 1);
@@ -14,6 +14,7 @@ const FIRST_SLOT: u64 = 1 << (48 - SLOT_BITS);
 const FIRST_GLOBAL_SLOT: u64 = FIRST_SLOT + 3;
 /// How many freed slots wait before one is used again, so that a stale pointer is caught.
 const QUARANTINE: usize = 4096;
+const HOST_ALIGNMENT: usize = 256;
 /// What memory holds before it is written: neither zero nor a likely value.
 pub(crate) const UNWRITTEN_BYTE: u8 = 0xA5;
 
@@ -77,54 +78,101 @@ impl SharedAddress {
 }
 
 pub(crate) struct Allocation {
-    pub bytes: Vec<u8>,
+    /// The contents, after `padding` bytes that align a host-visible allocation.
+    storage: Vec<u8>,
+    padding: usize,
+    pub address: u64,
     /// The symbol, for a module's variable.
     pub symbol: Option<String>,
+}
+
+impl Allocation {
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.storage[self.padding..]
+    }
+
+    #[inline]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.storage[self.padding..]
+    }
 }
 
 pub(crate) struct Memory {
     pub slots: Vec<Option<Allocation>>,
     freed: VecDeque<usize>,
+    /// The slots of the allocations that go by their host address.
+    host_visible: BTreeMap<u64, usize>,
     pub free_bytes: u64,
 }
 
 impl Memory {
     pub fn new(capacity: u64) -> Self {
-        Self { slots: Vec::new(), freed: VecDeque::new(), free_bytes: capacity.min(MIDDLE) }
+        let free_bytes = capacity.min(MIDDLE);
+        Self { slots: Vec::new(), freed: VecDeque::new(), host_visible: BTreeMap::new(), free_bytes }
     }
 
-    pub fn address_of(slot: usize) -> u64 {
-        ((FIRST_GLOBAL_SLOT + slot as u64) << SLOT_BITS) + MIDDLE
+    #[inline]
+    pub fn region(&self, address: u64) -> Region {
+        match Region::of(address) {
+            Region::Nowhere => match self.host_visible.range(..=address).next_back() {
+                Some((start, &slot)) if address - start < MIDDLE => {
+                    Region::Global { slot, offset: (address - start) as i64 }
+                }
+                _ => Region::Nowhere,
+            },
+            region => region,
+        }
     }
 
     pub fn allocate(&mut self, size: u64, fill: u8, symbol: Option<String>) -> Result<u64> {
-        let mut bytes = Vec::new();
-        if size > self.free_bytes || usize::try_from(size).map_or(true, |size| bytes.try_reserve_exact(size).is_err()) {
+        self.insert(size, fill, symbol, false)
+    }
+
+    pub fn allocate_host_visible(&mut self, size: u64) -> Result<u64> {
+        self.insert(size, UNWRITTEN_BYTE, None, true)
+    }
+
+    fn insert(&mut self, size: u64, fill: u8, symbol: Option<String>, is_host_visible: bool) -> Result<u64> {
+        let mut storage = Vec::<u8>::new();
+        let room = usize::try_from(size.saturating_add(HOST_ALIGNMENT as u64));
+        if size > self.free_bytes || room.map_or(true, |room| storage.try_reserve_exact(room).is_err()) {
             return Err(Error::OutOfMemory { wanted: size, free: self.free_bytes });
         }
-        bytes.resize(size as usize, fill);
+        let padding = if is_host_visible { storage.as_ptr().addr().wrapping_neg() % HOST_ALIGNMENT } else { 0 };
+        storage.resize(padding + size as usize, fill);
         self.free_bytes -= size;
         let reused = if self.freed.len() > QUARANTINE { self.freed.pop_front() } else { None };
         let slot = reused.unwrap_or_else(|| {
             self.slots.push(None);
             self.slots.len() - 1
         });
-        self.slots[slot] = Some(Allocation { bytes, symbol });
-        Ok(Self::address_of(slot))
+        let mut address = ((FIRST_GLOBAL_SLOT + slot as u64) << SLOT_BITS) + MIDDLE;
+        if is_host_visible {
+            address = (storage.as_mut_ptr().expose_provenance() + padding) as u64;
+            self.host_visible.insert(address, slot);
+        }
+        self.slots[slot] = Some(Allocation { storage, padding, address, symbol });
+        Ok(address)
     }
 
     pub fn free(&mut self, address: u64) -> Result<()> {
         let bad = Error::BadAddress { address, bytes: 0 };
-        let Region::Global { slot, offset: 0 } = Region::of(address) else { return Err(bad) };
-        self.free_bytes += self.slots.get_mut(slot).and_then(Option::take).ok_or(bad)?.bytes.len() as u64;
+        let Region::Global { slot, offset: 0 } = self.region(address) else { return Err(bad) };
+        self.free_bytes += self.slots.get_mut(slot).and_then(Option::take).ok_or(bad)?.bytes().len() as u64;
         self.freed.push_back(slot);
+        self.host_visible.remove(&address);
         Ok(())
     }
 
     pub fn bytes(&mut self, address: u64, bytes: u64) -> Result<&mut [u8]> {
-        let found = match Region::of(address) {
+        let found = match self.region(address) {
             Region::Global { slot, offset } => self.slots.get_mut(slot).and_then(|allocation| {
-                allocation.as_mut()?.bytes.get_mut(usize::try_from(offset).ok()?..)?.get_mut(..bytes.try_into().ok()?)
+                allocation
+                    .as_mut()?
+                    .bytes_mut()
+                    .get_mut(usize::try_from(offset).ok()?..)?
+                    .get_mut(..bytes.try_into().ok()?)
             }),
             _ => None,
         };

@@ -197,7 +197,9 @@ impl<'a> Decoder<'a> {
         let formula: Formula = match (name, space) {
             ("cvta", _) if modifiers.take("to") => |address, _, window| address.wrapping_sub(window),
             ("cvta", _) => |address, _, window| address.wrapping_add(window),
-            ("isspacep", Space::Global) => |a, _, _| matches!(Region::of(a), Region::Global { .. }).into(),
+            ("isspacep", Space::Global) => {
+                |a, _, _| matches!(Region::of(a), Region::Global { .. } | Region::Nowhere).into()
+            }
             ("isspacep", _) => |address, _, window| (address.wrapping_sub(window) >> 32 == 0).into(),
             _ => |address, rank, _| {
                 address >> 32 << 32 | u64::from(SharedAddress(address as u32).in_block(rank as u32).0)

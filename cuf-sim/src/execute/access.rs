@@ -2,7 +2,7 @@
 
 use super::step::Context;
 use super::{Machine, Result};
-use crate::memory::{Memory, Region};
+use crate::memory::Region;
 use crate::program::{Address, Atomic, Space, Transfer, extend, from_bytes};
 use crate::race::shadow::{Accessor, Kind, Shadow, Stamp};
 use std::ops::Range;
@@ -66,7 +66,8 @@ impl Element {
 impl Machine<'_> {
     #[cold]
     fn touch(&mut self, slot: usize) -> Option<&Touched> {
-        let (start, bytes) = (Memory::address_of(slot), self.device.memory.slots.get(slot)?.as_ref()?.bytes.len());
+        let allocation = self.device.memory.slots.get(slot)?.as_ref()?;
+        let (start, bytes) = (allocation.address, allocation.bytes().len());
         let labels = self.launch.labels.iter().filter(|label| label.address.wrapping_sub(start) <= bytes as u64);
         let offset = |address: u64| (address - start).min(bytes as u64) as usize;
         let mut allowed: Vec<_> =
@@ -85,7 +86,7 @@ impl Machine<'_> {
         context: &Context,
     ) -> Option<(Area, usize)> {
         let within = |offset: i64, limit: usize| usize::try_from(offset).ok().filter(|offset| offset + bytes <= limit);
-        match Region::of(address) {
+        match self.device.memory.region(address) {
             Region::Global { slot, offset } => {
                 let touched = match self.globals.0.get(slot)? {
                     Some(touched) => touched,
@@ -144,7 +145,7 @@ impl Machine<'_> {
     #[inline]
     fn peek(&self, element: Element, context: &Context) -> (u64, bool) {
         let (bytes, written): (&[u8], Option<&[bool]>) = match element.area {
-            Area::Global { slot } => (self.device.memory.slots[slot].as_ref().map_or(&[], |found| &found.bytes), None),
+            Area::Global { slot } => (self.device.memory.slots[slot].as_ref().map_or(&[], |found| found.bytes()), None),
             Area::Shared { rank } => (&context.shared[rank].bytes, Some(&context.shared[rank].written)),
             Area::Local => (&context.thread.storage.local, Some(&context.thread.storage.local_written)),
             Area::Parameter => (self.launch.parameters, None),
@@ -160,7 +161,7 @@ impl Machine<'_> {
     fn poke(&mut self, element: Element, value: u64, context: &mut Context) {
         let (bytes, written): (&mut [u8], &mut [bool]) = match element.area {
             Area::Global { slot } => {
-                (self.device.memory.slots[slot].as_mut().map_or(&mut [], |found| &mut found.bytes), &mut [])
+                (self.device.memory.slots[slot].as_mut().map_or(&mut [], |found| found.bytes_mut()), &mut [])
             }
             Area::Shared { rank } => {
                 let shared = &mut context.shared[rank];
@@ -184,6 +185,7 @@ impl Machine<'_> {
     #[inline]
     fn record(&mut self, element: Element, kind: Kind, observes: bool, context: &mut Context) -> Result<()> {
         let shadow = match element.area {
+            _ if !self.launch.is_checked => return Ok(()),
             Area::Global { slot } if let Some(touched) = &mut self.globals.0[slot] => &mut touched.shadow,
             Area::Shared { rank } => &mut context.shared[rank].shadow,
             _ => return Ok(()),
@@ -202,6 +204,9 @@ impl Machine<'_> {
     #[cold]
     fn read_unwritten(&mut self, element: Element, context: &Context) -> Result<()> {
         match element.area {
+            _ if !self.launch.is_checked => {}
+            // Unoptimised code copies whole structures, unset members included.
+            Area::Local if self.program.is_debug => {}
             Area::Local => return Err(self.unwritten(element.access(Kind::Read), context)),
             _ if self.unwritten_read.is_none() => {
                 self.unwritten_read = Some(self.unwritten(element.access(Kind::Read), context))

@@ -5,7 +5,7 @@ use super::access::Access;
 use super::state::{Block, Cluster, State, Thread, index_in};
 use super::step::Context;
 use crate::error::{Report, ReportKind, Site};
-use crate::memory::{Memory, Region};
+use crate::memory::Region;
 use crate::program::{Op, Pc, Space};
 use crate::race::order::ThreadId;
 use crate::race::shadow::{Kind, Stamp};
@@ -64,10 +64,10 @@ impl Machine<'_> {
     }
 
     fn variable(&self, address: u64, context: &Context) -> Option<Variable> {
-        Some(match Region::of(address) {
+        Some(match self.device.memory.region(address) {
             Region::Global { slot, offset } => {
                 let allocation = self.device.memory.slots.get(slot)?.as_ref()?;
-                let (start, bytes) = (Memory::address_of(slot), allocation.bytes.len() as u64);
+                let (start, bytes) = (allocation.address, allocation.bytes().len() as u64);
                 let labels = self.launch.labels.iter().filter(|label| label.address.wrapping_sub(start) <= bytes);
                 let nearest = labels.min_by_key(|label| {
                     label
@@ -115,7 +115,7 @@ impl Machine<'_> {
     #[cold]
     pub(super) fn out_of_bounds(&self, space: Space, access: Access, context: &Context) -> Box<Report> {
         let (name, object) = self.describe(access, context);
-        let summary = match (Region::of(access.address), self.variable(access.address, context)) {
+        let summary = match (self.device.memory.region(access.address), self.variable(access.address, context)) {
             (Region::Global { slot, .. }, None) if slot < self.device.memory.slots.len() => {
                 "access to freed memory".into()
             }

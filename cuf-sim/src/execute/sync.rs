@@ -194,7 +194,7 @@ impl<'a> Machine<'a> {
             |thread: &Thread| thread.is_live() && arrivals.waiting >> ((thread.id - first_thread) / 32) & 1 == 1;
         let waiters = block.threads.iter().filter(|thread| waits(thread));
         let (known, fenced) = if arrivals.expected.is_none() {
-            if waiters.clone().zip(waiters.clone().skip(1)).any(|(a, b)| a.pc != b.pc) {
+            if self.launch.is_checked && waiters.clone().zip(waiters.clone().skip(1)).any(|(a, b)| a.pc != b.pc) {
                 return Err(self.divergent_barriers(block));
             }
             self.unwritten_read.take().map_or(Ok(()), Err)?;
