@@ -1,0 +1,191 @@
+//! Arrays in device memory, and views of them.
+
+mod layout;
+mod methods;
+mod region;
+
+use std::cell::Cell;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Arc;
+
+pub use layout::Ranges;
+pub(crate) use layout::{Layout, dense_strides, product};
+use methods::{exclusive, readable, writable};
+pub(crate) use region::Region;
+
+use crate::backend::{MemoryKind, host};
+use crate::element::Sealed;
+use crate::error::{count, fail};
+use crate::launch::{Data, Kind};
+use crate::memory::{Memory, Owner};
+use crate::{Device, DeviceType, Element, HasRank, Input, Number, Output, Result};
+
+/// Column-major elements in the memory of a [`Device`], whose `upload` and `zeros` make one.
+///
+/// Dropping it waits for the work that uses it.
+///
+/// ```
+/// let device = cuf_rt::Device::open()?;
+/// let a = device.upload(&[1, 2, 3, 4, 5, 6])?.reshape([2, 3])?;
+/// assert_eq!(a.slice((1.., ..))?.to_vec()?, [2, 4, 6]);
+/// assert_eq!(a.tail([0, 2])?.to_vec()?, [5, 6]);
+/// # Ok::<(), cuf_rt::Error>(())
+/// ```
+pub struct Array<T, const RANK: usize = 1> {
+    memory: Held,
+    layout: Layout<RANK>,
+    marker: PhantomData<T>,
+}
+
+/// Memory that keeps its device open.
+struct Held {
+    memory: Arc<Memory>,
+    _device: Device,
+}
+
+impl Deref for Held {
+    type Target = Arc<Memory>;
+
+    #[inline]
+    fn deref(&self) -> &Arc<Memory> {
+        &self.memory
+    }
+}
+
+impl<T, const RANK: usize> Array<T, RANK> {
+    fn new(memory: Held, layout: Layout<RANK>) -> Self {
+        Self { memory, layout, marker: PhantomData }
+    }
+
+    /// The layout's elements must lie within the memory.
+    pub(crate) fn over(memory: Arc<Memory>, layout: Layout<RANK>) -> Self {
+        Self::new(Held { _device: memory.device.handle(), memory }, layout)
+    }
+}
+
+impl<T: DeviceType> Array<T> {
+    /// The elements have unspecified values.
+    pub(crate) fn allocate(device: &Device, len: usize, kind: MemoryKind) -> Result<Self> {
+        let memory = Memory::allocate(device.state, byte_size(len, size_of::<T>())?, kind)?;
+        let layout = Layout::dense(memory.address, [len]);
+        Ok(Self::over(memory, layout))
+    }
+
+    /// An array over memory that something else allocated. Dropping it waits for its work, and frees nothing.
+    ///
+    /// # Safety
+    /// `pointer` must be the aligned address of `len` elements that `device` can use, with no work pending on them. They
+    /// must stay allocated until the array is dropped. Meanwhile other code may use them only as
+    /// [`as_device_ptr`](Self::as_device_ptr) describes. Addresses within `T` must be as
+    /// [`Device::upload_unchecked`] requires.
+    pub unsafe fn from_device_ptr(device: &Device, pointer: *mut T, len: usize) -> Self {
+        let address = host::address_of(pointer);
+        let memory = Memory::at(device.state, address, len * size_of::<T>(), MemoryKind::Device, Owner::Foreign);
+        Self::over(memory, Layout::dense(address, [len]))
+    }
+}
+
+/// The bytes of that many elements, if any memory could hold them.
+pub(crate) fn byte_size(len: usize, element_bytes: usize) -> Result<usize> {
+    match len.checked_mul(element_bytes) {
+        Some(bytes) if bytes <= isize::MAX as usize => Ok(bytes),
+        _ => fail!(OutOfMemory, "out of memory: no memory holds {} of {element_bytes} bytes", count(len, "element")),
+    }
+}
+
+impl Region<'_> {
+    /// The address, once the host or another library may read the elements, or write them.
+    pub fn idle_pointer(&self, is_written: bool) -> Result<*mut u8> {
+        self.memory.busy_queues(is_written).into_iter().try_for_each(|queue| queue.finish())?;
+        Ok(host::pointer(self.address))
+    }
+}
+
+impl<'a> Data<'a> {
+    /// The elements, for a copy.
+    pub(crate) fn region(self) -> Result<Region<'a>> {
+        match self.0 {
+            Kind::Array(region) => Ok(region),
+            _ => fail!(Unallocated, "`Unallocated` has no elements to copy; give an array or a view"),
+        }
+    }
+}
+
+macro_rules! views {
+    ($($(#[$attribute:meta])* $name:ident marks $marker:ty;)*) => {$(
+        $(#[$attribute])*
+        pub struct $name<'a, T, const RANK: usize = 1> {
+            memory: &'a Arc<Memory>,
+            layout: Layout<RANK>,
+            marker: PhantomData<$marker>,
+        }
+
+        impl<'a, T, const RANK: usize> $name<'a, T, RANK> {
+            fn new(memory: &'a Arc<Memory>, layout: Layout<RANK>) -> Self {
+                Self { memory, layout, marker: PhantomData }
+            }
+        }
+    )*};
+}
+
+views! {
+    /// Some of an [`Array`]'s elements, borrowed for reading.
+    #[derive(Clone, Copy)]
+    View marks &'a T;
+
+    /// Some of an [`Array`]'s elements, borrowed for writing.
+    ViewMut marks &'a mut T;
+
+    /// A view that can be copied and still written, like a `&Cell`. It lets one array be two arguments of a launch.
+    ///
+    /// Fortran does not let a kernel read through one dummy what it writes through another. One that does gets
+    /// unspecified values, and nothing worse.
+    ///
+    /// ```
+    /// let mut a = cuf_rt::Device::open()?.upload(&[1, 2, 3, 4])?;
+    /// let all = a.aliased();
+    /// let (x, mut y) = (all.slice(..3)?, all.slice(1..)?);
+    /// y.assign(&x)?; // or pass `&x, &mut y` to a kernel
+    /// assert_eq!(a.to_vec()?, [1, 1, 2, 3]);
+    /// # Ok::<(), cuf_rt::Error>(())
+    /// ```
+    #[derive(Clone, Copy)]
+    Aliased marks &'a Cell<T>;
+}
+
+readable!(Array, View<'_>);
+writable!(Array);
+exclusive!(Array);
+
+readable!(View<'a>, View<'a>);
+
+readable!(ViewMut<'a>, View<'_>);
+writable!(ViewMut<'a>);
+exclusive!(ViewMut<'a>);
+
+readable!(Aliased<'a>, Aliased<'a>);
+writable!(Aliased<'a>);
+
+/// A module array, for reading. It keeps the storage alive, even if the variable is allocated anew.
+#[derive(Debug)]
+pub struct SharedView<T, const RANK: usize = 1>(pub(crate) Array<T, RANK>);
+
+impl<T, const RANK: usize> Deref for SharedView<T, RANK> {
+    type Target = Array<T, RANK>;
+
+    fn deref(&self) -> &Array<T, RANK> {
+        &self.0
+    }
+}
+
+impl<T, const RANK: usize> Sealed for SharedView<T, RANK> {}
+
+impl<T, const RANK: usize> HasRank<RANK> for SharedView<T, RANK> {}
+
+impl<T: DeviceType, const RANK: usize> Input<T> for SharedView<T, RANK> {
+    fn data(&self) -> Data<'_> {
+        self.0.data()
+    }
+}

@@ -1,0 +1,97 @@
+//! The `cpu` device: a library's native code, with the blocks of a launch spread over all cores.
+
+mod pool;
+mod schedule;
+
+use cuf_abi::limits;
+use cuf_abi::native::{self, InstructionSet};
+use pool::Pool;
+
+use super::{Backend, Function, Handle, Launch, Module, Work, host};
+use crate::error::fail;
+use crate::library::Library;
+use crate::{Properties, Result};
+
+pub(super) struct Cpu {
+    pool: &'static Pool,
+    /// The most that native code may use.
+    instructions: InstructionSet,
+    properties: Properties,
+}
+
+impl Cpu {
+    pub fn new() -> Result<Self> {
+        let pool = Pool::get();
+        let instructions = match std::env::var("CUF_CPU_INSTRUCTIONS").unwrap_or_default().as_str() {
+            "" | "avx512" => InstructionSet::Avx512,
+            "avx2" => InstructionSet::Avx2,
+            "baseline" => InstructionSet::Baseline,
+            other => fail!(NoDevice, "CUF_CPU_INSTRUCTIONS is {other:?}; use `baseline`, `avx2` or `avx512`"),
+        };
+        let properties = Properties {
+            name: format!("{}, {}", std::env::consts::ARCH, crate::error::count(pool.threads, "thread")),
+            compute_capability: None,
+            multiprocessors: pool.threads as u32,
+            memory_bytes: None,
+            shared_bytes_per_block: limits::SHARED_BYTES,
+            has_clusters: true,
+            has_cooperative_launch: true,
+            has_managed_memory: true,
+        };
+        Ok(Self { pool, instructions, properties })
+    }
+}
+
+impl Backend for Cpu {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn load(&self, library: &'static Library) -> Result<Module> {
+        let bytes = library.constant_bytes as usize;
+        Ok(Module { handle: Handle::default(), constants: if bytes > 0 { host::allocate(bytes)? } else { 0 } })
+    }
+
+    fn function(&self, _: Module, library: &'static Library, index: usize) -> Result<Function> {
+        let allow = |needs: InstructionSet| needs as u32 <= self.instructions as u32;
+        // SAFETY: a stub's table is one that the compiler wrote.
+        let Some(kernel) = library.native.and_then(|table| unsafe { table.kernels(allow) }.get(index)) else {
+            fail!(
+                Unsupported,
+                "`{}` exists only as PTX, which the `cpu` device cannot run; \
+                 use a GPU, or the `sim` device (CUF_DEVICE=sim)",
+                library.kernels[index].rules.name
+            );
+        };
+        Ok(Function {
+            handle: Handle(host::address_of(kernel) as usize),
+            block_threads: limits::BLOCK_THREADS,
+            cluster_blocks: limits::CLUSTER_BLOCKS,
+        })
+    }
+
+    /// A few for each core, so that one slow core does not hold up the rest.
+    fn resident_blocks(&self, _: &Launch) -> Result<u32> {
+        Ok(4 * self.properties.multiprocessors)
+    }
+
+    /// A stopped block costs only its scratch, so a grid that fits any GPU fits here.
+    fn cooperative_blocks(&self, resident: u32) -> u32 {
+        resident.max(8192)
+    }
+
+    unsafe fn submit(&self, _: Handle, work: &Work) -> Result<()> {
+        // SAFETY: the caller vouches for the work, and `function` made the handle from a kernel in a static table.
+        unsafe {
+            match work {
+                Work::Launch(launch) => {
+                    let kernel = &*host::pointer(launch.function.handle.0 as u64).cast::<native::Kernel>();
+                    return schedule::run(self.pool, kernel, launch);
+                }
+                Work::Copy(transfer) => host::copy(transfer),
+                &Work::Set { address, bytes, value } => host::set(address, bytes, value),
+            }
+        }
+        Ok(())
+    }
+}

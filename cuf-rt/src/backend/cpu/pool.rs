@@ -1,0 +1,136 @@
+//! The threads that run blocks. One pool serves the process, and several launches can share it.
+
+use std::hint::spin_loop;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::lock;
+
+/// Launches come in quick succession, so an idle worker stays awake this long.
+const PATIENCE: Duration = Duration::from_micros(200);
+
+pub(super) struct Pool {
+    /// The launching thread and the workers.
+    pub threads: usize,
+    board: Mutex<Board>,
+    /// Changes with every job posted.
+    postings: AtomicU64,
+    wake: Condvar,
+}
+
+#[derive(Default)]
+struct Board {
+    jobs: Vec<&'static Job<'static>>,
+    sleepers: usize,
+}
+
+struct Job<'a> {
+    /// Takes shares of the work until none is left.
+    body: &'a (dyn Fn() + Sync),
+    /// The workers within `body`. It only rises while the board is locked and holds the job.
+    helpers: AtomicUsize,
+}
+
+impl Pool {
+    pub fn get() -> &'static Self {
+        static POOL: OnceLock<Pool> = OnceLock::new();
+        POOL.get_or_init(|| {
+            let asked = std::env::var("CUF_CPU_THREADS").ok().and_then(|text| text.trim().parse().ok());
+            let wanted = asked.or(thread::available_parallelism().ok()).map_or(1, std::num::NonZeroUsize::get);
+            let spawn = |n| {
+                thread::Builder::new()
+                    .name(format!("cuf-cpu-{n}"))
+                    .stack_size(8 << 20)
+                    .spawn(|| POOL.wait().work())
+                    .ok()
+            };
+            let board = Board { jobs: Vec::with_capacity(16), sleepers: 0 };
+            Self {
+                threads: 1 + (1..wanted).map_while(spawn).count(),
+                board: Mutex::new(board),
+                postings: AtomicU64::new(0),
+                wake: Condvar::new(),
+            }
+        })
+    }
+
+    /// Runs `body` on this thread, and at the same time on any workers that are free. It must leave no work unclaimed
+    /// when it returns.
+    pub fn run(&self, body: &(dyn Fn() + Sync)) {
+        if self.threads == 1 {
+            return body();
+        }
+        let job = Job { body, helpers: AtomicUsize::new(0) };
+        // SAFETY: `Posted` takes the job off the board and outwaits its helpers before `job` goes, even in a panic.
+        let job = unsafe { &*std::ptr::from_ref(&job).cast::<Job<'static>>() };
+        let _posted = Posted { pool: self, job };
+        let sleepers = {
+            let mut board = lock(&self.board);
+            board.jobs.push(job);
+            board.sleepers
+        };
+        self.postings.fetch_add(1, Ordering::Release);
+        if sleepers > 0 {
+            self.wake.notify_all();
+        }
+        body();
+    }
+
+    fn withdraw(&self, job: &Job) {
+        lock(&self.board).jobs.retain(|posted| !std::ptr::addr_eq(*posted, job));
+    }
+
+    fn work(&self) -> ! {
+        let mut is_tired = false;
+        loop {
+            let seen = self.postings.load(Ordering::Acquire);
+            let mut board = lock(&self.board);
+            if let Some(job) = board.jobs.iter().copied().min_by_key(|job| job.helpers.load(Ordering::Relaxed)) {
+                job.helpers.fetch_add(1, Ordering::Relaxed);
+                drop(board);
+                (job.body)();
+                self.withdraw(job);
+                job.helpers.fetch_sub(1, Ordering::Release);
+                is_tired = false;
+            } else if is_tired {
+                board.sleepers += 1;
+                self.wake.wait(board).unwrap_or_else(PoisonError::into_inner).sleepers -= 1;
+                is_tired = false;
+            } else {
+                drop(board);
+                let start = Instant::now();
+                wait_until(|| {
+                    is_tired = start.elapsed() > PATIENCE;
+                    is_tired || self.postings.load(Ordering::Acquire) != seen
+                });
+            }
+        }
+    }
+}
+
+struct Posted<'a> {
+    pool: &'a Pool,
+    job: &'a Job<'a>,
+}
+
+impl Drop for Posted<'_> {
+    fn drop(&mut self) {
+        self.pool.withdraw(self.job);
+        wait_until(|| self.job.helpers.load(Ordering::Acquire) == 0);
+    }
+}
+
+/// Spins at first, then lets other threads have the core, and in the end sleeps.
+fn wait_until(mut is_done: impl FnMut() -> bool) {
+    let mut tries = 0u32;
+    while !is_done() {
+        match tries {
+            0..200 => spin_loop(),
+            200..20_000 => thread::yield_now(),
+            _ => thread::sleep(Duration::from_micros(50)),
+        }
+        tries = tries.saturating_add(1);
+    }
+}

@@ -1,0 +1,247 @@
+//! Which thread runs which block, and when.
+//!
+//! Blocks are claimed in order and run to their end, unless they stop. A stopped block keeps its scratch, and the
+//! thread takes fresh scratch for the next. So no thread ever waits for a block, and any number of threads will do.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock};
+use std::time::Instant;
+
+use cuf_abi::native::{self, Stop};
+
+use super::pool::Pool;
+use crate::backend::{Launch, host};
+use crate::{Error, Result, lock};
+
+/// The memory of one running or stopped block.
+struct Scratch {
+    address: u64,
+    bytes: usize,
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // SAFETY: `Scratch::take` allocated it, and a block only runs while its scratch is borrowed.
+        unsafe { host::free(self.address, self.bytes) }
+    }
+}
+
+thread_local! {
+    static SPARE: RefCell<Vec<Scratch>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Scratch {
+    /// A thread keeps this much for later launches, or else one piece of any size.
+    const KEPT_BYTES: usize = 32 << 20;
+
+    fn take(bytes: usize) -> Result<Self> {
+        match SPARE.try_with(|spare| spare.borrow_mut().pop()) {
+            Ok(Some(scratch)) if scratch.bytes >= bytes => Ok(scratch),
+            _ => Ok(Self { address: host::allocate(bytes)?, bytes }),
+        }
+    }
+
+    fn give_back(self) {
+        let _ = SPARE.try_with(|spare| {
+            let mut spare = spare.borrow_mut();
+            if spare.len() < 256 && spare.len() * self.bytes <= Self::KEPT_BYTES {
+                spare.push(self);
+            }
+        });
+    }
+}
+
+/// A block that has started and not ended.
+struct Stopped {
+    block: u64,
+    why: Stop,
+    scratch: Scratch,
+}
+
+/// The blocks that have to meet at cluster barriers, or a single block. One thread runs them at a time.
+type Group = Vec<Stopped>;
+
+/// One launch in progress.
+struct Run<'a> {
+    entry: native::Entry,
+    launch: &'a native::Launch,
+    scratch_bytes: usize,
+    cluster: Option<[u64; 3]>,
+    /// The blocks, or the clusters if there are any.
+    units: u64,
+    next_unit: AtomicU64,
+    threads: u64,
+    is_abandoned: AtomicBool,
+    waiting: Mutex<Waiting>,
+}
+
+#[derive(Default)]
+struct Waiting {
+    /// Groups that can go on.
+    ready: VecDeque<Group>,
+    /// Groups whose blocks are all at the grid barrier.
+    at_barrier: Vec<Group>,
+    error: Option<Error>,
+}
+
+// SAFETY: the launch's pointers are to bytes that stay unchanged while it runs, and the rest is `Sync`.
+unsafe impl Sync for Run<'_> {}
+
+/// Runs every block of a launch, or stops early once one has faulted.
+///
+/// # Safety
+/// The launch's parameters must suit the kernel, and their memory must be valid.
+pub(super) unsafe fn run(pool: &Pool, kernel: &native::Kernel, launch: &Launch) -> Result<()> {
+    let cluster = launch.kernel.rules.cluster.map(|cluster| cluster.map(u64::from));
+    let blocks: u64 = launch.grid.into_iter().map(u64::from).product();
+    let run = Run {
+        entry: kernel.entry,
+        launch: &native::Launch {
+            parameters: launch.parameters.as_ptr(),
+            constants: host::pointer(launch.module.constants),
+            grid: launch.grid,
+            block: launch.block,
+            clock,
+        },
+        scratch_bytes: kernel.scratch_bytes(launch.block, launch.shared_bytes).max(8) as usize,
+        cluster,
+        units: cluster.map_or(blocks, |[x, y, z]| blocks / (x * y * z)),
+        next_unit: AtomicU64::new(0),
+        threads: pool.threads as u64,
+        is_abandoned: AtomicBool::new(false),
+        waiting: Mutex::default(),
+    };
+    // Each round takes every block to its end or to the next grid barrier.
+    loop {
+        if run.units == 1 {
+            run.help()
+        } else {
+            pool.run(&|| run.help())
+        }
+        let waiting = &mut *lock(&run.waiting);
+        if run.is_abandoned.load(Ordering::Relaxed) || waiting.at_barrier.is_empty() {
+            return waiting.error.take().map_or(Ok(()), Err);
+        }
+        waiting.at_barrier.iter_mut().flatten().for_each(|stopped| stopped.why = Stop::Yielded);
+        waiting.ready.extend(waiting.at_barrier.drain(..));
+    }
+}
+
+impl Run<'_> {
+    fn help(&self) {
+        if let Err(error) = self.start_blocks().map(|()| self.resume_groups()) {
+            self.is_abandoned.store(true, Ordering::Relaxed);
+            lock(&self.waiting).error = Some(error);
+        }
+    }
+
+    /// Shares shrink as the work runs out, so that threads end together, yet few claims are made.
+    fn claim(&self) -> Option<std::ops::Range<u64>> {
+        let share = |first: u64| ((self.units - first) / (2 * self.threads)).max(1);
+        let advance = |first| (first < self.units && !self.is_abandoned()).then(|| first + share(first));
+        let first = self.next_unit.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
+        Some(first..first + share(first))
+    }
+
+    fn is_abandoned(&self) -> bool {
+        self.is_abandoned.load(Ordering::Relaxed)
+    }
+
+    fn start_blocks(&self) -> Result<()> {
+        while let Some(mut units) = self.claim() {
+            while !units.is_empty() && !self.is_abandoned() {
+                let group = match self.cluster {
+                    Some(cluster) => {
+                        units.start += 1;
+                        self.start_cluster(units.start - 1, cluster)?
+                    }
+                    None => {
+                        let Some(stopped) = self.start(units.start, units.end)? else { break };
+                        units.start = stopped.block + 1;
+                        vec![stopped]
+                    }
+                };
+                if self.advance(group) {
+                    // It polls for another block: perhaps one that stopped earlier, perhaps one yet to start.
+                    self.resume_one();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs blocks until one stops.
+    fn start(&self, first: u64, end: u64) -> Result<Option<Stopped>> {
+        Ok(self.enter(Scratch::take(self.scratch_bytes)?, first, end, false))
+    }
+
+    fn start_cluster(&self, number: u64, [cx, cy, cz]: [u64; 3]) -> Result<Group> {
+        let [gx, gy, _] = self.launch.grid.map(u64::from);
+        let (nx, ny) = (gx / cx, gy / cy);
+        let corner = [number % nx * cx, number / nx % ny * cy, number / (nx * ny) * cz];
+        let mut group = Group::new();
+        for rank in (0..cx * cy * cz).take_while(|_| !self.is_abandoned()) {
+            let [x, y, z] = [corner[0] + rank % cx, corner[1] + rank / cx % cy, corner[2] + rank / (cx * cy)];
+            let block = x + gx * (y + gy * z);
+            group.extend(self.start(block, block + 1)?);
+        }
+        Ok(group)
+    }
+
+    fn enter(&self, scratch: Scratch, first: u64, end: u64, resumes: bool) -> Option<Stopped> {
+        let memory = host::pointer(scratch.address);
+        // SAFETY: `run`'s caller vouches for the launch. The scratch is large enough, aligned, initialised and ours
+        // alone, and on resuming it is the one in which `first` stopped.
+        match unsafe { (self.entry)(self.launch, memory, first, end, resumes.into()) } {
+            Stop::Finished => {}
+            Stop::Faulted => self.is_abandoned.store(true, Ordering::Relaxed),
+            // SAFETY: a block that stops leaves its number at the start of the scratch.
+            why => return Some(Stopped { block: unsafe { memory.cast::<u64>().read() }, why, scratch }),
+        }
+        scratch.give_back();
+        None
+    }
+
+    /// Takes a group through its cluster barriers, and puts it aside if it has not ended. True if a block yielded.
+    fn advance(&self, mut group: Group) -> bool {
+        while !group.is_empty() && !self.is_abandoned() {
+            if group.iter().any(|stopped| stopped.why == Stop::Yielded) {
+                lock(&self.waiting).ready.push_back(group);
+                return true;
+            }
+            if group.iter().all(|stopped| stopped.why == Stop::GridBarrier) {
+                lock(&self.waiting).at_barrier.push(group);
+                break;
+            }
+            group = self.resume(group, Stop::ClusterBarrier);
+        }
+        false
+    }
+
+    /// Resumes the blocks that stopped for this reason.
+    fn resume(&self, group: Group, why: Stop) -> Group {
+        let resume = |stopped: Stopped| match stopped.why == why && !self.is_abandoned() {
+            true => self.enter(stopped.scratch, stopped.block, stopped.block + 1, true),
+            false => Some(stopped),
+        };
+        group.into_iter().filter_map(resume).collect()
+    }
+
+    fn resume_one(&self) -> bool {
+        let Some(group) = lock(&self.waiting).ready.pop_front() else { return false };
+        self.advance(self.resume(group, Stop::Yielded));
+        true
+    }
+
+    fn resume_groups(&self) {
+        while !self.is_abandoned() && self.resume_one() {}
+    }
+}
+
+/// Nanoseconds since the first call.
+extern "C" fn clock() -> u64 {
+    static START: OnceLock<Instant> = OnceLock::new();
+    START.get_or_init(Instant::now).elapsed().as_nanos() as u64
+}

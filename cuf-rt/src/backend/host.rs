@@ -1,0 +1,74 @@
+//! Device memory that is the host's own.
+
+use std::alloc::{self, Layout};
+use std::ptr;
+
+use super::Transfer;
+use crate::Result;
+use crate::element::freeze;
+use crate::error::fail;
+
+const ALIGN: usize = 64;
+
+/// With a small alignment the allocator hands out fresh zero pages untouched, so that each lands near the core that
+/// first uses it. The slack makes up for that alignment.
+fn layout(bytes: usize) -> Option<Layout> {
+    Layout::from_size_align(bytes.checked_add(ALIGN)?, 1).ok()
+}
+
+pub(crate) fn pointer(address: u64) -> *mut u8 {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+pub(crate) fn address_of<T>(pointer: *const T) -> u64 {
+    pointer.expose_provenance() as u64
+}
+
+/// Zeroed bytes.
+pub(crate) fn allocate(bytes: usize) -> Result<u64> {
+    // SAFETY: the layout is never empty.
+    let start = layout(bytes).map_or(ptr::null_mut(), |layout| unsafe { alloc::alloc_zeroed(layout) });
+    if start.is_null() {
+        fail!(OutOfMemory, "out of memory: the host cannot allocate {bytes} bytes");
+    }
+    let skipped = ALIGN - start.addr() % ALIGN;
+    // SAFETY: between 1 and `ALIGN` bytes are skipped, which the slack covers. The last of them records how many.
+    unsafe { start.add(skipped - 1).write(skipped as u8) };
+    Ok(address_of(start) + skipped as u64)
+}
+
+/// # Safety
+/// `allocate(bytes)` must have returned the address, and nothing may use it any more.
+pub(crate) unsafe fn free(address: u64, bytes: usize) {
+    let Some(layout) = layout(bytes) else { return };
+    // SAFETY: `allocate` wrote the byte before the address, and got this layout that many bytes earlier.
+    unsafe { alloc::dealloc(pointer(address).sub(pointer(address - 1).read().into()), layout) }
+}
+
+// Another thread may be running a kernel on the same module variable. So these bytes are only ever touched by foreign
+// code, for which a race gives unspecified values and nothing worse.
+unsafe extern "C" {
+    fn memmove(to: *mut u8, from: *const u8, bytes: usize) -> *mut u8;
+    fn memset(to: *mut u8, value: i32, bytes: usize) -> *mut u8;
+}
+
+/// # Safety
+/// Both sides must be valid host memory.
+pub(crate) unsafe fn copy(Transfer { to, from, row_bytes, rows }: &Transfer) {
+    let memmove = std::hint::black_box(memmove as unsafe extern "C" fn(_, *const u8, _) -> _);
+    for row in 0..*rows {
+        // SAFETY: the caller's promise.
+        unsafe {
+            memmove(pointer(to.address).add(row * to.pitch), pointer(from.address).add(row * from.pitch), *row_bytes)
+        };
+    }
+    freeze(pointer(to.address));
+}
+
+/// # Safety
+/// The bytes must be valid host memory.
+pub(crate) unsafe fn set(address: u64, bytes: usize, value: u8) {
+    let memset = std::hint::black_box(memset as unsafe extern "C" fn(_, _, _) -> _);
+    // SAFETY: the caller's promise.
+    unsafe { memset(pointer(address), value.into(), bytes) };
+}

@@ -1,0 +1,318 @@
+//! Devices, and how one is chosen.
+
+use std::fmt;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::backend::{self, Backend, MemoryKind};
+use crate::error::fail;
+use crate::stream::Queues;
+use crate::{Array, DeviceType, Element, Result, Stream, lock};
+
+/// A GPU, the CPU, or the simulator. Handles are cheap to clone, and all those to one device are equal.
+///
+/// Each thread has a stream of its own on the device, which takes the work that names no [`Stream`]. Work may run later
+/// than the call that starts it, but whatever uses the same memory afterwards waits for it.
+///
+/// ```
+/// let device = cuf_rt::Device::open()?;
+/// let x = device.upload(&[1.0f32, 2.0])?;
+/// assert_eq!(x.to_vec()?, [1.0, 2.0]);
+/// println!("ran on {device}");
+/// # Ok::<(), cuf_rt::Error>(())
+/// ```
+pub struct Device {
+    pub(crate) state: &'static DeviceState,
+}
+
+/// The kinds of [`Device`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// An NVIDIA GPU.
+    Cuda,
+    /// Native code on every core.
+    Cpu,
+    /// The GPU's code, interpreted and checked for races.
+    Sim,
+}
+
+impl fmt::Display for DeviceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Cuda => "cuda",
+            Self::Cpu => "cpu",
+            Self::Sim => "sim",
+        })
+    }
+}
+
+/// What a device is and has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Properties {
+    /// Its name, such as "NVIDIA H100 PCIe".
+    pub name: String,
+    /// The major and minor compute capability, unless it is the CPU.
+    pub compute_capability: Option<(u32, u32)>,
+    /// Its multiprocessors, or the cores that the CPU device uses.
+    pub multiprocessors: u32,
+    /// The bytes of its memory, unless that is the host's.
+    pub memory_bytes: Option<u64>,
+    /// The most shared bytes of a block, static and dynamic together.
+    pub shared_bytes_per_block: u32,
+    /// Whether it runs kernels with `cluster_dims`.
+    pub has_clusters: bool,
+    /// Whether it runs `grid_global` kernels.
+    pub has_cooperative_launch: bool,
+    /// Whether it allocates managed memory.
+    pub has_managed_memory: bool,
+}
+
+/// A device that has been opened. It lasts as long as the process, and so do its module variables.
+pub(crate) struct DeviceState {
+    pub kind: DeviceKind,
+    pub ordinal: usize,
+    /// As messages name it: `cuda:0`.
+    pub label: String,
+    pub backend: Box<dyn Backend>,
+    pub is_asynchronous: bool,
+    pub queues: Queues,
+    handles: AtomicUsize,
+}
+
+static DEVICES: Mutex<Vec<&'static DeviceState>> = Mutex::new(Vec::new());
+
+impl DeviceState {
+    pub fn handle(&'static self) -> Device {
+        self.handles.fetch_add(1, Ordering::Relaxed);
+        Device { state: self }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+
+    /// The device for a launch that names none and has no arrays.
+    pub fn only_open(kernel: &str) -> Result<&'static Self> {
+        let devices = lock(&DEVICES);
+        let mut open = devices.iter().copied().filter(|device| device.handles.load(Ordering::Relaxed) > 0);
+        let all = open.clone();
+        match (open.next(), open.next()) {
+            (Some(device), None) => Ok(device),
+            (None, _) => fail!(NoDevice, "`{kernel}` has no device to run on; keep a `Device::open()?` while it runs"),
+            _ => fail!(
+                NoDevice,
+                "`{kernel}` has no array that says where to run it, and several devices are open ({}); \
+                 name one in the fourth slot: <<<grid, block, 0, &device>>>",
+                all.map(|device| device.label.as_str()).collect::<Vec<_>>().join(", ")
+            ),
+        }
+    }
+}
+
+impl Device {
+    /// The device that `CUF_DEVICE` names: `cuda`, `cpu` or `sim`, with an optional `:N`; the first, if it lists several.
+    /// Without that variable, the first GPU, or the CPU where there is no driver or no GPU.
+    ///
+    /// # Errors
+    /// If the variable is malformed, or a GPU is present but fails.
+    pub fn open() -> Result<Self> {
+        let (kind, ordinal) = chosen()?[0];
+        Self::new(kind, ordinal)
+    }
+
+    /// The devices that `CUF_DEVICE` lists, such as `cpu:0,cpu:1`. Without that variable, all the GPUs, or the CPU where
+    /// there are none.
+    pub fn all() -> Result<Vec<Self>> {
+        chosen()?.into_iter().map(|(kind, ordinal)| Self::new(kind, ordinal)).collect()
+    }
+
+    /// The GPU with this number, counted from 0.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        Self::new(DeviceKind::Cuda, ordinal)
+    }
+
+    /// The CPU.
+    pub fn cpu() -> Result<Self> {
+        Self::new(DeviceKind::Cpu, 0)
+    }
+
+    /// The simulator.
+    pub fn sim() -> Result<Self> {
+        Self::new(DeviceKind::Sim, 0)
+    }
+
+    /// The device of this kind and number. The CPU and the simulator take any number, each with memory of its own.
+    pub fn new(kind: DeviceKind, ordinal: usize) -> Result<Self> {
+        let mut devices = lock(&DEVICES);
+        if let Some(state) = devices.iter().find(|state| (state.kind, state.ordinal) == (kind, ordinal)) {
+            return Ok(state.handle());
+        }
+        let backend = backend::open(kind, ordinal)?;
+        let state = Box::leak(Box::new(DeviceState {
+            kind,
+            ordinal,
+            label: format!("{kind}:{ordinal}"),
+            is_asynchronous: backend.is_asynchronous(),
+            backend,
+            queues: Queues::default(),
+            handles: AtomicUsize::new(0),
+        }));
+        devices.push(state);
+        Ok(state.handle())
+    }
+
+    /// Its kind.
+    pub fn kind(&self) -> DeviceKind {
+        self.state.kind
+    }
+
+    /// Its number among those of its kind.
+    pub fn ordinal(&self) -> usize {
+        self.state.ordinal
+    }
+
+    /// What it is and has.
+    pub fn properties(&self) -> &Properties {
+        self.state.backend.properties()
+    }
+
+    /// A new array with a copy of these values.
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Array<T>> {
+        // SAFETY: an `Element` holds no addresses.
+        unsafe { self.upload_unchecked(values) }
+    }
+
+    /// Like [`upload`](Self::upload), for derived types with allocatable or pointer components.
+    ///
+    /// # Safety
+    /// Whenever a kernel is given the array, each such component must be unallocated or describe live memory of this
+    /// device, and the kernel must be finished before that memory is freed.
+    pub unsafe fn upload_unchecked<T: DeviceType>(&self, values: &[T]) -> Result<Array<T>> {
+        let array = Array::allocate(self, values.len(), MemoryKind::Device)?;
+        array.region().upload(values)?;
+        Ok(array)
+    }
+
+    /// A new array of `len` elements whose bytes are all zero.
+    pub fn zeros<T: DeviceType>(&self, len: usize) -> Result<Array<T>> {
+        let array = Array::allocate(self, len, MemoryKind::Device)?;
+        array.region().initialise(&[])?;
+        Ok(array)
+    }
+
+    /// A new stream, whose work may overlap that of others.
+    pub fn stream(&self) -> Result<Stream> {
+        Stream::new(self)
+    }
+
+    /// Waits for all the work on the device, from every thread and stream, and prints what its kernels printed.
+    ///
+    /// # Errors
+    /// The first fault that nothing has reported yet.
+    pub fn synchronize(&self) -> Result<()> {
+        self.state.settle_all()?;
+        self.state.take_fault()
+    }
+}
+
+/// The devices that the environment asks for, or the default ones: never none.
+fn chosen() -> Result<Vec<(DeviceKind, usize)>> {
+    let list = std::env::var_os("CUF_DEVICE").unwrap_or_default();
+    let list = list.to_string_lossy();
+    if !list.trim().is_empty() {
+        return parse_list(&list);
+    }
+    Ok(match backend::gpu_count()? {
+        0 => vec![(DeviceKind::Cpu, 0)],
+        count => (0..count).map(|ordinal| (DeviceKind::Cuda, ordinal)).collect(),
+    })
+}
+
+fn parse_list(list: &str) -> Result<Vec<(DeviceKind, usize)>> {
+    let parse = |item: &str| {
+        let item = item.trim();
+        let (name, ordinal) = item.split_once(':').unwrap_or((item, "0"));
+        let kinds = [DeviceKind::Cuda, DeviceKind::Cpu, DeviceKind::Sim];
+        match (kinds.into_iter().find(|kind| kind.to_string().eq_ignore_ascii_case(name)), ordinal.parse()) {
+            (Some(kind), Ok(ordinal)) => Ok((kind, ordinal)),
+            _ => fail!(
+                NoDevice,
+                "CUF_DEVICE names {item:?}, which is not a device; use `cuda`, `cpu` or `sim`, \
+                 each with an optional `:N`, and commas between several"
+            ),
+        }
+    };
+    list.split(',').map(parse).collect()
+}
+
+impl Clone for Device {
+    fn clone(&self) -> Self {
+        self.state.handle()
+    }
+}
+
+impl Drop for Device {
+    /// The last handle is the last chance to show what kernels printed, and a fault that nobody waited for.
+    fn drop(&mut self) {
+        let state = self.state;
+        if state.handles.fetch_sub(1, Ordering::AcqRel) == 1
+            && state.is_asynchronous
+            && state.settle_all().is_ok()
+            && state.handles.load(Ordering::Acquire) == 0
+        {
+            while let Err(fault) = state.take_fault() {
+                eprintln!("warning: nothing waited for a launch on {} that faulted: {fault}", state.label);
+            }
+        }
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        self.state.is(other.state)
+    }
+}
+
+impl Eq for Device {}
+
+impl std::hash::Hash for Device {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.state.label.hash(hasher);
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{} ({})", self.state.label, self.properties().name))
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.state.label)
+    }
+}
+
+// A panic leaves a device as usable as it was.
+impl std::panic::RefUnwindSafe for DeviceState {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_of_devices_is_read_or_refused() {
+        use DeviceKind::*;
+        assert_eq!(parse_list("cpu:0, CPU:1,sim,cuda:12").unwrap(), [(Cpu, 0), (Cpu, 1), (Sim, 0), (Cuda, 12)]);
+        assert_eq!(
+            parse_list("cpu,gpu:1").unwrap_err().to_string(),
+            "CUF_DEVICE names \"gpu:1\", which is not a device; use `cuda`, `cpu` or `sim`, \
+             each with an optional `:N`, and commas between several"
+        );
+        for list in ["cpu:", "cpu:-1", "cpu,", ":0"] {
+            assert!(parse_list(list).is_err(), "{list}");
+        }
+    }
+}

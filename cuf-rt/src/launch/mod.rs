@@ -1,0 +1,146 @@
+//! The one path from a stub to a back end: checks, parameter bytes, ordering, submission.
+
+mod argument;
+mod config;
+mod parameters;
+
+use std::sync::atomic::Ordering;
+
+pub(crate) use argument::Kind;
+pub use argument::{Argument, Data, HasRank, Input, Output, Unallocated};
+pub use config::{Dim3, Dimensions, LaunchConfig, Target, blocks};
+use parameters::Sources;
+
+use crate::array::Region;
+use crate::backend::{Launch, Work};
+use crate::device::DeviceState;
+use crate::error::fail;
+use crate::library::{Kernel, Library, Prepared, Storage};
+use crate::rules::Limits;
+use crate::stream::Queue;
+use crate::{Error, ErrorKind, Result};
+
+/// Launches the library's kernel with this number. After the first launch of a kernel on a stream, it does not allocate.
+///
+/// # Safety
+/// The tables must describe the library's code truly. There must be one argument for each dummy, of its type, and an
+/// [`Argument::output`] wherever the kernel writes. A kernel without guards must stay within its arguments.
+pub unsafe fn launch(
+    library: &'static Library,
+    index: usize,
+    config: LaunchConfig,
+    arguments: &[Argument],
+) -> Result<()> {
+    let kernel = &library.kernels[index];
+    let queue = choose_queue(kernel, &config, arguments)?;
+    let device = queue.device;
+    let instance = library.on(device);
+    let prepared = instance.prepared(index)?;
+    let mut launch = checked_launch(device, kernel, prepared, &config)?;
+    parameters::check_arguments(library, kernel, device, arguments)?;
+    if launch.grid.contains(&0) {
+        return Ok(());
+    }
+    if config.grid.is_none() || kernel.rules.is_cooperative {
+        fit_to_device(device, prepared, &mut launch, config.grid.is_none())?;
+    }
+
+    let variables = (!prepared.variables.is_empty()).then(|| instance.variables());
+    let variables = variables.as_ref().map_or(&[][..], |guard| guard);
+    let mut turn = queue.turn();
+    let status = turn.status()?;
+    turn.with_parameters(kernel.parameter_bytes as usize, |turn, parameters| {
+        let shared_bytes = launch.shared_bytes;
+        Sources { kernel, arguments, variables, shared_bytes, status, library: instance.number }.write(parameters)?;
+
+        for argument in arguments {
+            if let Kind::Array(region) = &argument.kind {
+                turn.uses(region, argument.is_written)?;
+            }
+        }
+        for &variable in &prepared.variables {
+            if let Some(allocation) = &variables[variable as usize] {
+                let storage = library.variables[variable as usize].storage;
+                turn.uses(&allocation.region(), matches!(storage, Storage::Device | Storage::Managed))?;
+            }
+        }
+        if let Some(memory) = &prepared.code.constants {
+            turn.uses(&Region::flat(memory, memory.address, 1, &[memory.bytes]), false)?;
+        }
+        // SAFETY: the parameters are those that the tables ask for, the sizes that the guards rely on have been
+        // checked, and all the memory has been announced.
+        unsafe { turn.submit(&Work::Launch(Launch { parameters, ..launch })) }
+    })
+}
+
+#[inline]
+fn choose_queue(kernel: &Kernel, config: &LaunchConfig, arguments: &[Argument]) -> Result<&'static Queue> {
+    if let Some(destination) = config.destination {
+        return destination.queue();
+    }
+    let holder = arguments.iter().find_map(|argument| match argument.kind {
+        Kind::Array(region) => Some(region.memory.device),
+        _ => None,
+    });
+    holder.map_or_else(|| DeviceState::only_open(kernel.rules.name), Ok)?.thread_queue()
+}
+
+/// The launch without its parameters, if its numbers obey the rules. A `*` grid is still one block.
+#[inline]
+fn checked_launch(
+    device: &DeviceState,
+    kernel: &'static Kernel,
+    prepared: &Prepared,
+    config: &LaunchConfig,
+) -> Result<Launch<'static>> {
+    let function = prepared.function;
+    let limits = Limits {
+        device: Some(&device.label),
+        block_threads: function.block_threads,
+        shared_bytes: device.backend.properties().shared_bytes_per_block,
+        cluster_blocks: function.cluster_blocks,
+    };
+    if let Err(message) = &kernel.rules.check(config.grid, config.block, config.shared_bytes, &limits) {
+        return Err(Error::new(ErrorKind::Launch, message.to_string()));
+    }
+    let narrow = |[x, y, z]: [i128; 3]| [x as u32, y as u32, z as u32];
+    Ok(Launch {
+        module: prepared.code.module,
+        function,
+        kernel,
+        grid: config.grid.map_or([1; 3], narrow),
+        block: narrow(config.block),
+        shared_bytes: config.shared_bytes as u32,
+        parameters: &[],
+    })
+}
+
+/// Gives a `*` grid its size, and refuses a cooperative grid that cannot run all at once.
+fn fit_to_device(device: &DeviceState, prepared: &Prepared, launch: &mut Launch, fills: bool) -> Result<()> {
+    let rules = &launch.kernel.rules;
+    let (name, label) = (rules.name, &device.label);
+    let threads: u32 = launch.block.iter().product();
+    let question = u64::from(launch.shared_bytes) << 11 | u64::from(threads);
+    let resident = match prepared.residency.load(Ordering::Relaxed) {
+        known if known >> 32 == question => known as u32,
+        _ => {
+            let resident = device.backend.resident_blocks(launch)?;
+            prepared.residency.store(question << 32 | u64::from(resident), Ordering::Relaxed);
+            resident
+        }
+    };
+    if fills {
+        let [x, y, z] = rules.cluster.unwrap_or([1; 3]);
+        launch.grid = [(resident / (x * y * z)).max(1) * x, y, z];
+    }
+    let blocks: u64 = launch.grid.into_iter().map(u64::from).product();
+    let most = device.backend.cooperative_blocks(resident);
+    if rules.is_cooperative && blocks > most.into() {
+        fail!(
+            Launch,
+            "`{name}` is grid_global, so its {blocks} blocks of {threads} threads must all run at once, but {label} \
+             holds {most}; give `*` as the grid, and let each thread loop"
+        );
+    }
+    Ok(())
+}

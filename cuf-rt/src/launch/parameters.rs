@@ -1,0 +1,192 @@
+//! Arguments become parameter bytes, and are checked against their dummies.
+
+use cuf_abi::{Data, Source, UNALLOCATED, limits};
+
+use super::{Argument, Kind};
+use crate::Result;
+use crate::array::Region;
+use crate::device::DeviceState;
+use crate::element::freeze;
+use crate::error::{count, fail};
+use crate::library::{Allocation, Dummy, Form, Kernel, Library};
+
+/// Checks what does not depend on the other arguments.
+#[inline]
+pub(super) fn check_arguments(
+    library: &Library,
+    kernel: &Kernel,
+    device: &DeviceState,
+    arguments: &[Argument],
+) -> Result<()> {
+    for (argument, dummy) in arguments.iter().zip(kernel.dummies) {
+        let Kind::Array(region) = &argument.kind else { continue };
+        let (name, kernel) = (dummy.name, kernel.rules.name);
+        if !region.memory.device.is(device) {
+            fail!(
+                Launch,
+                "`{name}` of `{kernel}` is on {}, but the launch goes to {}; copy it there with `assign`",
+                region.memory.device.label,
+                device.label
+            );
+        }
+        if dummy.form == Form::Sequence && !region.is_contiguous() {
+            fail!(
+                Launch,
+                "`{name}` of `{kernel}` needs contiguous elements, but is given a view of shape {:?} with gaps; \
+                 pass a copy from `to_array`, or declare the dummy with assumed shape",
+                region.extents
+            );
+        }
+        if dummy.form == Form::Shaped && region.element_bytes != dummy.element_bytes as usize {
+            fail!(
+                Launch,
+                "`{name}` of `{kernel}` has assumed shape and elements of {} bytes, but is given elements of {}; \
+                 `cast` the array first",
+                dummy.element_bytes,
+                region.element_bytes
+            );
+        }
+        if region.address & (u64::from(dummy.align).max(1) - 1) != 0 {
+            fail!(
+                Launch,
+                "`{name}` of `{kernel}` must start at a multiple of {} bytes, but its view does not; \
+                 pass a copy from `to_array`",
+                dummy.align
+            );
+        }
+        let span = in_elements_of(dummy, region, region.span);
+        if span as u64 > limits::ARRAY_ELEMENTS && !library.large_arrays {
+            fail!(
+                Launch,
+                "`{name}` of `{kernel}` spans {span} elements, but 32-bit offsets reach {}; \
+                 build the library with `large_arrays(true)`",
+                limits::ARRAY_ELEMENTS
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Under `ignore_tkr`, a kernel counts in elements of another size than the argument's.
+#[inline]
+fn in_elements_of(dummy: &Dummy, region: &Region, elements: usize) -> usize {
+    match dummy.element_bytes as usize {
+        bytes if bytes == region.element_bytes || bytes == 0 => elements,
+        bytes => elements * region.element_bytes / bytes,
+    }
+}
+
+/// All that a launch's parameters come from.
+pub(super) struct Sources<'a> {
+    pub kernel: &'a Kernel,
+    pub arguments: &'a [Argument<'a>],
+    pub variables: &'a [Option<Allocation>],
+    pub shared_bytes: u32,
+    pub status: u64,
+    pub library: u32,
+}
+
+impl Sources<'_> {
+    /// Fills in the parameters, and checks the sizes that they declare.
+    #[inline]
+    pub fn write(&self, bytes: &mut [u8]) -> Result<()> {
+        for parameter in self.kernel.parameters {
+            let place = &mut bytes[parameter.offset as usize..][..parameter.bytes as usize];
+            let number = match parameter.source {
+                Source::Value(position, start) => {
+                    self.write_value(place, position, start);
+                    continue;
+                }
+                Source::Present(position) => (!matches!(self.kind(position), Kind::Absent)).into(),
+                Source::Address(data) => self.inquire(data, 0, |region| region.address as i64),
+                Source::Length(data) => self.length(data),
+                Source::Lower(Data::Variable(variable), dimension) => {
+                    let allocation = self.variables[variable as usize].as_ref();
+                    allocation.and_then(|allocation| allocation.lower.get(dimension as usize)).map_or(1, |&lower| lower)
+                }
+                Source::Lower(Data::Argument(_), _) => 1,
+                Source::Extent(data, dimension) => {
+                    self.inquire(data, 0, |region| region.extents.get(dimension as usize).map_or(1, |&n| n as i64))
+                }
+                Source::Stride(data, dimension) => self
+                    .inquire(data, 0, |region| *region.strides.get(dimension as usize).unwrap_or(&region.span) as i64),
+                Source::Complete => self.arguments.iter().all(|a| !matches!(a.kind, Kind::Unallocated)).into(),
+                Source::SharedBytes => self.shared_bytes.into(),
+                Source::Status => self.status as i64,
+                Source::Library => self.library.into(),
+            };
+            // Constant sizes keep a call of `memcpy` off the launch path.
+            match place.len() {
+                8 => place.copy_from_slice(&number.to_le_bytes()),
+                4 => place.copy_from_slice(&(number as i32).to_le_bytes()),
+                size => place.copy_from_slice(&number.to_le_bytes()[..size]),
+            }
+        }
+        self.check_sizes(bytes)
+    }
+
+    #[inline]
+    fn write_value(&self, place: &mut [u8], position: u16, start: u32) {
+        let Kind::Value(value) = self.kind(position) else { return place.fill(0) };
+        let (from, to) = (value[start as usize..][..place.len()].as_ptr().cast::<u8>(), place.as_mut_ptr());
+        // SAFETY: both sides have that many bytes, and `freeze` sees to any padding among them.
+        unsafe {
+            match place.len() {
+                8 => to.copy_from_nonoverlapping(from, 8),
+                4 => to.copy_from_nonoverlapping(from, 4),
+                size => to.copy_from_nonoverlapping(from, size),
+            }
+        }
+        freeze(to);
+    }
+
+    #[inline]
+    fn kind(&self, position: u16) -> &Kind<'_> {
+        &self.arguments[position as usize].kind
+    }
+
+    #[inline(always)]
+    fn inquire(&self, data: Data, otherwise: i64, question: impl FnOnce(&Region) -> i64) -> i64 {
+        match data {
+            Data::Argument(position) => match self.kind(position) {
+                Kind::Array(region) => question(region),
+                _ => otherwise,
+            },
+            Data::Variable(variable) => self.variables[variable as usize]
+                .as_ref()
+                .map_or(otherwise, |allocation| question(&allocation.region())),
+        }
+    }
+
+    #[inline]
+    fn length(&self, data: Data) -> i64 {
+        self.inquire(data, UNALLOCATED, |region| match data {
+            _ if !region.is_contiguous() => 0,
+            Data::Argument(position) => {
+                in_elements_of(&self.kernel.dummies[position as usize], region, region.len) as i64
+            }
+            Data::Variable(_) => region.len as i64,
+        })
+    }
+
+    #[inline]
+    fn check_sizes(&self, parameters: &[u8]) -> Result<()> {
+        for rule in self.kernel.size_rules {
+            let given = self.length(Data::Argument(rule.argument));
+            if given == UNALLOCATED {
+                continue;
+            }
+            let declared = rule.elements(parameters);
+            if declared > given as u128 {
+                fail!(
+                    Launch,
+                    "`{}` of `{}` is declared with {}, but is given {given}; pass a longer array, or smaller bounds",
+                    self.kernel.dummies[rule.argument as usize].name,
+                    self.kernel.rules.name,
+                    count(declared, "element")
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Launches CUDA Fortran kernels from Rust, on an NVIDIA GPU or on the CPU.
+//!
+//! `cuf-build` compiles the kernels in `build.rs`, [`include_kernels!`] brings in their stubs, and `cuf_kernel!`
+//! launches them on a [`Device`], with [`Array`]s and views of them as arguments.
+//!
+//! ```
+//! let device = cuf_rt::Device::open()?;
+//! let mut a = device.zeros::<f32>(6)?.reshape([2, 3])?;
+//! a.slice_mut((.., 1..2))?.fill(1.0)?;
+//! assert_eq!(a.to_vec()?, [0.0, 0.0, 1.0, 1.0, 0.0, 0.0]);
+//! # Ok::<(), cuf_rt::Error>(())
+//! ```
+
+mod array;
+mod backend;
+mod device;
+mod element;
+mod error;
+mod launch;
+mod library;
+mod memory;
+mod rules;
+mod stream;
+mod variable;
+
+pub use array::{Aliased, Array, Ranges, SharedView, View, ViewMut};
+pub use device::{Device, DeviceKind, Properties};
+pub use element::{DeviceType, Element, Integer, Logical, Number};
+pub use error::{Error, ErrorKind, Result};
+pub use launch::{Dim3, Dimensions, HasRank, Input, LaunchConfig, Output, Target, Unallocated, blocks};
+pub use num_complex::{self, Complex};
+pub use stream::Stream;
+pub use variable::{Allocatable, ModuleArray, ModuleScalar};
+
+/// What generated code and macros use. It has no stable API.
+#[doc(hidden)]
+pub mod __private {
+    pub use cuf_abi::{self as abi, Data, Fault, Parameter, SizeRule, Source, Step};
+
+    pub use crate::launch::{Argument, launch};
+    pub use crate::library::{Dummy, Form, Kernel, Library, Loaded, Ptx, Site, Storage, Variable};
+    pub use crate::rules::*;
+}
+
+/// Includes the stubs of a library that `cuf_build::Build::compile` built under this name.
+///
+/// ```ignore
+/// mod kernels {
+///     cuf_rt::include_kernels!("kernels");
+/// }
+/// ```
+#[macro_export]
+macro_rules! include_kernels {
+    ($name:literal) => {
+        ::core::include!(::core::concat!(
+            ::core::env!("OUT_DIR", "`include_kernels!` needs a build.rs that calls `cuf_build::Build::compile`"),
+            "/",
+            $name,
+            ".rs"
+        ));
+    };
+}
+
+/// Locks a mutex whose data is valid at every point where its holder can panic.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

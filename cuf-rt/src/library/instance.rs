@@ -1,0 +1,236 @@
+//! A library on one device: its code, and the storage of its module variables.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+
+use cuf_abi::{Data, Source};
+
+use super::{Library, Storage, Variable};
+use crate::array::{Region, byte_size, dense_strides, product};
+use crate::backend::{Function, MemoryKind, Module};
+use crate::device::DeviceState;
+use crate::error::fail;
+use crate::memory::{Memory, Owner};
+use crate::{Result, lock};
+
+/// The libraries in use. The first has the number 1.
+static LIBRARIES: Mutex<Vec<&'static Library>> = Mutex::new(Vec::new());
+
+pub(super) fn numbered(number: u32) -> Option<&'static Library> {
+    lock(&LIBRARIES).get((number as usize).checked_sub(1)?).copied()
+}
+
+pub(super) fn number_of(library: &'static Library) -> u32 {
+    let mut libraries = lock(&LIBRARIES);
+    let index = libraries.iter().position(|known| std::ptr::eq(*known, library)).unwrap_or_else(|| {
+        libraries.push(library);
+        libraries.len() - 1
+    });
+    index as u32 + 1
+}
+
+pub(crate) struct Instance {
+    pub library: &'static Library,
+    pub device: &'static DeviceState,
+    /// What [`Source::Library`] stands for.
+    pub number: u32,
+    /// Held while code is loaded or a fixed variable allocated, so that each happens once.
+    loading: Mutex<()>,
+    code: OnceLock<Code>,
+    kernels: Box<[OnceLock<Prepared>]>,
+    /// A launch reads this until it has been submitted, which keeps its variables' storage alive.
+    variables: RwLock<Box<[Option<Allocation>]>>,
+    next: OnceLock<Box<Instance>>,
+}
+
+pub(crate) struct Code {
+    pub module: Module,
+    pub constants: Option<Arc<Memory>>,
+}
+
+/// A kernel that is ready to launch.
+pub(crate) struct Prepared {
+    pub code: &'static Code,
+    pub function: Function,
+    /// The module variables that its parameters name.
+    pub variables: Box<[u32]>,
+    /// The last answer about resident blocks, in the low half, to the question in the high half.
+    pub residency: AtomicU64,
+}
+
+/// The storage and bounds of a module variable. The elements are contiguous.
+#[derive(Clone)]
+pub(crate) struct Allocation {
+    pub memory: Arc<Memory>,
+    pub address: u64,
+    pub element_bytes: usize,
+    pub lower: Box<[i64]>,
+    pub extents: Box<[usize]>,
+    pub strides: Box<[usize]>,
+    pub len: usize,
+}
+
+impl Allocation {
+    /// The extents must have a product, and that many elements must lie at the address.
+    pub fn new(
+        memory: Arc<Memory>,
+        address: u64,
+        element_bytes: usize,
+        lower: Box<[i64]>,
+        extents: Box<[usize]>,
+    ) -> Self {
+        let (strides, len) = (dense_strides(&extents).collect(), extents.iter().product());
+        Self { memory, address, element_bytes, lower, extents, strides, len }
+    }
+
+    #[inline]
+    pub fn region(&self) -> Region<'_> {
+        let Self { ref memory, address, element_bytes, ref extents, ref strides, len, .. } = *self;
+        Region { memory, address, element_bytes, extents, strides, len, span: len }
+    }
+}
+
+impl Library {
+    #[inline]
+    pub(crate) fn on(&'static self, device: &'static DeviceState) -> &'static Instance {
+        let mut link = &self.loaded.0;
+        loop {
+            let instance = link.get_or_init(|| Instance::new(self, device));
+            if instance.device.is(device) {
+                return instance;
+            }
+            link = &instance.next;
+        }
+    }
+}
+
+impl Instance {
+    fn new(library: &'static Library, device: &'static DeviceState) -> Box<Self> {
+        Box::new(Self {
+            library,
+            device,
+            number: number_of(library),
+            loading: Mutex::new(()),
+            code: OnceLock::new(),
+            kernels: library.kernels.iter().map(|_| OnceLock::new()).collect(),
+            variables: RwLock::new(library.variables.iter().map(|_| None).collect()),
+            next: OnceLock::new(),
+        })
+    }
+
+    pub fn code(&self) -> Result<&Code> {
+        let _loading = lock(&self.loading);
+        if let Some(code) = self.code.get() {
+            return Ok(code);
+        }
+        let module = self.device.backend.load(self.library)?;
+        let bytes = self.library.constant_bytes as usize;
+        let constants =
+            (bytes > 0).then(|| Memory::at(self.device, module.constants, bytes, MemoryKind::Device, Owner::Library));
+        if let Some(memory) = &constants {
+            let mut image = vec![0u8; bytes];
+            for variable in self.library.variables {
+                if let (Storage::Constant(offset), Some(bounds)) = (variable.storage, variable.bounds) {
+                    let size = product(&extents(bounds)).unwrap_or(0) * variable.element_bytes as usize;
+                    let place = image.iter_mut().skip(offset as usize).take(size);
+                    place.zip(variable.initial.iter().cycle()).for_each(|(byte, initial)| *byte = *initial);
+                }
+            }
+            Region::flat(memory, memory.address, 1, &[bytes]).upload(&image)?;
+        }
+        Ok(self.code.get_or_init(|| Code { module, constants }))
+    }
+
+    #[inline]
+    pub fn prepared(&'static self, kernel: usize) -> Result<&'static Prepared> {
+        self.kernels[kernel].get().map_or_else(|| self.prepare(kernel), Ok)
+    }
+
+    #[cold]
+    fn prepare(&'static self, index: usize) -> Result<&'static Prepared> {
+        let kernel = &self.library.kernels[index];
+        let properties = self.device.backend.properties();
+        let (name, label) = (kernel.rules.name, &self.device.label);
+        if let Some((major, minor)) = properties.compute_capability
+            && major * 10 + minor < kernel.architecture
+        {
+            fail!(Unsupported, "`{name}` needs sm_{} or later, but {label} is sm_{major}{minor}", kernel.architecture);
+        }
+        if kernel.rules.is_cooperative && !properties.has_cooperative_launch {
+            fail!(Unsupported, "`{name}` is grid_global, but {label} has no cooperative launch");
+        }
+        let code = self.code()?;
+        let function = self.device.backend.function(code.module, self.library, index)?;
+
+        let named = kernel.parameters.iter().filter_map(|parameter| match parameter.source {
+            Source::Address(Data::Variable(variable))
+            | Source::Length(Data::Variable(variable))
+            | Source::Lower(Data::Variable(variable), _)
+            | Source::Extent(Data::Variable(variable), _)
+            | Source::Stride(Data::Variable(variable), _) => Some(variable),
+            _ => None,
+        });
+        let mut variables: Vec<u32> = named.collect();
+        variables.sort_unstable();
+        variables.dedup();
+        for &variable in &variables {
+            self.variable(variable as usize)?;
+        }
+        let prepared = Prepared { code, function, variables: variables.into(), residency: AtomicU64::new(0) };
+        Ok(self.kernels[index].get_or_init(|| prepared))
+    }
+
+    #[inline]
+    pub fn variables(&self) -> RwLockReadGuard<'_, Box<[Option<Allocation>]>> {
+        self.variables.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A variable's storage, unless it is not allocated. One of fixed size is allocated when it is first asked for.
+    pub fn variable(&self, index: usize) -> Result<Option<Allocation>> {
+        let variable = &self.library.variables[index];
+        let current = self.variables()[index].clone();
+        let (None, Some(bounds)) = (&current, variable.bounds) else { return Ok(current) };
+        let allocation = match variable.storage {
+            Storage::Constant(offset) => self.code()?.constants.clone().map(|memory| {
+                let (address, lower) = (memory.address + u64::from(offset), bounds.iter().map(|b| b.0).collect());
+                Allocation::new(memory, address, variable.element_bytes as usize, lower, extents(bounds))
+            }),
+            _ => None,
+        };
+        let _loading = lock(&self.loading);
+        if let Some(current) = self.variables()[index].clone() {
+            return Ok(Some(current));
+        }
+        let allocation = allocation.map_or_else(|| self.allocate(variable, bounds), Ok)?;
+        self.replace(index, Some(allocation.clone()));
+        Ok(Some(allocation))
+    }
+
+    /// New storage for a variable, with its first contents.
+    pub fn allocate(&self, variable: &Variable, bounds: &[(i64, i64)]) -> Result<Allocation> {
+        let (extents, element_bytes) = (extents(bounds), variable.element_bytes as usize);
+        let Some(len) = product(&extents) else {
+            fail!(OutOfMemory, "out of memory: no memory holds `{}` in the shape {extents:?}", variable.name);
+        };
+        let kind = match variable.storage {
+            Storage::Device | Storage::Constant(_) => MemoryKind::Device,
+            Storage::Managed => MemoryKind::Managed,
+            Storage::Host => MemoryKind::Pinned,
+        };
+        let memory = Memory::allocate(self.device, byte_size(len, element_bytes)?, kind)?;
+        let (address, lower) = (memory.address, bounds.iter().map(|bounds| bounds.0).collect());
+        let allocation = Allocation::new(memory, address, element_bytes, lower, extents);
+        allocation.region().initialise(variable.initial)?;
+        Ok(allocation)
+    }
+
+    /// Returns the earlier storage, which waits for its work when it is dropped.
+    pub fn replace(&self, index: usize, allocation: Option<Allocation>) -> Option<Allocation> {
+        std::mem::replace(&mut self.variables.write().unwrap_or_else(PoisonError::into_inner)[index], allocation)
+    }
+}
+
+fn extents(bounds: &[(i64, i64)]) -> Box<[usize]> {
+    let extent = |&(lower, upper): &(i64, i64)| (i128::from(upper) - i128::from(lower) + 1).max(0);
+    bounds.iter().map(|bounds| extent(bounds).try_into().unwrap_or(usize::MAX)).collect()
+}

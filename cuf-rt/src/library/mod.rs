@@ -1,0 +1,157 @@
+//! The static tables in which a stub describes its library, and the library's state on each device.
+
+mod instance;
+mod print;
+mod report;
+
+use std::sync::OnceLock;
+
+use cuf_abi::{Fault, Parameter, SizeRule, native};
+
+pub(crate) use instance::{Allocation, Instance, Prepared};
+pub(crate) use print::format_output;
+pub(crate) use report::describe_fault;
+
+use crate::rules::Rules;
+
+/// A compiled library, or one PTX file from another compiler. It lives in a `static`.
+#[derive(Debug)]
+pub struct Library {
+    /// As messages name it.
+    pub name: &'static str,
+    /// By rising architecture. A GPU loads the last that it can run.
+    pub ptx: &'static [Ptx],
+    /// The code for the `cpu` device, which foreign kernels lack.
+    pub native: Option<&'static native::Table>,
+    /// In the order of the native table.
+    pub kernels: &'static [Kernel],
+    /// Indexed by [`cuf_abi::Data::Variable`].
+    pub variables: &'static [Variable],
+    /// Indexed by [`cuf_abi::Status::site`].
+    pub sites: &'static [Site],
+    /// Indexed by [`cuf_abi::Item::Text`].
+    pub texts: &'static [&'static str],
+    /// The size of the block of `constant` variables.
+    pub constant_bytes: u32,
+    /// Whether offsets are 64-bit, as they are in foreign kernels.
+    pub large_arrays: bool,
+    /// The run time's own part.
+    pub loaded: Loaded,
+}
+
+/// One PTX text.
+#[derive(Debug)]
+pub struct Ptx {
+    /// The `.target`: 90 for sm_90.
+    pub architecture: u32,
+    /// The text, without a final NUL.
+    pub text: &'static str,
+}
+
+/// A kernel.
+#[derive(Debug)]
+pub struct Kernel {
+    /// What the launch rules look at, its name included.
+    pub rules: Rules,
+    /// The name of its PTX entry.
+    pub symbol: &'static str,
+    /// The lowest [`Ptx::architecture`] that has it, or 0 if all do.
+    pub architecture: u32,
+    /// One for each argument of a launch.
+    pub dummies: &'static [Dummy],
+    /// One for each parameter of its PTX entry.
+    pub parameters: &'static [Parameter],
+    /// Where the last parameter ends.
+    pub parameter_bytes: u32,
+    /// The declared sizes that the launch checks.
+    pub size_rules: &'static [SizeRule<'static>],
+}
+
+/// A dummy argument.
+#[derive(Debug)]
+pub struct Dummy {
+    /// Its Fortran name.
+    pub name: &'static str,
+    /// How it is passed.
+    pub form: Form,
+    /// The size of its declared type. Under `ignore_tkr` the argument's may differ.
+    pub element_bytes: u32,
+    /// The alignment that the code assumes of its address: a power of two.
+    pub align: u32,
+}
+
+/// How an argument is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// `value`.
+    Value,
+    /// Contiguous memory: a scalar, or an array of explicit shape or assumed size.
+    Sequence,
+    /// An array of assumed shape.
+    Shaped,
+}
+
+/// A module variable.
+#[derive(Debug)]
+pub struct Variable {
+    /// As messages name it: `module::variable`.
+    pub name: &'static str,
+    /// Where it lives.
+    pub storage: Storage,
+    /// The lower and upper bounds: empty for a scalar, and `None` for an allocatable or a pointer.
+    pub bounds: Option<&'static [(i64, i64)]>,
+    /// The size of its type.
+    pub element_bytes: u64,
+    /// The first contents, and those after `allocate`: these bytes over and over, or zeros if there are none.
+    pub initial: &'static [u8],
+}
+
+/// Where a module variable lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// `device`.
+    Device,
+    /// `managed`.
+    Managed,
+    /// `constant`, at this offset in the library's block.
+    Constant(u32),
+    /// No attribute, or `pinned`.
+    Host,
+}
+
+/// A place where code can fault.
+#[derive(Debug)]
+pub struct Site {
+    /// The kernel or host procedure that it was compiled into.
+    pub procedure: &'static str,
+    /// `file:line`.
+    pub location: &'static str,
+    /// What its guard looks for.
+    pub fault: Fault,
+    /// The variable concerned, or the text that the fault describes.
+    pub subject: &'static str,
+}
+
+/// The devices that have loaded a library: a list that only grows, so that a launch reads it without a lock.
+#[derive(Default)]
+pub struct Loaded(OnceLock<Box<Instance>>);
+
+impl Loaded {
+    /// None yet.
+    pub const fn new() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl std::fmt::Debug for Loaded {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Loaded").finish_non_exhaustive()
+    }
+}
+
+impl Library {
+    /// The PTX for a GPU of this architecture.
+    pub(crate) fn ptx_for(&self, architecture: u32) -> Option<&Ptx> {
+        self.ptx.iter().rfind(|ptx| ptx.architecture <= architecture)
+    }
+}

@@ -1,0 +1,104 @@
+//! The words for a fault.
+
+use cuf_abi::{Fault, Status};
+
+use super::{Site, instance};
+use crate::error::count;
+use crate::{Error, ErrorKind};
+
+/// The error for a status that holds a fault.
+pub(crate) fn describe_fault(status: &Status) -> Error {
+    let site = instance::numbered(status.library).and_then(|library| library.sites.get(status.site as usize));
+    let from_one = |index: [u32; 3]| {
+        let [x, y, z] = index.map(|i| u64::from(i) + 1);
+        format!("({x}, {y}, {z})")
+    };
+    let thread = format!("block {}, thread {}", from_one(status.block), from_one(status.thread));
+    let message = match site {
+        Some(site) => describe(site, status.details, &format!("`{}`, {thread}", site.procedure)),
+        None => format!("a kernel faulted at an unknown place, in {thread}; has unchecked code overwritten memory?"),
+    };
+    Error::new(ErrorKind::Fault, message)
+}
+
+/// What a site's guard found, where, and what to do.
+pub(crate) fn describe(site: &Site, [first, second]: [i64; 2], place: &str) -> String {
+    let subject = site.subject;
+    let (problem, remedy) = match site.fault {
+        Fault::OutOfBounds if second < 0 => (
+            format!("`{subject}` is used, but it is not allocated, not associated or not present"),
+            "allocate it, or pass an array for it, before the launch",
+        ),
+        Fault::OutOfBounds if second == 0 => (
+            format!("an index is outside the bounds of `{subject}`, which is empty or a section with gaps"),
+            "check the index against the array's bounds",
+        ),
+        Fault::OutOfBounds => (
+            format!("an index is outside `{subject}`: it names element {first} of {second}, counted from 1"),
+            "check the index, the launch's grid and block, and the array's size",
+        ),
+        Fault::TooShort => (
+            format!("`{subject}` is declared with {}, but was given {second}", count(first, "element")),
+            "pass a longer array, or smaller bounds",
+        ),
+        Fault::SharedTooSmall => (
+            format!("`{subject}` needs {first} bytes of dynamic shared memory, but the launch gave {second}"),
+            "give the bytes of all the shared arrays in the third slot: <<<grid, block, bytes>>>",
+        ),
+        Fault::ArenaFull => (
+            format!("`{subject}` takes a thread's automatic arrays to {first} bytes, but there is room for {second}"),
+            "make it smaller, give it constant bounds, or pass it in as an argument",
+        ),
+        Fault::ShapeMismatch => {
+            let of = if subject.is_empty() { String::new() } else { format!(" on `{subject}`") };
+            (
+                format!(
+                    "the operands of an array operation{of} differ in shape: one extent is {first}, the other {second}"
+                ),
+                "",
+            )
+        }
+        Fault::DivisionByZero => ("integer division by zero".to_owned(), ""),
+        Fault::Stop | Fault::ErrorStop => {
+            let statement = if site.fault == Fault::Stop { "stop" } else { "error stop" };
+            let code = match (subject, first) {
+                ("", 0) => String::new(),
+                ("", code) => format!(": {code}"),
+                (text, _) => format!(": {text}"),
+            };
+            (format!("`{statement}` was reached{code}"), "")
+        }
+        Fault::Other => (subject.replace("{0}", &first.to_string()).replace("{1}", &second.to_string()), ""),
+    };
+    let help = if remedy.is_empty() { String::new() } else { format!("\n  help: {remedy}") };
+    format!("{}: {problem}\n  in {place}{help}", site.location)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_fault_has_its_words() {
+        let text = |fault, subject, details| {
+            describe(&Site { procedure: "m::k", location: "k.cuf:7", fault, subject }, details, "`m::k`")
+        };
+        assert_eq!(
+            text(Fault::OutOfBounds, "a", [1, -1]),
+            "k.cuf:7: `a` is used, but it is not allocated, not associated or not present\n  in `m::k`\n  \
+             help: allocate it, or pass an array for it, before the launch"
+        );
+        assert_eq!(
+            text(Fault::TooShort, "a", [10, 4]),
+            "k.cuf:7: `a` is declared with 10 elements, but was given 4\n  in `m::k`\n  \
+             help: pass a longer array, or smaller bounds"
+        );
+        assert_eq!(text(Fault::Stop, "", [0, 0]), "k.cuf:7: `stop` was reached\n  in `m::k`");
+        assert_eq!(text(Fault::ErrorStop, "", [3, 0]), "k.cuf:7: `error stop` was reached: 3\n  in `m::k`");
+        assert_eq!(
+            text(Fault::ErrorStop, "no root", [0, 0]),
+            "k.cuf:7: `error stop` was reached: no root\n  in `m::k`"
+        );
+        assert_eq!(text(Fault::Other, "{1} is not {0}", [1, 2]), "k.cuf:7: 2 is not 1\n  in `m::k`");
+    }
+}

@@ -1,0 +1,129 @@
+//! Allocations, and the record of which streams are still using which bytes of them.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::backend::{MemoryKind, Space};
+use crate::device::DeviceState;
+use crate::stream::{Queue, Ticket};
+use crate::{Result, lock};
+
+/// Memory that a device can address. Dropping it waits for the work that uses it.
+pub(crate) struct Memory {
+    pub device: &'static DeviceState,
+    pub address: u64,
+    pub bytes: usize,
+    pub kind: MemoryKind,
+    pub owner: Owner,
+    uses: Mutex<Vec<Use>>,
+}
+
+/// Who frees a [`Memory`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Itself,
+    /// Nobody: it is part of a loaded library.
+    Library,
+    /// Code outside this crate.
+    Foreign,
+}
+
+/// The last work of one queue that read, and that wrote, a range of addresses. A ticket of 0 stands for none.
+struct Use {
+    queue: &'static Queue,
+    range: Range<u64>,
+    used: Ticket,
+    written: Ticket,
+}
+
+/// Beyond this many, one queue's ranges merge into one. That can only add waits.
+const MOST_USES: usize = 64;
+
+/// Even an empty array has an address of its own, since 0 means "not allocated".
+const FEWEST_BYTES: usize = 16;
+
+impl Memory {
+    /// Unless the device is asynchronous, the bytes are zeros.
+    pub fn allocate(device: &'static DeviceState, bytes: usize, kind: MemoryKind) -> Result<Arc<Self>> {
+        let bytes = bytes.max(FEWEST_BYTES);
+        Ok(Self::at(device, device.backend.allocate(bytes, kind)?, bytes, kind, Owner::Itself))
+    }
+
+    pub fn at(device: &'static DeviceState, address: u64, bytes: usize, kind: MemoryKind, owner: Owner) -> Arc<Self> {
+        let uses = Mutex::new(Vec::with_capacity(if device.is_asynchronous { 4 } else { 0 }));
+        Arc::new(Self { device, address, bytes, kind, owner, uses })
+    }
+
+    pub fn space(&self) -> Space {
+        if self.kind == MemoryKind::Pinned { Space::Host } else { Space::Device(self.device.ordinal) }
+    }
+
+    /// Notes that `queue`'s work with this ticket uses a range, and has `follow` order it after other queues' work
+    /// that it conflicts with.
+    #[inline]
+    pub fn note_use(
+        &self,
+        queue: &'static Queue,
+        ticket: Ticket,
+        range: Range<u64>,
+        is_written: bool,
+        mut follow: impl FnMut(&'static Queue, Ticket) -> Result<()>,
+    ) -> Result<()> {
+        let mut uses = lock(&self.uses);
+        let mut same = None;
+        for (index, earlier) in uses.iter().enumerate() {
+            if earlier.queue.is(queue) {
+                if earlier.range == range {
+                    same = Some(index);
+                }
+            } else if earlier.range.start < range.end && range.start < earlier.range.end {
+                follow(earlier.queue, if is_written { earlier.used } else { earlier.written })?;
+            }
+        }
+        let index = same.unwrap_or_else(|| add_use(&mut uses, Use { queue, range, used: 0, written: 0 }));
+        uses[index].used = ticket;
+        if is_written {
+            uses[index].written = ticket;
+        }
+        Ok(())
+    }
+
+    /// The queues with work that the host has to wait for before it reads the memory, or writes it.
+    pub fn busy_queues(&self, is_written: bool) -> Vec<&'static Queue> {
+        let uses = lock(&self.uses);
+        let is_busy = |u: &&Use| !u.queue.has_completed(if is_written { u.used } else { u.written });
+        uses.iter().filter(is_busy).map(|u| u.queue).collect()
+    }
+}
+
+fn add_use(uses: &mut Vec<Use>, mut new: Use) -> usize {
+    let is_crowded = uses.len() >= MOST_USES;
+    uses.retain(|old| {
+        if old.queue.has_completed(old.used) {
+            return false;
+        }
+        let merges = is_crowded && old.queue.is(new.queue);
+        if merges {
+            new.range = new.range.start.min(old.range.start)..new.range.end.max(old.range.end);
+            new.written = new.written.max(old.written);
+        }
+        !merges
+    });
+    uses.push(new);
+    uses.len() - 1
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        for Use { queue, used, .. } in self.uses.get_mut().unwrap_or_else(PoisonError::into_inner) {
+            if !queue.has_completed(*used) {
+                // A fault stays with the queue. Any other failure means that the device runs nothing any more.
+                let _ = queue.settle();
+            }
+        }
+        if self.owner == Owner::Itself {
+            // SAFETY: this is what `allocate` got, no borrow of it is left, and its work has ended.
+            unsafe { self.device.backend.free(self.address, self.bytes, self.kind) }
+        }
+    }
+}
