@@ -49,11 +49,10 @@ impl Device {
         self.memory.bytes(address, bytes)
     }
 
-    /// Copies within the device. The ranges may overlap.
-    pub fn copy(&mut self, to: u64, from: u64, bytes: u64) -> Result<()> {
-        let staged = self.bytes(from, bytes)?.to_vec();
-        self.bytes(to, bytes)?.copy_from_slice(&staged);
-        Ok(())
+    /// Where the host holds those bytes, for a caller that needs two ranges at once. It stays valid until the next
+    /// call of another method.
+    pub fn host_address(&mut self, address: u64, bytes: u64) -> Result<u64> {
+        self.memory.host_address(address, bytes)
     }
 
     /// Reads a PTX text, and allocates and initialises its variables.

@@ -137,6 +137,6 @@ impl fmt::Display for Site {
             write!(f, "{}{file}:{line}", if depth > 0 { ", called from " } else { "" })?;
         }
         let ([x, y, z], [i, j, k]) = (self.thread, self.block);
-        write!(f, ": thread ({x},{y},{z}) of block ({i},{j},{k}) {}", self.action)
+        write!(f, ": thread ({x}, {y}, {z}) of block ({i}, {j}, {k}) {}", self.action)
     }
 }

@@ -9,6 +9,8 @@ pub mod limits {
     pub const COMPUTE_CAPABILITY: (u32, u32) = (9, 0);
     pub const MEMORY_BYTES: u64 = 16 << 30;
     pub const MULTIPROCESSORS: u32 = 16;
+    /// Blocks can wait for each other as if there were this many, so that a grid sized for a large GPU runs too.
+    pub const RESIDENT_MULTIPROCESSORS: u32 = 132;
     pub const THREADS_PER_MULTIPROCESSOR: u32 = 2048;
     pub const BLOCKS_PER_MULTIPROCESSOR: u32 = 32;
     pub const THREADS_PER_BLOCK: u32 = 1024;
@@ -30,6 +32,11 @@ pub struct Label<'a> {
     pub bytes: u64,
 }
 
+impl Label<'_> {
+    /// A length that reaches the end of the allocation.
+    pub const TO_THE_END: u64 = u64::MAX;
+}
+
 /// Everything about a launch but the kernel. The default is one thread with no parameters.
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
@@ -45,7 +52,8 @@ pub struct Launch<'a> {
     pub cooperative: bool,
     /// The parameters, each at the offset that its alignment gives it.
     pub parameters: &'a [u8],
-    /// Names for reports. In an allocation that has labels, an access outside them all is out of bounds.
+    /// Names for reports. An access outside all the labels of its allocation is out of bounds, unless that has none or
+    /// is a module's variable.
     pub labels: &'a [Label<'a>],
     /// What reports call the first thread and block: 1 for Fortran, 0 for C.
     pub first_index: u32,
@@ -101,7 +109,8 @@ impl Launch<'_> {
         if given < wanted {
             return refuse(format!("the launch has {given} bytes of parameters, and this kernel takes {wanted}"));
         }
-        let resident = kernel.blocks_per_multiprocessor(threads as u32, self.shared_bytes) * limits::MULTIPROCESSORS;
+        let resident =
+            kernel.blocks_per_multiprocessor(threads as u32, self.shared_bytes) * limits::RESIDENT_MULTIPROCESSORS;
         if self.cooperative && volume(grid) > resident.into() {
             let why = format!("the cooperative grid has {} blocks, and {resident} fit at once", volume(grid));
             return Err(Error::Refused(Refusal::Cooperative, why));

@@ -6,6 +6,7 @@
 
 use crate::error::{Error, Result};
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 const SLOT_BITS: u32 = 36;
 const MIDDLE: u64 = 1 << (SLOT_BITS - 1);
@@ -165,17 +166,22 @@ impl Memory {
         Ok(())
     }
 
+    /// The storage that holds a range, and where in it the range is.
+    fn find(&mut self, address: u64, bytes: u64) -> Result<(&mut Vec<u8>, Range<usize>)> {
+        let bad = Error::BadAddress { address, bytes };
+        let Region::Global { slot, offset: offset @ 0.. } = self.region(address) else { return Err(bad) };
+        let Some(Some(Allocation { storage, padding, .. })) = self.slots.get_mut(slot) else { return Err(bad) };
+        let start = *padding as u64 + offset as u64;
+        let end = start.checked_add(bytes).filter(|&end| end <= storage.len() as u64).ok_or(bad)?;
+        Ok((storage, start as usize..end as usize))
+    }
+
     pub fn bytes(&mut self, address: u64, bytes: u64) -> Result<&mut [u8]> {
-        let found = match self.region(address) {
-            Region::Global { slot, offset } => self.slots.get_mut(slot).and_then(|allocation| {
-                allocation
-                    .as_mut()?
-                    .bytes_mut()
-                    .get_mut(usize::try_from(offset).ok()?..)?
-                    .get_mut(..bytes.try_into().ok()?)
-            }),
-            _ => None,
-        };
-        found.ok_or(Error::BadAddress { address, bytes })
+        self.find(address, bytes).map(|(storage, range)| &mut storage[range])
+    }
+
+    pub fn host_address(&mut self, address: u64, bytes: u64) -> Result<u64> {
+        self.find(address, bytes)
+            .map(|(storage, range)| (storage.as_mut_ptr().expose_provenance() + range.start) as u64)
     }
 }

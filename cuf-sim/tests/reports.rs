@@ -47,8 +47,8 @@ fn race_in_a_block() {
     assert_eq!(
         report(1, 64, &body("")),
         "race on shared `s` (4 bytes at offset 4)
-  k.cuf:3: thread (1,1,1) of block (1,1,1) reads it
-  k.cuf:1: thread (2,1,1) of block (1,1,1) writes it
+  k.cuf:3: thread (1, 1, 1) of block (1, 1, 1) reads it
+  k.cuf:1: thread (2, 1, 1) of block (1, 1, 1) writes it
   help: put a barrier between the two, make both atomic, or give each thread its own element"
     );
     assert_eq!(report(1, 64, &body("bar.sync 0;")), "");
@@ -63,8 +63,8 @@ fn race_between_blocks() {
     assert_eq!(
         report(2, 1, &["@block0 atom.global.add.u32 x, [out+8], 1; bar.sync 0;", "@!block0 st.global.u8 [out+9], 7;"]),
         "race on `out` (1 byte at offset 9)
-  k.cuf:1: thread (1,1,1) of block (1,1,1) atomically updates it
-  k.cuf:2: thread (1,1,1) of block (2,1,1) writes it
+  k.cuf:1: thread (1, 1, 1) of block (1, 1, 1) atomically updates it
+  k.cuf:2: thread (1, 1, 1) of block (2, 1, 1) writes it
   help: a block barrier does not order different blocks: use atomics, a grid barrier, or two launches"
     );
     assert_eq!(
@@ -115,13 +115,13 @@ fn bad_addresses() {
     assert_eq!(
         report(1, 1, &["st.global.u64 [out+256], 1;"]),
         "access outside `out`, which has 256 bytes
-  k.cuf:1: thread (1,1,1) of block (1,1,1) writes 8 bytes at offset 256
+  k.cuf:1: thread (1, 1, 1) of block (1, 1, 1) writes 8 bytes at offset 256
   help: check the index, and the size of the array that the launch was given"
     );
     assert_eq!(
         report(1, 1, &["ld.global.v2.u32 {x, t}, [out+4];"]),
         "misaligned access to `out`
-  k.cuf:1: thread (1,1,1) of block (1,1,1) reads 8 bytes at offset 4
+  k.cuf:1: thread (1, 1, 1) of block (1, 1, 1) reads 8 bytes at offset 4
   help: an address must be a multiple of the size of the access"
     );
     for (line, expected) in [
@@ -141,7 +141,7 @@ fn unwritten_memory() {
     assert_eq!(
         report(1, 32, &["st.shared.u32 [own], t; bar.sync 0;", "ld.shared.u32 x, [own+4]; st.local.u32 [depot], x;"]),
         "read of shared `s` where nothing has written
-  k.cuf:2: thread (32,1,1) of block (1,1,1) reads 4 bytes at offset 128
+  k.cuf:2: thread (32, 1, 1) of block (1, 1, 1) reads 4 bytes at offset 128
   help: shared and local variables start with no value: assign to each element before reading it"
     );
     let stale = ["@first st.local.u32 [depot], 1; ld.local.u32 x, [depot]; st.shared.u32 [own], x;"];
@@ -154,15 +154,15 @@ fn barriers() {
     assert_eq!(
         report(1, 64, &["@first bar.sync 0;", "@!first bar.sync 0;"]),
         "threads of one block wait at different barriers
-  k.cuf:1: thread (1,1,1) of block (1,1,1) waits at this barrier
-  k.cuf:2: thread (2,1,1) of block (1,1,1) waits at this barrier, with 62 other threads
+  k.cuf:1: thread (1, 1, 1) of block (1, 1, 1) waits at this barrier
+  k.cuf:2: thread (2, 1, 1) of block (1, 1, 1) waits at this barrier, with 62 other threads
   help: all threads of a block that have not returned must reach the same barrier: move it out of the branch"
     );
     assert_eq!(report(1, 96, &["setp.ge.u32 p, t, 40; @p exit;", "bar.sync 0; bar.warp.sync -1; bar.sync 0;"]), "");
     assert_eq!(
         report(1, 2, &["bar.warp.sync 1;"]),
         "a thread is missing from the mask of its own warp operation
-  k.cuf:1: thread (2,1,1) of block (1,1,1) gives the mask 0x00000001
+  k.cuf:1: thread (2, 1, 1) of block (1, 1, 1) gives the mask 0x00000001
   help: the mask must name exactly the lanes that take part"
     );
 }
@@ -173,8 +173,8 @@ fn deadlock() {
     assert_eq!(
         report(1, 3, &lock),
         "deadlock
-  k.cuf:2: thread (1,1,1) of block (1,1,1) waits at this barrier
-  k.cuf:1: thread (2,1,1) of block (1,1,1) loops here, with 1 other thread
+  k.cuf:2: thread (1, 1, 1) of block (1, 1, 1) waits at this barrier
+  k.cuf:1: thread (2, 1, 1) of block (1, 1, 1) loops here, with 1 other thread
   help: every thread waits for something that no thread will do: check the barriers, masks and locks at these lines"
     );
     assert_eq!(summary(1, 32, &["@first bar.sync 0;", "bar.warp.sync -1;"]), "deadlock");
@@ -195,7 +195,7 @@ fn traps_and_what_the_simulator_lacks() {
     assert_eq!(
         report(1, 1, &[".loc 1 30 2, function_name f, inlined_at 1 1 1\ntrap;"]),
         "the kernel trapped
-  k.cuf:30, called from k.cuf:1: thread (1,1,1) of block (1,1,1) stops the launch
+  k.cuf:30, called from k.cuf:1: thread (1, 1, 1) of block (1, 1, 1) stops the launch
   help: look at the condition that leads to this line"
     );
     assert_eq!(report(1, 1, &["cp.async.wait_all;"]), "PTX line 7: the simulator does not support `cp.async.wait_all`");

@@ -5,6 +5,8 @@
 
 mod cpu;
 pub(crate) mod host;
+#[cfg(feature = "sim")]
+mod sim;
 
 use crate::error::fail;
 use crate::library::{Kernel, Library};
@@ -160,6 +162,9 @@ pub(crate) fn open(kind: DeviceKind, ordinal: usize) -> Result<Box<dyn Backend>>
     match kind {
         DeviceKind::Cpu => Ok(Box::new(cpu::Cpu::new()?)),
         DeviceKind::Cuda => fail!(NoDevice, "there is no CUDA driver"),
+        #[cfg(feature = "sim")]
+        DeviceKind::Sim => Ok(Box::new(sim::Sim::new())),
+        #[cfg(not(feature = "sim"))]
         DeviceKind::Sim => fail!(NoDevice, "the `sim` device needs the `sim` feature of cuf-rt"),
     }
 }

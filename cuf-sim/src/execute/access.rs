@@ -72,7 +72,7 @@ impl Machine<'_> {
         let offset = |address: u64| (address - start).min(bytes as u64) as usize;
         let mut allowed: Vec<_> =
             labels.map(|label| offset(label.address)..offset(label.address.saturating_add(label.bytes))).collect();
-        if allowed.is_empty() {
+        if allowed.is_empty() || allocation.symbol.is_some() {
             allowed.push(0..bytes);
         }
         Some(self.globals.0[slot].insert(Box::new(Touched { allowed, shadow: Shadow::new(bytes) })))

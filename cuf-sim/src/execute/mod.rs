@@ -21,8 +21,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 type Result<T> = std::result::Result<T, Box<Report>>;
 
-/// Blocks may wait for as many others as a large GPU holds at once, though the device reports a smaller one.
-const RESIDENT_MULTIPROCESSORS: u32 = 132;
 /// How many rounds to wait before supposing that threads need something that they have not been given.
 const PATIENCE: u64 = 32;
 /// Polling that changes registers and nothing else is deadlock after this many rounds and instructions.
@@ -103,7 +101,7 @@ impl Machine<'_> {
     fn schedule(&mut self) -> Result<()> {
         let blocks_per_cluster = volume(self.cluster_shape);
         let by_threads = limits::THREADS_PER_MULTIPROCESSOR / self.threads_per_block.next_multiple_of(32);
-        let resident_blocks = RESIDENT_MULTIPROCESSORS * by_threads.min(limits::BLOCKS_PER_MULTIPROCESSOR);
+        let resident_blocks = limits::RESIDENT_MULTIPROCESSORS * by_threads.min(limits::BLOCKS_PER_MULTIPROCESSOR);
         let capacity = (u64::from(resident_blocks) / blocks_per_cluster) as usize;
         let mut waiting = 0..(volume(self.launch.grid) / blocks_per_cluster) as u32;
         let mut resident: Vec<Cluster> = Vec::new();

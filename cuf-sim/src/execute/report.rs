@@ -79,7 +79,7 @@ impl Machine<'_> {
                     (Some(label), _) => Variable {
                         name: format!("`{}`", label.name),
                         offset: address.wrapping_sub(label.address) as i64,
-                        bytes: label.bytes,
+                        bytes: label.bytes.min(start + bytes - label.address),
                     },
                     (None, Some(symbol)) => Variable { name: format!("`{}`", source_name(symbol)), offset, bytes },
                     (None, None) => Variable { name: format!("the allocation at {start:#x}"), offset, bytes },

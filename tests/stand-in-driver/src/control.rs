@@ -48,7 +48,7 @@ impl Control {
         self.send("standInSet", settings);
     }
 
-    /// How many of `allocations`, `streams`, `events`, `modules` or `contexts` exist, how many `failures` have yet to
+    /// How many of `allocations`, `streams`, `events`, `graphs`, `modules` or `contexts` exist, how many `failures` have yet to
     /// be injected, or how often an entry point has been called.
     pub fn count(&self, what: &str) -> usize {
         self.send("standInGet", what).parse().expect("a number")

@@ -1,6 +1,6 @@
 //! The driver's state, and what every entry point goes through.
 
-use crate::queue::{Event, Stream};
+use crate::queue::{Event, Stream, Work};
 use crate::status::*;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -23,6 +23,8 @@ thread_local! {
 #[derive(Clone, Copy, Default)]
 pub struct Context {
     pub retained: usize,
+    /// A bit for each GPU whose memory it may use.
+    pub peers: u32,
     pub sticky_error: Option<i32>,
 }
 
@@ -50,6 +52,12 @@ pub struct Function {
     pub kernel: cuf_sim::Kernel,
     pub max_dynamic_shared: u32,
     pub allows_large_clusters: bool,
+}
+
+pub struct Graph {
+    pub gpu: Gpu,
+    pub work: Vec<Work>,
+    pub is_executable: bool,
 }
 
 pub struct Settings {
@@ -115,6 +123,7 @@ pub struct Driver {
     pub allocations: BTreeMap<u64, Allocation>,
     pub streams: BTreeMap<Handle, Stream>,
     pub events: HashMap<Handle, Event>,
+    pub graphs: HashMap<Handle, Graph>,
     pub modules: HashMap<Handle, Module>,
     pub functions: HashMap<Handle, Function>,
     pub calls: HashMap<&'static str, usize>,

@@ -64,6 +64,7 @@ impl In<c_char> {
 }
 
 /// A pointer-sized argument whose meaning depends on the one beside it.
+#[derive(Clone)]
 #[repr(transparent)]
 pub struct Untyped(pub usize);
 

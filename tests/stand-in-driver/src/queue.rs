@@ -17,13 +17,15 @@ pub struct Stream {
     /// Whether it is ordered with the default stream.
     pub is_blocking: bool,
     pub is_destroyed: bool,
+    /// The work given to it since a capture began.
+    pub captured: Option<Vec<Work>>,
     pending: VecDeque<Work>,
     done: u64,
 }
 
 impl Stream {
     pub fn new(gpu: Gpu, is_blocking: bool) -> Self {
-        Self { gpu, is_blocking, is_destroyed: false, pending: VecDeque::new(), done: 0 }
+        Self { gpu, is_blocking, is_destroyed: false, captured: None, pending: VecDeque::new(), done: 0 }
     }
 
     fn end(&self) -> u64 {
@@ -38,11 +40,13 @@ pub struct Event {
 }
 
 /// One side of a copy.
+#[derive(Clone)]
 pub enum Place {
     Host(Untyped),
     Device(u64),
 }
 
+#[derive(Clone)]
 pub enum Work {
     Wait(Point),
     Record(Arc<OnceLock<Instant>>),
@@ -84,12 +88,23 @@ impl Driver {
         Ok(handle)
     }
 
+    /// The same, for a call that a capture forbids, or that would join two streams in one.
+    pub fn waitable_stream(&self, handle: Handle) -> Result<Handle> {
+        let (handle, _) = self.stream(handle)?;
+        require!(self.streams[&handle].captured.is_none(), STREAM_CAPTURE_UNSUPPORTED, "the stream is being captured");
+        Ok(handle)
+    }
+
     pub fn end_of(&self, stream: Handle) -> Point {
         (stream, self.streams[&stream].end())
     }
 
     /// Adds work, after whatever the default stream's rules put before it.
     pub fn enqueue(&mut self, handle: Handle, work: Work) -> Point {
+        if let Some(captured) = self.streams.get_mut(&handle).and_then(|stream| stream.captured.as_mut()) {
+            captured.push(work);
+            return self.end_of(handle);
+        }
         let Stream { gpu, is_blocking, .. } = self.streams[&handle];
         let default = FIRST_CONTEXT + gpu;
         let comes_first = |&(&other, stream): &(&Handle, &Stream)| {

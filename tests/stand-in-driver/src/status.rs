@@ -46,11 +46,13 @@ statuses! {
     ILLEGAL_ADDRESS 700 "an illegal memory access was encountered",
     LAUNCH_OUT_OF_RESOURCES 701 "too many resources requested for launch",
     LAUNCH_TIMEOUT 702 "the launch timed out and was terminated",
+    PEER_ACCESS_ALREADY_ENABLED 704 "peer access is already enabled",
     MISALIGNED_ADDRESS 716 "misaligned address",
     LAUNCH_FAILED 719 "unspecified launch failure",
     COOPERATIVE_LAUNCH_TOO_LARGE 720 "too many blocks in cooperative launch",
     NOT_SUPPORTED 801 "operation not supported",
     SYSTEM_DRIVER_MISMATCH 803 "system has unsupported display driver / cuda driver combination",
+    STREAM_CAPTURE_UNSUPPORTED 900 "operation not permitted when stream is capturing",
     INVALID_CLUSTER_SIZE 912 "a kernel launch error has occurred due to cluster misconfiguration",
     UNKNOWN 999 "unknown error",
 }

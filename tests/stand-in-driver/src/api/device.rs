@@ -135,6 +135,18 @@ entry_points! { driver;
         device.set(driver.current()? as i32)
     }
 
+    fn cuDeviceCanAccessPeer(can: Out<i32>, device: i32, peer: i32) {
+        can.set((driver.gpu(device)? != driver.gpu(peer)?).into())
+    }
+
+    fn cuCtxEnablePeerAccess(peer: Handle, flags: u32) {
+        let (gpu, peer) = (driver.current()?, driver.context(peer)?);
+        require!(flags == 0 && gpu != peer, INVALID_VALUE, "unknown flags, or the context itself");
+        let was_enabled = driver.contexts[gpu].peers >> peer & 1 == 1;
+        driver.contexts[gpu].peers |= 1 << peer;
+        if was_enabled { Err(Failure::Status(PEER_ACCESS_ALREADY_ENABLED)) } else { Ok(()) }
+    }
+
     fn cuCtxSynchronize() {
         driver.wait_for_gpu(driver.current()?)
     }

@@ -127,6 +127,9 @@ impl Driver {
             };
             Failure::Misuse(status, error.to_string())
         })?;
+        let resident = kernel.blocks_per_multiprocessor(launch.block.iter().product(), bytes) * limits::MULTIPROCESSORS;
+        let fits = !launch.cooperative || launch.grid.iter().product::<u32>() <= resident;
+        require!(fits, COOPERATIVE_LAUNCH_TOO_LARGE, "only {resident} blocks fit at once");
         if let Some(blocks) = cluster.map(|shape| shape.iter().product::<u32>()) {
             require!(sm >= 90, NOT_SUPPORTED, "clusters need sm_90");
             require!(

@@ -11,6 +11,7 @@ macro_rules! entry_points {
 }
 
 mod device;
+mod graph;
 mod kernel;
 mod memory;
 mod stream;
@@ -32,6 +33,7 @@ entry_points! { driver;
             "allocations" => driver.allocations.len(),
             "streams" => driver.streams.values().filter(|stream| !stream.is_destroyed).count() - MAX_GPUS,
             "events" => driver.events.len(),
+            "graphs" => driver.graphs.len(),
             "modules" => driver.modules.len(),
             "contexts" => driver.contexts.iter().map(|context| context.retained).sum(),
             "failures" => driver.settings.failures.len() + usize::from(driver.settings.crash.is_some()),

@@ -49,16 +49,16 @@ entry_points! { driver;
     }
 
     fn cuStreamSynchronize(stream: Handle) {
-        driver.wait(driver.end_of(driver.stream(stream)?.0))
+        driver.wait(driver.end_of(driver.waitable_stream(stream)?))
     }
 
     fn cuStreamQuery(stream: Handle) {
-        driver.query(driver.end_of(driver.stream(stream)?.0))
+        driver.query(driver.end_of(driver.waitable_stream(stream)?))
     }
 
     fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: u32) {
         require!(flags == 0, INVALID_VALUE, "unknown flags {flags}");
-        let (stream, _) = driver.stream(stream)?;
+        let stream = driver.waitable_stream(stream)?;
         if let Some(point) = driver.event_point(event)? {
             driver.enqueue(stream, Work::Wait(point));
         }
@@ -77,7 +77,7 @@ entry_points! { driver;
     }
 
     fn cuEventRecord(event: Handle, stream: Handle) {
-        let (stream, gpu) = driver.stream(stream)?;
+        let (stream, gpu) = driver.stream(driver.waitable_stream(stream)?)?;
         require!(driver.event(event)?.gpu == gpu, INVALID_HANDLE, "the event and the stream are of different contexts");
         let time = Arc::default();
         let point = driver.enqueue(stream, Work::Record(Arc::clone(&time)));

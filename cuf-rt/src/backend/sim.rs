@@ -1,0 +1,187 @@
+//! The `sim` device: a library's PTX, interpreted and checked.
+
+use std::mem::offset_of;
+use std::sync::{LazyLock, Mutex};
+
+use cuf_abi::{CONSTANTS_SYMBOL, Data, Source, Status};
+use cuf_sim::{Label, limits};
+
+use super::{Backend, Function, Handle, Launch, MemoryKind, Module, Place, Space, Transfer, Work, host};
+use crate::error::fail;
+use crate::library::Library;
+use crate::{Error, ErrorKind, Properties, Result, lock};
+
+/// All `sim` devices share one simulator, as GPUs share one address space.
+static SIMULATOR: LazyLock<Mutex<Simulator>> = LazyLock::new(Mutex::default);
+
+/// Handles index the lists.
+#[derive(Default)]
+struct Simulator {
+    device: cuf_sim::Device,
+    modules: Vec<cuf_sim::Module>,
+    kernels: Vec<(cuf_sim::Kernel, &'static Library)>,
+}
+
+pub(super) struct Sim(Properties);
+
+impl Sim {
+    pub fn new() -> Self {
+        Self(Properties {
+            name: "PTX simulator".into(),
+            compute_capability: Some(limits::COMPUTE_CAPABILITY),
+            multiprocessors: limits::MULTIPROCESSORS,
+            memory_bytes: Some(limits::MEMORY_BYTES),
+            shared_bytes_per_block: limits::SHARED_BYTES,
+            has_clusters: true,
+            has_cooperative_launch: true,
+            has_managed_memory: true,
+        })
+    }
+}
+
+/// The simulator's error, as one about `subject`.
+fn explain(subject: &str, error: cuf_sim::Error) -> Error {
+    use cuf_sim::Error::*;
+    match error {
+        Report(_) => Error::new(ErrorKind::Fault, format!("`{subject}`: {error}")),
+        Refused(..) => Error::new(ErrorKind::Launch, format!("cannot launch `{subject}`: {error}")),
+        OutOfMemory { .. } => Error::new(ErrorKind::OutOfMemory, format!("out of memory: the `sim` device {error}")),
+        Ptx(_) | NotFound(_) | BadAddress { .. } => {
+            Error::new(ErrorKind::Unsupported, format!("the `sim` device cannot run `{subject}`: {error}"))
+        }
+    }
+}
+
+impl Backend for Sim {
+    fn properties(&self) -> &Properties {
+        &self.0
+    }
+
+    fn load(&self, library: &'static Library) -> Result<Module> {
+        let (major, minor) = limits::COMPUTE_CAPABILITY;
+        // The simulator refuses what it lacks one instruction at a time, so a newer target is worth trying.
+        let Some(ptx) = library.ptx_for(10 * major + minor).or(library.ptx.first()) else {
+            fail!(Unsupported, "`{}` has no PTX", library.name);
+        };
+        let mut simulator = lock(&SIMULATOR);
+        let module = simulator.device.load(ptx.text).map_err(|error| explain(library.name, error))?;
+        let constants = match library.constant_bytes {
+            0 => 0,
+            _ => module.variable(CONSTANTS_SYMBOL).map_err(|error| explain(library.name, error))?.0,
+        };
+        simulator.modules.push(module);
+        Ok(Module { handle: Handle(simulator.modules.len() - 1), constants })
+    }
+
+    fn function(&self, module: Module, library: &'static Library, index: usize) -> Result<Function> {
+        let (mut simulator, wanted) = (lock(&SIMULATOR), &library.kernels[index]);
+        let kernel = simulator.modules[module.handle.0].kernel(wanted.symbol);
+        let kernel = kernel.map_err(|error| explain(wanted.rules.name, error))?;
+        let (handle, block_threads) = (Handle(simulator.kernels.len()), kernel.max_threads());
+        simulator.kernels.push((kernel, library));
+        Ok(Function { handle, block_threads, cluster_blocks: limits::BLOCKS_PER_CLUSTER })
+    }
+
+    fn resident_blocks(&self, launch: &Launch) -> Result<u32> {
+        let kernel = &lock(&SIMULATOR).kernels[launch.function.handle.0].0;
+        let each = kernel.blocks_per_multiprocessor(launch.block.iter().product(), launch.shared_bytes);
+        Ok(each * limits::MULTIPROCESSORS)
+    }
+
+    fn cooperative_blocks(&self, resident: u32) -> u32 {
+        resident / limits::MULTIPROCESSORS * limits::RESIDENT_MULTIPROCESSORS
+    }
+
+    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<u64> {
+        let (device, bytes) = (&mut lock(&SIMULATOR).device, bytes as u64);
+        let address =
+            if kind == MemoryKind::Device { device.allocate(bytes) } else { device.allocate_host_visible(bytes) };
+        let zeroed =
+            address.and_then(|address| device.bytes(address, bytes).map(|bytes| bytes.fill(0)).and(Ok(address)));
+        zeroed.map_err(|error| explain("allocate", error))
+    }
+
+    unsafe fn free(&self, address: u64, _: usize, _: MemoryKind) {
+        let freed = lock(&SIMULATOR).device.free(address);
+        debug_assert!(freed.is_ok());
+    }
+
+    unsafe fn submit(&self, _: Handle, work: &Work) -> Result<()> {
+        let mut simulator = lock(&SIMULATOR);
+        match *work {
+            Work::Launch(ref launch) => {
+                simulator.launch(launch).map_err(|error| explain(launch.kernel.rules.name, error))
+            }
+            // SAFETY: the caller's promise.
+            Work::Copy(transfer) => unsafe { simulator.copy(transfer) }.map_err(|error| explain("copy", error)),
+            Work::Set { address, bytes, value } => {
+                let bytes = simulator.device.bytes(address, bytes as u64);
+                bytes.map(|bytes| bytes.fill(value)).map_err(|error| explain("fill", error))
+            }
+        }
+    }
+}
+
+/// The address that a parameter from this source holds, if the kernel has one.
+fn address_from(launch: &Launch, source: Source) -> Option<u64> {
+    let parameter = launch.kernel.parameters.iter().find(|parameter| parameter.source == source)?;
+    launch.parameters.get(parameter.offset as usize..)?.first_chunk().copied().map(u64::from_le_bytes)
+}
+
+/// The arrays of a launch, under their Fortran names.
+fn labels(launch: &Launch, library: &'static Library) -> Vec<Label<'static>> {
+    let label = |parameter: &cuf_abi::Parameter| {
+        let name = match parameter.source {
+            Source::Address(Data::Argument(index)) => launch.kernel.dummies[index as usize].name,
+            Source::Address(Data::Variable(index)) => library.variables[index as usize].name,
+            _ => return None,
+        };
+        Some(Label { name, address: address_from(launch, parameter.source)?, bytes: Label::TO_THE_END })
+    };
+    launch.kernel.parameters.iter().filter_map(label).collect()
+}
+
+impl Simulator {
+    fn launch(&mut self, launch: &Launch) -> cuf_sim::Result<()> {
+        let (kernel, library) = &self.kernels[launch.function.handle.0];
+        let outcome = self.device.launch(
+            kernel,
+            &cuf_sim::Launch {
+                grid: launch.grid,
+                block: launch.block,
+                cluster: launch.kernel.rules.cluster,
+                shared_bytes: launch.shared_bytes,
+                cooperative: launch.kernel.rules.is_cooperative,
+                parameters: launch.parameters,
+                labels: &labels(launch, library),
+                // Only Fortran has native code too.
+                first_index: library.native.is_some().into(),
+                is_checked: true,
+            },
+        );
+        print!("{}", String::from_utf8_lossy(&self.device.take_printed()));
+        if let (Err(_), Some(status)) = (&outcome, address_from(launch, Source::Status)) {
+            // A report can stop a grid barrier half way.
+            let bytes = size_of_val(&Status::default().grid_barrier) as u64;
+            self.device.bytes(status + offset_of!(Status, grid_barrier) as u64, bytes)?.fill(0);
+        }
+        outcome
+    }
+
+    /// # Safety
+    /// A side in the host's space must be valid.
+    unsafe fn copy(&mut self, transfer: Transfer) -> cuf_sim::Result<()> {
+        let mut in_host = |place: Place| {
+            let span = (transfer.rows - 1) * place.pitch + transfer.row_bytes;
+            let address = match place.space {
+                Space::Host => place.address,
+                Space::Device(_) => self.device.host_address(place.address, span as u64)?,
+            };
+            Ok::<_, cuf_sim::Error>(Place { address, space: Space::Host, ..place })
+        };
+        let (to, from) = (in_host(transfer.to)?, in_host(transfer.from)?);
+        // SAFETY: the caller vouches for its own memory. The simulator has checked the rest, and is locked.
+        unsafe { host::copy(&Transfer { to, from, ..transfer }) };
+        Ok(())
+    }
+}
