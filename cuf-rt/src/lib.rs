@@ -23,13 +23,13 @@ mod rules;
 mod stream;
 mod variable;
 
-pub use array::{Aliased, Array, Ranges, SharedView, View, ViewMut};
+pub use array::{Aliased, Array, Managed, Pinned, Ranges, SharedView, View, ViewMut};
 pub use device::{Device, DeviceKind, Properties};
 pub use element::{DeviceType, Element, Integer, Logical, Number};
 pub use error::{Error, ErrorKind, Result};
-pub use launch::{Dim3, Dimensions, HasRank, Input, LaunchConfig, Output, Target, Unallocated, blocks};
+pub use launch::{Dim3, Dimensions, HasRank, Input, LaunchConfig, Occupancy, Output, Target, Unallocated, blocks};
 pub use num_complex::{self, Complex};
-pub use stream::Stream;
+pub use stream::{Event, Graph, RawStream, Stream};
 pub use variable::{Allocatable, ModuleArray, ModuleScalar};
 
 /// What generated code and macros use. It has no stable API.
@@ -37,7 +37,7 @@ pub use variable::{Allocatable, ModuleArray, ModuleScalar};
 pub mod __private {
     pub use cuf_abi::{self as abi, Data, Fault, Parameter, SizeRule, Source, Step};
 
-    pub use crate::launch::{Argument, launch};
+    pub use crate::launch::{Argument, launch, occupancy};
     pub use crate::library::{Dummy, Form, Kernel, Library, Loaded, Ptx, Site, Storage, Variable};
     pub use crate::rules::*;
 }

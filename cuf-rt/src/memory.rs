@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::backend::{MemoryKind, Space};
 use crate::device::DeviceState;
+use crate::error::fail;
 use crate::stream::{Queue, Ticket};
 use crate::{Result, lock};
 
@@ -22,6 +23,8 @@ pub(crate) struct Memory {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Owner {
     Itself,
+    /// Itself, and the host may hold a slice of it.
+    Lender,
     /// Nobody: it is part of a loaded library.
     Library,
     /// Code outside this crate.
@@ -45,8 +48,15 @@ const FEWEST_BYTES: usize = 16;
 impl Memory {
     /// Unless the device is asynchronous, the bytes are zeros.
     pub fn allocate(device: &'static DeviceState, bytes: usize, kind: MemoryKind) -> Result<Arc<Self>> {
+        Self::allocate_for(device, bytes, kind, Owner::Itself)
+    }
+
+    pub fn allocate_for(device: &'static DeviceState, bytes: usize, kind: MemoryKind, owner: Owner) -> Result<Arc<Self>> {
+        if kind == MemoryKind::Managed && !device.backend.properties().has_managed_memory {
+            fail!(Unsupported, "{} cannot share managed memory with the host while kernels run; use `device` data", device.label);
+        }
         let bytes = bytes.max(FEWEST_BYTES);
-        Ok(Self::at(device, device.backend.allocate(bytes, kind)?, bytes, kind, Owner::Itself))
+        Ok(Self::at(device, device.backend.allocate(bytes, kind)?, bytes, kind, owner))
     }
 
     pub fn at(device: &'static DeviceState, address: u64, bytes: usize, kind: MemoryKind, owner: Owner) -> Arc<Self> {
@@ -121,7 +131,7 @@ impl Drop for Memory {
                 let _ = queue.settle();
             }
         }
-        if self.owner == Owner::Itself {
+        if matches!(self.owner, Owner::Itself | Owner::Lender) {
             // SAFETY: this is what `allocate` got, no borrow of it is left, and its work has ended.
             unsafe { self.device.backend.free(self.address, self.bytes, self.kind) }
         }

@@ -1,5 +1,6 @@
 //! Arrays in device memory, and views of them.
 
+mod host;
 mod layout;
 mod methods;
 mod region;
@@ -10,12 +11,13 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
+pub use host::{Managed, Pinned};
 pub use layout::Ranges;
 pub(crate) use layout::{Layout, dense_strides, product};
 use methods::{exclusive, readable, writable};
 pub(crate) use region::Region;
 
-use crate::backend::{MemoryKind, host};
+use crate::backend::{self, MemoryKind};
 use crate::element::Sealed;
 use crate::error::{count, fail};
 use crate::launch::{Data, Kind};
@@ -81,7 +83,7 @@ impl<T: DeviceType> Array<T> {
     /// [`as_device_ptr`](Self::as_device_ptr) describes. Addresses within `T` must be as
     /// [`Device::upload_unchecked`] requires.
     pub unsafe fn from_device_ptr(device: &Device, pointer: *mut T, len: usize) -> Self {
-        let address = host::address_of(pointer);
+        let address = backend::host::address_of(pointer);
         let memory = Memory::at(device.state, address, len * size_of::<T>(), MemoryKind::Device, Owner::Foreign);
         Self::over(memory, Layout::dense(address, [len]))
     }
@@ -99,7 +101,7 @@ impl Region<'_> {
     /// The address, once the host or another library may read the elements, or write them.
     pub fn idle_pointer(&self, is_written: bool) -> Result<*mut u8> {
         self.memory.busy_queues(is_written).into_iter().try_for_each(|queue| queue.finish())?;
-        Ok(host::pointer(self.address))
+        Ok(backend::host::pointer(self.address))
     }
 }
 

@@ -113,8 +113,9 @@ impl<'a> Region<'a> {
         }
         let (ours, theirs) = (self.addresses(), source.addresses());
         let (device, source_device) = (self.memory.device, source.memory.device);
-        let is_reachable = device.is(source_device) || device.is_asynchronous && device.kind == source_device.kind;
-        if !is_reachable {
+        let is_peer = device.is_asynchronous && device.kind == source_device.kind && self.memory.space() != Space::Host;
+        if !device.is(source_device) && !is_peer {
+            queue.turn().refuse_recording("a copy from another device")?;
             let mut bytes = vec![0u8; self.bytes()];
             let staged = Side::Host(host::address_of(bytes.as_mut_ptr()));
             // SAFETY: there are as many bytes as either side has.
@@ -144,6 +145,7 @@ impl<'a> Region<'a> {
 
     /// Fills memory that has just been allocated with these bytes over and over, or with zeros if there are none.
     pub fn initialise(self, pattern: &[u8]) -> Result<()> {
+        self.queue()?.turn().refuse_recording("a new array")?;
         match pattern.iter().all(|&byte| byte == 0) {
             true if !self.memory.device.is_asynchronous => Ok(()),
             true => self.repeat(&[0]),

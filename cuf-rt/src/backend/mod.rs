@@ -4,9 +4,14 @@
 //! provided methods suit a device whose memory is the host's and whose work is done when the call returns.
 
 mod cpu;
+mod cuda;
 pub(crate) mod host;
 #[cfg(feature = "sim")]
 mod sim;
+
+use std::time::Duration;
+
+pub(crate) use cuda::gpu_count;
 
 use crate::error::fail;
 use crate::library::{Kernel, Library};
@@ -127,6 +132,11 @@ pub(crate) trait Backend: Send + Sync {
         false
     }
 
+    /// The `CUcontext` that other libraries must share, if there is one.
+    fn context(&self) -> Handle {
+        Handle::default()
+    }
+
     /// A stream, which is never destroyed.
     fn create_stream(&self) -> Result<Handle> {
         Ok(Handle::default())
@@ -154,22 +164,45 @@ pub(crate) trait Backend: Send + Sync {
     fn wait_event(&self, _stream: Handle, _event: Handle) -> Result<()> {
         Ok(())
     }
+
+    fn synchronize_event(&self, _event: Handle) -> Result<()> {
+        Ok(())
+    }
+
+    fn has_happened(&self, _event: Handle) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// The time between two events that have happened, unless the host's clock tells it.
+    fn elapsed(&self, _start: Handle, _end: Handle) -> Result<Option<Duration>> {
+        Ok(None)
+    }
+
+    /// The work as one unit, if that is faster than submitting it piece by piece. None of it runs yet.
+    ///
+    /// # Safety
+    /// Nothing else may use the stream meanwhile, and each launch's parameters must suit its kernel.
+    unsafe fn create_graph(&self, _stream: Handle, _works: &[Work]) -> Result<Option<Handle>> {
+        Ok(None)
+    }
+
+    /// # Safety
+    /// As for submitting the graph's work.
+    unsafe fn launch_graph(&self, _stream: Handle, _graph: Handle) -> Result<()> {
+        Ok(())
+    }
+
+    fn destroy_graph(&self, _graph: Handle) {}
 }
 
 /// Opens a device.
 pub(crate) fn open(kind: DeviceKind, ordinal: usize) -> Result<Box<dyn Backend>> {
-    let _ = ordinal;
     match kind {
         DeviceKind::Cpu => Ok(Box::new(cpu::Cpu::new()?)),
-        DeviceKind::Cuda => fail!(NoDevice, "there is no CUDA driver"),
+        DeviceKind::Cuda => Ok(Box::new(cuda::Cuda::new(ordinal)?)),
         #[cfg(feature = "sim")]
         DeviceKind::Sim => Ok(Box::new(sim::Sim::new())),
         #[cfg(not(feature = "sim"))]
         DeviceKind::Sim => fail!(NoDevice, "the `sim` device needs the `sim` feature of cuf-rt"),
     }
-}
-
-/// The number of GPUs: 0 where there is no driver, and an error where one is present and fails.
-pub(crate) fn gpu_count() -> Result<usize> {
-    Ok(0)
 }

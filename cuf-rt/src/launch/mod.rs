@@ -18,7 +18,7 @@ use crate::error::fail;
 use crate::library::{Kernel, Library, Prepared, Storage};
 use crate::rules::Limits;
 use crate::stream::Queue;
-use crate::{Error, ErrorKind, Result};
+use crate::{Device, Error, ErrorKind, Integer, Result};
 
 /// Launches the library's kernel with this number. After the first launch of a kernel on a stream, it does not allocate.
 ///
@@ -59,7 +59,11 @@ pub unsafe fn launch(
             }
         }
         for &variable in &prepared.variables {
-            if let Some(allocation) = &variables[variable as usize] {
+            let allocation = variables[variable as usize].as_ref();
+            if let Some(recording) = turn.recording() {
+                recording.note_variable(instance, variable as usize, allocation.map(|allocation| allocation.address));
+            }
+            if let Some(allocation) = allocation {
                 let storage = library.variables[variable as usize].storage;
                 turn.uses(&allocation.region(), matches!(storage, Storage::Device | Storage::Managed))?;
             }
@@ -70,6 +74,33 @@ pub unsafe fn launch(
         // SAFETY: the parameters are those that the tables ask for, the sizes that the guards rely on have been
         // checked, and all the memory has been announced.
         unsafe { turn.submit(&Work::Launch(Launch { parameters, ..launch })) }
+    })
+}
+
+/// How a kernel fits a device, which the kernel's `occupancy` function tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// The blocks of the given size that the whole device runs at once: those of a `*` grid.
+    pub resident_blocks: u32,
+    /// The most threads that a block of the kernel can have on the device.
+    pub max_block_threads: u32,
+}
+
+/// How the library's kernel with this number fits a device, given its block and dynamic shared bytes.
+pub fn occupancy(
+    library: &'static Library,
+    index: usize,
+    device: &Device,
+    block: impl Dimensions,
+    shared_bytes: impl Integer,
+) -> Result<Occupancy> {
+    let (kernel, prepared) = (&library.kernels[index], library.on(device.state).prepared(index)?);
+    let config = LaunchConfig::fill_device(block).shared_bytes(shared_bytes);
+    let launch = checked_launch(device.state, kernel, prepared, &config)?;
+    Ok(Occupancy {
+        resident_blocks: device.state.backend.resident_blocks(&launch)?,
+        max_block_threads: prepared.function.block_threads.min(kernel.rules.max_threads.unwrap_or(u32::MAX)),
     })
 }
 

@@ -11,6 +11,7 @@ use crate::backend::{Function, MemoryKind, Module};
 use crate::device::DeviceState;
 use crate::error::fail;
 use crate::memory::{Memory, Owner};
+use crate::stream::Mode;
 use crate::{Result, lock};
 
 /// The libraries in use. The first has the number 1.
@@ -136,6 +137,7 @@ impl Instance {
                     place.zip(variable.initial.iter().cycle()).for_each(|(byte, initial)| *byte = *initial);
                 }
             }
+            let _mode = Mode::immediate(self.device.thread_queue()?);
             Region::flat(memory, memory.address, 1, &[bytes]).upload(&image)?;
         }
         Ok(self.code.get_or_init(|| Code { module, constants }))
@@ -220,6 +222,7 @@ impl Instance {
         let memory = Memory::allocate(self.device, byte_size(len, element_bytes)?, kind)?;
         let (address, lower) = (memory.address, bounds.iter().map(|bounds| bounds.0).collect());
         let allocation = Allocation::new(memory, address, element_bytes, lower, extents);
+        let _mode = Mode::immediate(self.device.thread_queue()?);
         allocation.region().initialise(variable.initial)?;
         Ok(allocation)
     }

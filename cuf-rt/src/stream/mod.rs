@@ -1,17 +1,38 @@
 //! Streams, and what is ordered on them.
 
+mod event;
+mod graph;
 mod queue;
+mod raw;
 
 use std::fmt;
 
+pub use event::Event;
+pub use graph::Graph;
+pub(crate) use graph::{Mode, Recording};
+pub use raw::RawStream;
 pub(crate) use queue::{Lease, Queue, Queues, Ticket, Turn};
 
-use crate::{Device, Result};
+use crate::error::fail;
+use crate::{Device, Element, Input, Output, Result};
 
 /// A sequence of work on a device, which may overlap that of other streams.
 ///
 /// Work on two streams that touches the same elements, and writes them, runs in the order in which it was started. So
 /// streams change how long a program takes, and never what it computes.
+///
+/// ```
+/// let device = cuf_rt::Device::open()?;
+/// let (host, mut a) = (device.pinned::<f32>(2048)?, device.zeros::<f32>(2048)?);
+/// let streams = [device.stream()?, device.stream()?];
+/// for (stream, half) in streams.iter().zip([0..1024, 1024..2048]) {
+///     let mut part = a.slice_mut(half.clone())?;
+///     stream.copy(&mut part, &host.slice(half)?)?;
+///     // cuf_kernel!(m::k<<<4, 256, 0, stream>>>(&mut part))?;
+/// }
+/// device.synchronize()?;
+/// # Ok::<(), cuf_rt::Error>(())
+/// ```
 pub struct Stream {
     lease: Lease,
     device: Device,
@@ -30,6 +51,27 @@ impl Stream {
     /// Its device.
     pub fn device(&self) -> &Device {
         &self.device
+    }
+
+    /// Starts a copy of as many elements as `to` has. That is on this stream's device, or [`Pinned`](crate::Pinned) by
+    /// it. `from` may be on any device; between devices of different kinds, the copy ends before the call does.
+    pub fn copy<T: Element>(&self, to: &mut impl Output<T>, from: &impl Input<T>) -> Result<()> {
+        let to = to.data_mut().region()?;
+        if !to.memory.device.is(self.device.state) {
+            let (stream, array) = (&self.device, &to.memory.device.label);
+            fail!(Launch, "a stream on {stream:?} cannot copy to an array on {array}; use a stream of {array}");
+        }
+        to.copy_from(self.queue(), from.data().region()?)
+    }
+
+    /// Makes the work started from now on wait for an event of any device.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        self.queue().wait(event)
+    }
+
+    /// Whether all its work has ended. This does not wait.
+    pub fn is_idle(&self) -> Result<bool> {
+        self.device.state.backend.is_idle(self.queue().handle)
     }
 
     /// Waits for its work, and prints what its kernels printed.

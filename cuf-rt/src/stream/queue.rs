@@ -2,14 +2,18 @@
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use cuf_abi::{PRINT_WORDS, Status};
 
+use super::Recording;
 use crate::array::Region;
 use crate::backend::{Handle, MemoryKind, Place, Space, Transfer, Work, host};
 use crate::device::DeviceState;
 use crate::library::{describe_fault, format_output};
+use crate::error::fail;
+use crate::memory::Memory;
 use crate::{Error, Result, lock};
 
 /// The position of a piece of work in its queue, counted from 1.
@@ -39,6 +43,8 @@ struct State {
     followed: Vec<(&'static Queue, Ticket)>,
     /// Room for a launch's parameter bytes.
     parameters: Vec<u64>,
+    /// While there is one, work goes into it and does not run.
+    recording: Option<Box<Recording>>,
 }
 
 /// The queues of one device.
@@ -136,7 +142,7 @@ impl Queue {
         self.completed.load(Ordering::Acquire) >= ticket
     }
 
-    /// Waits for the right to submit work. No [`crate::memory::Memory`] may be dropped while it is held.
+    /// Waits for the right to submit work. No [`Memory`] may be dropped while it is held.
     #[inline]
     pub fn turn(&'static self) -> Turn {
         Turn { queue: self, state: lock(&self.state) }
@@ -200,14 +206,37 @@ impl Turn {
     /// Announces that the next piece of work uses this memory, and orders it after other queues' work on it.
     #[inline]
     pub fn uses(&mut self, region: &Region, is_written: bool) -> Result<()> {
+        self.uses_range(region.memory, region.addresses(), is_written)
+    }
+
+    #[inline]
+    pub fn uses_range(&mut self, memory: &Arc<Memory>, range: Range<u64>, is_written: bool) -> Result<()> {
         let queue = self.queue;
+        if let Some(recording) = &mut self.state.recording {
+            return recording.note_use(memory, range, is_written);
+        }
         if !queue.device.is_asynchronous {
             return Ok(());
         }
-        let ticket = queue.submitted.load(Ordering::Relaxed) + 1;
-        region
-            .memory
-            .note_use(queue, ticket, region.addresses(), is_written, |other, ticket| self.follow(other, ticket))
+        memory.note_use(queue, self.ticket() + 1, range, is_written, |other, ticket| self.follow(other, ticket))
+    }
+
+    /// That of the last work submitted.
+    #[inline]
+    pub fn ticket(&self) -> Ticket {
+        self.queue.submitted.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub fn recording(&mut self) -> &mut Option<Box<Recording>> {
+        &mut self.state.recording
+    }
+
+    pub fn refuse_recording(&self, what: &str) -> Result<()> {
+        if self.state.recording.is_some() {
+            fail!(Unsupported, "a recording cannot hold {what}; make it before or after `record`");
+        }
+        Ok(())
     }
 
     /// Makes later work wait for another queue's work up to this ticket.
@@ -238,6 +267,9 @@ impl Turn {
     /// The address of the queue's [`Status`].
     #[inline]
     pub fn status(&mut self) -> Result<u64> {
+        if let Some(recording) = &self.state.recording {
+            return Ok(recording.status);
+        }
         if let Some(&address) = self.queue.status.get() {
             return Ok(address);
         }
@@ -275,6 +307,9 @@ impl Turn {
     /// [`Self::uses`] since the last submission, and host memory must stay valid until the queue is settled.
     #[inline]
     pub unsafe fn submit(&mut self, work: &Work) -> Result<()> {
+        if let Some(recording) = &mut self.state.recording {
+            return recording.add(work);
+        }
         let Queue { device, handle, .. } = *self.queue;
         // SAFETY: memory that `uses` was told of is not freed until this work has ended; the rest is the caller's promise.
         let result = unsafe { device.backend.submit(handle, work) };
@@ -287,7 +322,7 @@ impl Turn {
         let queue = self.queue;
         self.state.has_launched |= is_launch;
         if queue.device.is_asynchronous {
-            queue.submitted.store(queue.submitted.load(Ordering::Relaxed) + 1, Ordering::Release);
+            queue.submitted.store(self.ticket() + 1, Ordering::Release);
             return result;
         }
         self.read_status()?;
@@ -302,7 +337,7 @@ impl Turn {
             queue.device.backend.synchronize(queue.handle)?;
         }
         if self.state.fault.is_none() {
-            queue.completed.fetch_max(queue.submitted.load(Ordering::Relaxed), Ordering::Release);
+            queue.completed.fetch_max(self.ticket(), Ordering::Release);
         }
         Ok(())
     }
