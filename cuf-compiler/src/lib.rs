@@ -11,6 +11,7 @@ pub mod codegen;
 pub mod compile;
 pub mod ir;
 pub mod library;
+pub mod prelude;
 pub mod sema;
 pub mod source;
 pub mod syntax;

@@ -127,6 +127,13 @@ impl Sources {
         self.add(Path::new(name), &text.replace("\r\n", "\n"), Origin::Builtin)
     }
 
+    /// The file of the prelude that has this name.
+    pub(super) fn builtin(&self, name: &str) -> Option<FileId> {
+        let index =
+            self.files.iter().position(|file| file.origin == Origin::Builtin && file.path == Path::new(name))?;
+        Some(FileId(index as u32))
+    }
+
     fn add(&mut self, path: &Path, text: &str, origin: Origin) -> FileId {
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         self.files.push(File { path: path.to_owned(), text: text.into(), line_starts, origin });

@@ -209,6 +209,12 @@ impl<'a> Preprocessor<'a> {
 
     /// Goes on reading in another file. The error says that there is no such file.
     pub(super) fn include(&mut self, name: &str, span: Span) -> Result<(), Diagnostic> {
+        if self.sources.is_builtin(span)
+            && let Some(file) = self.sources.builtin(name)
+        {
+            self.files.push(OpenFile::new(self.sources, file, self.form));
+            return Ok(());
+        }
         let includers = self.files.iter().rev().map(OpenFile::id);
         let beside = [span.file()].into_iter().chain(includers).filter_map(|file| self.sources.path(file).parent());
         let mut folders: Vec<&Path> = Vec::new();

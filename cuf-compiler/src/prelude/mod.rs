@@ -1,0 +1,42 @@
+//! The Fortran that is compiled with every library: the maths library, the other intrinsics that are not
+//! [primitives](crate::sema::program::Intrinsic), and the intrinsic modules.
+
+use crate::source::{Diagnostic, Options, Sources};
+use crate::syntax::{self, ast};
+
+macro_rules! embedded {
+    ($($name:literal),* $(,)?) => { [$(($name, include_str!($name))),*] };
+}
+
+/// The `.f90` files are parsed, and they include the others by these names.
+const FILES: &[(&str, &str)] = &embedded![
+    "primitives.h",
+    "intrinsics.f90",
+    "integer.inc",
+    "maths/bessel.f90",
+    "maths/complex.inc",
+    "maths/constants.f90",
+    "maths/exponential.inc",
+    "maths/model.inc",
+    "maths/rare_paths.f90",
+    "maths/real.inc",
+    "maths/special.inc",
+    "maths/trigonometric.inc",
+    "modules/cudadevice.f90",
+    "modules/curand.f90",
+    "modules/exchange.inc",
+    "modules/ieee.inc",
+    "modules/numbers.inc",
+    "modules/rounding.f90",
+    "modules/rounding.inc",
+    "modules/standard.f90",
+    "modules/threads.f90",
+    "modules/votes.inc",
+];
+
+/// Adds the prelude to `sources`, and parses it.
+pub fn parse(sources: &mut Sources) -> Result<Vec<ast::File>, Vec<Diagnostic>> {
+    let added: Vec<_> = FILES.iter().map(|&(name, text)| (name, sources.add_builtin(name, text))).collect();
+    let roots = added.into_iter().filter(|(name, _)| name.ends_with(".f90"));
+    roots.map(|(_, file)| syntax::parse(sources, file, &Options::default())).collect()
+}
