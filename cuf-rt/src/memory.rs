@@ -51,9 +51,18 @@ impl Memory {
         Self::allocate_for(device, bytes, kind, Owner::Itself)
     }
 
-    pub fn allocate_for(device: &'static DeviceState, bytes: usize, kind: MemoryKind, owner: Owner) -> Result<Arc<Self>> {
+    pub fn allocate_for(
+        device: &'static DeviceState,
+        bytes: usize,
+        kind: MemoryKind,
+        owner: Owner,
+    ) -> Result<Arc<Self>> {
         if kind == MemoryKind::Managed && !device.backend.properties().has_managed_memory {
-            fail!(Unsupported, "{} cannot share managed memory with the host while kernels run; use `device` data", device.label);
+            fail!(
+                Unsupported,
+                "{} cannot share managed memory with the host while kernels run; use `device` data",
+                device.label
+            );
         }
         let bytes = bytes.max(FEWEST_BYTES);
         Ok(Self::at(device, device.backend.allocate(bytes, kind)?, bytes, kind, owner))

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 pub(crate) use cuda::gpu_count;
 
-use crate::error::fail;
+use crate::launch::Argument;
 use crate::library::{Kernel, Library};
 use crate::{DeviceKind, Properties, Result};
 
@@ -47,7 +47,7 @@ pub(crate) struct Function {
 }
 
 /// A launch that has passed every check. No dimension is 0.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) struct Launch<'a> {
     pub module: Module,
     pub function: Function,
@@ -57,6 +57,9 @@ pub(crate) struct Launch<'a> {
     pub shared_bytes: u32,
     /// Aligned to 8.
     pub parameters: &'a [u8],
+    /// What the parameters were made from, for a back end that checks accesses. A replayed launch has none.
+    #[cfg_attr(not(feature = "sim"), expect(dead_code))]
+    pub arguments: &'a [Argument<'a>],
 }
 
 /// One side of a [`Transfer`].
@@ -86,7 +89,7 @@ pub(crate) struct Transfer {
 }
 
 /// One piece of work for a stream.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) enum Work<'a> {
     Launch(Launch<'a>),
     Copy(Transfer),
@@ -203,6 +206,6 @@ pub(crate) fn open(kind: DeviceKind, ordinal: usize) -> Result<Box<dyn Backend>>
         #[cfg(feature = "sim")]
         DeviceKind::Sim => Ok(Box::new(sim::Sim::new())),
         #[cfg(not(feature = "sim"))]
-        DeviceKind::Sim => fail!(NoDevice, "the `sim` device needs the `sim` feature of cuf-rt"),
+        DeviceKind::Sim => crate::error::fail!(NoDevice, "the `sim` device needs the `sim` feature of cuf-rt"),
     }
 }

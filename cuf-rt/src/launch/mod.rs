@@ -73,7 +73,7 @@ pub unsafe fn launch(
         }
         // SAFETY: the parameters are those that the tables ask for, the sizes that the guards rely on have been
         // checked, and all the memory has been announced.
-        unsafe { turn.submit(&Work::Launch(Launch { parameters, ..launch })) }
+        unsafe { turn.submit(&Work::Launch(Launch { parameters, arguments, ..launch })) }
     })
 }
 
@@ -143,6 +143,7 @@ fn checked_launch(
         block: narrow(config.block),
         shared_bytes: config.shared_bytes as u32,
         parameters: &[],
+        arguments: &[],
     })
 }
 

@@ -38,7 +38,8 @@ impl Event {
     pub(crate) fn on(queue: &'static Queue) -> Result<Self> {
         let (backend, turn) = (&queue.device.backend, queue.turn());
         turn.refuse_recording("an event")?;
-        let event = Self { queue, handle: backend.create_event(true)?, ticket: turn.ticket(), recorded: Instant::now() };
+        let event =
+            Self { queue, handle: backend.create_event(true)?, ticket: turn.ticket(), recorded: Instant::now() };
         backend.record_event(event.handle, queue.handle)?;
         Ok(event)
     }
@@ -61,7 +62,12 @@ impl Event {
     pub fn duration_since(&self, earlier: &Self) -> Result<Duration> {
         let (device, other) = (self.queue.device, earlier.queue.device);
         if !device.is(other) {
-            fail!(Unsupported, "{} and {} have no clock in common; time two events of one device", device.label, other.label);
+            fail!(
+                Unsupported,
+                "{} and {} have no clock in common; time two events of one device",
+                device.label,
+                other.label
+            );
         }
         earlier.synchronize()?;
         self.synchronize()?;

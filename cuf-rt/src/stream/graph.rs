@@ -28,7 +28,10 @@ impl Recording {
     pub(super) fn note_use(&mut self, memory: &Arc<Memory>, range: Range<u64>, is_written: bool) -> Result<()> {
         // A replay borrows nothing, so it can only use memory that it keeps alive and that no host slice points into.
         if matches!(memory.owner, Owner::Lender | Owner::Foreign) {
-            fail!(Unsupported, "a recording cannot use managed, pinned or foreign arrays; copy them to an `Array` first");
+            fail!(
+                Unsupported,
+                "a recording cannot use managed, pinned or foreign arrays; copy them to an `Array` first"
+            );
         }
         self.uses.entry(range).or_insert_with(|| (memory.clone(), false)).1 |= is_written;
         Ok(())
@@ -43,7 +46,9 @@ impl Recording {
 
     pub(super) fn add(&mut self, work: &Work) -> Result<()> {
         let (work, bytes) = match *work {
-            Work::Launch(launch) => (Work::Launch(Launch { parameters: &[], ..launch }), launch.parameters),
+            Work::Launch(launch) => {
+                (Work::Launch(Launch { parameters: &[], arguments: &[], ..launch }), launch.parameters)
+            }
             Work::Copy(copy) if copy.to.space == Space::Host || copy.to.space != copy.from.space => fail!(
                 Unsupported,
                 "a recording cannot hold a copy to or from the host or another device; make it before or after `record`"
@@ -147,7 +152,10 @@ impl Graph {
         for &(instance, index, address) in &self.recording.variables {
             if instance.variables()[index].as_ref().map(|allocation| allocation.address) != address {
                 let name = instance.library.variables[index].name;
-                fail!(Launch, "`{name}` has been allocated or deallocated since the graph was recorded; record it again");
+                fail!(
+                    Launch,
+                    "`{name}` has been allocated or deallocated since the graph was recorded; record it again"
+                );
             }
         }
         let mut turn = self.stream.queue().turn();
@@ -157,7 +165,9 @@ impl Graph {
         // SAFETY: the work passed every check when it was recorded, and its memory is alive and has been announced. A
         // back end without graphs is not asynchronous, so one announcement serves all the work.
         unsafe {
-            let Some(graph) = self.handle else { return self.recording.works().try_for_each(|work| turn.submit(&work)) };
+            let Some(graph) = self.handle else {
+                return self.recording.works().try_for_each(|work| turn.submit(&work));
+            };
             let result = turn.queue.device.backend.launch_graph(turn.queue.handle, graph);
             turn.submitted(true, result)
         }

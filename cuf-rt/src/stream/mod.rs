@@ -10,8 +10,8 @@ use std::fmt;
 pub use event::Event;
 pub use graph::Graph;
 pub(crate) use graph::{Mode, Recording};
-pub use raw::RawStream;
 pub(crate) use queue::{Lease, Queue, Queues, Ticket, Turn};
+pub use raw::RawStream;
 
 use crate::error::fail;
 use crate::{Device, Element, Input, Output, Result};

@@ -1,8 +1,8 @@
 //! The state behind a stream: the order of its work, and the record in which its kernels report.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use cuf_abi::{PRINT_WORDS, Status};
@@ -11,8 +11,8 @@ use super::Recording;
 use crate::array::Region;
 use crate::backend::{Handle, MemoryKind, Place, Space, Transfer, Work, host};
 use crate::device::DeviceState;
-use crate::library::{describe_fault, format_output};
 use crate::error::fail;
+use crate::library::{describe_fault, format_output};
 use crate::memory::Memory;
 use crate::{Error, Result, lock};
 

@@ -58,7 +58,12 @@ impl<'a> RawStream<'a> {
     fn lend(&mut self, region: Region, is_written: bool) -> Result<*mut u8> {
         let (holder, device) = (region.memory.device, self.queue.device);
         if !holder.is(device) {
-            fail!(Launch, "the array is on {}, but the stream is on {}; copy it there with `assign`", holder.label, device.label);
+            fail!(
+                Launch,
+                "the array is on {}, but the stream is on {}; copy it there with `assign`",
+                holder.label,
+                device.label
+            );
         }
         self.uses.push((region.memory.clone(), region.addresses(), is_written));
         self.announce(self.uses.len() - 1)?;
@@ -67,7 +72,9 @@ impl<'a> RawStream<'a> {
 
     fn announce(&self, first: usize) -> Result<()> {
         let mut turn = self.queue.turn();
-        let announced = self.uses[first..].iter().try_for_each(|(m, range, is_written)| turn.uses_range(m, range.clone(), *is_written));
+        let announced = self.uses[first..]
+            .iter()
+            .try_for_each(|(m, range, is_written)| turn.uses_range(m, range.clone(), *is_written));
         turn.submitted(false, announced)
     }
 }

@@ -40,7 +40,10 @@ impl Cuda {
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
         // SAFETY: the text ends in NUL, there is a value for each option, and the log has the size given.
         let code = unsafe {
-            ask!(driver, cuModuleLoadDataEx(&mut module, text.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()))?
+            ask!(
+                driver,
+                cuModuleLoadDataEx(&mut module, text.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
+            )?
         };
         if code == sys::CUDA_ERROR_UNSUPPORTED_PTX_VERSION {
             let version = ptx.text.split_whitespace().skip_while(|&word| word != ".version").nth(1).unwrap_or("?");
@@ -74,7 +77,10 @@ impl Cuda {
         unsafe {
             call!(driver, cuModuleGetFunction(&mut function, module.handle.raw(), symbol.as_ptr()))
                 .map_err(|error| Error::new(error.kind(), format!("cannot load `{}`: {error}", kernel.rules.name)))?;
-            call!(driver, cuFuncGetAttribute(&mut block_threads, sys::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function))?;
+            call!(
+                driver,
+                cuFuncGetAttribute(&mut block_threads, sys::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function)
+            )?;
             call!(driver, cuFuncGetAttribute(&mut static_bytes, sys::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function))?;
 
             // The opt-in is only a ceiling, so one for all launches costs none of them anything.
@@ -123,8 +129,12 @@ impl Cuda {
         // SAFETY: there is a pointer for each parameter of the entry, which the driver only reads, and only now.
         let result = unsafe {
             match (kernel.rules.cluster, kernel.rules.is_cooperative) {
-                (None, false) => call!(driver, cuLaunchKernel(function, gx, gy, gz, x, y, z, bytes, stream, list, extra)),
-                (None, true) => call!(driver, cuLaunchCooperativeKernel(function, gx, gy, gz, x, y, z, bytes, stream, list)),
+                (None, false) => {
+                    call!(driver, cuLaunchKernel(function, gx, gy, gz, x, y, z, bytes, stream, list, extra))
+                }
+                (None, true) => {
+                    call!(driver, cuLaunchCooperativeKernel(function, gx, gy, gz, x, y, z, bytes, stream, list))
+                }
                 (Some(cluster), is_cooperative) => {
                     let mut attributes = attributes(cluster);
                     let config = config(launch, stream, &mut attributes[..=usize::from(is_cooperative)]);

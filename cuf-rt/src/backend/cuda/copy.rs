@@ -34,8 +34,12 @@ impl Cuda {
             for row in 0..rows {
                 let [target, source] = [to, from].map(|place| place.address + (row * place.pitch) as u64);
                 match (to.space, from.space, peer) {
-                    (Space::Host, ..) => call!(driver, cuMemcpyDtoHAsync_v2(host::pointer(target).cast(), source, bytes, stream)),
-                    (_, Space::Host, _) => call!(driver, cuMemcpyHtoDAsync_v2(target, host::pointer(source).cast(), bytes, stream)),
+                    (Space::Host, ..) => {
+                        call!(driver, cuMemcpyDtoHAsync_v2(host::pointer(target).cast(), source, bytes, stream))
+                    }
+                    (_, Space::Host, _) => {
+                        call!(driver, cuMemcpyHtoDAsync_v2(target, host::pointer(source).cast(), bytes, stream))
+                    }
                     (.., None) => call!(driver, cuMemcpyDtoDAsync_v2(target, source, bytes, stream)),
                     (.., Some(peer)) => {
                         call!(driver, cuMemcpyPeerAsync(target, self.context.raw(), source, peer.raw(), bytes, stream))
@@ -48,7 +52,8 @@ impl Cuda {
 }
 
 fn rectangle(&Transfer { to, from, row_bytes, rows }: &Transfer) -> sys::CUDA_MEMCPY2D {
-    let kind = |place: Place| if place.space == Space::Host { sys::CU_MEMORYTYPE_HOST } else { sys::CU_MEMORYTYPE_DEVICE };
+    let kind =
+        |place: Place| if place.space == Space::Host { sys::CU_MEMORYTYPE_HOST } else { sys::CU_MEMORYTYPE_DEVICE };
     sys::CUDA_MEMCPY2D {
         srcXInBytes: 0,
         srcY: 0,

@@ -109,7 +109,11 @@ impl Cuda {
             Err(reason) => fail!(NoDevice, "there is no cuda:{ordinal}: {reason}; the `cpu` device needs no GPU"),
         };
         if ordinal >= driver.gpus {
-            fail!(NoDevice, "there is no cuda:{ordinal}: the driver finds {}, counted from 0", count(driver.gpus, "GPU"));
+            fail!(
+                NoDevice,
+                "there is no cuda:{ordinal}: the driver finds {}, counted from 0",
+                count(driver.gpus, "GPU")
+            );
         }
         let (device, context) = retain(driver, ordinal)?;
         Ok(Self { driver, ordinal, device, context, properties: properties(driver, device)?, peers: Mutex::default() })
@@ -190,7 +194,9 @@ impl Backend for Cuda {
             match work {
                 Work::Launch(launch) => self.launch(stream.raw(), launch),
                 Work::Copy(transfer) => self.copy(stream.raw(), transfer),
-                &Work::Set { address, bytes, value } => call!(self.driver, cuMemsetD8Async(address, value, bytes, stream.raw())),
+                &Work::Set { address, bytes, value } => {
+                    call!(self.driver, cuMemsetD8Async(address, value, bytes, stream.raw()))
+                }
             }
         }
     }
@@ -205,14 +211,18 @@ impl Backend for Cuda {
                 MemoryKind::Managed => call!(driver, cuMemAllocManaged(&mut address, bytes, sys::CU_MEM_ATTACH_GLOBAL)),
                 MemoryKind::Pinned => {
                     let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
-                    call!(driver, cuMemHostAlloc(&mut pinned, bytes, flags)).map(|()| address = host::address_of(pinned))
+                    call!(driver, cuMemHostAlloc(&mut pinned, bytes, flags))
+                        .map(|()| address = host::address_of(pinned))
                 }
             }
         };
         match result {
             Err(error) if error.kind() == crate::ErrorKind::OutOfMemory => {
                 let what = if kind == MemoryKind::Pinned { "pin" } else { "allocate" };
-                fail!(OutOfMemory, "out of memory: cuda:{ordinal} cannot {what} {bytes} bytes; drop arrays that are not needed")
+                fail!(
+                    OutOfMemory,
+                    "out of memory: cuda:{ordinal} cannot {what} {bytes} bytes; drop arrays that are not needed"
+                )
             }
             result => result.map(|()| address),
         }
@@ -303,7 +313,9 @@ impl Backend for Cuda {
             call!(driver, cuStreamBeginCapture_v2(stream.raw(), sys::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL))?;
             let captured = works.iter().try_for_each(|work| self.submit(stream, work));
             let ended = call!(driver, cuStreamEndCapture(stream.raw(), &mut graph));
-            let result = captured.and(ended).and_then(|()| call!(driver, cuGraphInstantiateWithFlags(&mut executable, graph, 0)));
+            let result = captured
+                .and(ended)
+                .and_then(|()| call!(driver, cuGraphInstantiateWithFlags(&mut executable, graph, 0)));
             if !graph.is_null() {
                 let _ = call!(driver, cuGraphDestroy(graph));
             }
