@@ -1,7 +1,7 @@
 //! How much the front end accepts. Each limit is far above real code and keeps time, memory and stack bounded.
 
 /// Bytes in one file.
-pub const FILE_BYTES: usize = 32 << 20;
+pub const FILE_BYTES: usize = 16 << 20;
 /// Bytes that one file, everything it includes and all their macro expansions may add up to.
 pub const EXPANDED_BYTES: usize = 64 << 20;
 /// Files open at once through `#include` and `include`.
@@ -12,6 +12,12 @@ pub const INCLUDES: usize = 20_000;
 pub const MACRO_DEPTH: usize = 200;
 /// Bytes in one statement, continuation lines and macro expansions included.
 pub const STATEMENT_BYTES: usize = 1 << 20;
+/// Statements in one file and everything that it includes.
+pub const STATEMENTS: usize = 1_000_000;
+/// Bytes in a name. Standard Fortran allows 63.
+pub const NAME_BYTES: usize = 255;
+/// Attributes in one declaration.
+pub const ATTRIBUTES: usize = 32;
 /// Brackets inside brackets, and constructs and procedures inside one another.
 pub const NESTING: usize = 500;
 /// The height of an expression's tree. A sum of `n` terms has height `n`.

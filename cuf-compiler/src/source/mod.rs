@@ -7,6 +7,8 @@ mod form;
 pub mod limits;
 mod preprocess;
 mod statements;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::path::PathBuf;

@@ -51,13 +51,14 @@ pub(crate) struct Reader<'a> {
     draft: Draft,
     comments: Vec<String>,
     ready: VecDeque<Statement>,
+    count: usize,
 }
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(sources: &'a mut Sources, file: FileId, options: &'a Options) -> Self {
         let form = Form::of(sources.path(file));
         let lines = Preprocessor::new(sources, file, form, options);
-        Self { lines, form, draft: Draft::default(), comments: Vec::new(), ready: VecDeque::new() }
+        Self { lines, form, draft: Draft::default(), comments: Vec::new(), ready: VecDeque::new(), count: 0 }
     }
 
     /// Whether blanks in code mean nothing.
@@ -128,13 +129,18 @@ impl<'a> Reader<'a> {
 
     fn start(&mut self, role: Role) {
         self.finish();
+        // A directive may stand between a procedure and its comments.
+        if role == Role::Code {
+            self.draft.comments = take(&mut self.comments);
+        }
         self.draft.role = role;
-        self.draft.comments = take(&mut self.comments);
     }
 
     /// Adds the code of one line to the draft.
     fn add(&mut self, mut line: Text) {
-        self.comments.clear();
+        if self.draft.role == Role::Code {
+            self.comments.clear();
+        }
         let draft = &mut self.draft;
         if draft.held.len() == 0 {
             draft.held_quote = draft.quote;
@@ -194,6 +200,11 @@ impl<'a> Reader<'a> {
             text.trim();
             if text.len() == 0 {
                 continue;
+            }
+            self.count += 1;
+            if self.count > limits::STATEMENTS {
+                let message = format!("this file has more statements than the limit of {}", limits::STATEMENTS);
+                return self.lines.stop(Diagnostic::error(text.span(), message).help("split it into several files"));
             }
             let mut role = take(&mut role);
             if let (Role::Code, Some(name)) = (&role, included_name(text.as_str())) {

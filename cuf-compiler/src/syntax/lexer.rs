@@ -268,7 +268,12 @@ impl<'a> Lexer<'a> {
     }
 
     pub(super) fn name(&mut self) -> Parsed<Name> {
-        self.optional_name().ok_or_else(|| self.expected("a name"))
+        let name = self.optional_name().ok_or_else(|| self.expected("a name"))?;
+        if name.text.len() > limits::NAME_BYTES {
+            let message = format!("this name is longer than the limit of {} characters", limits::NAME_BYTES);
+            return Err(Diagnostic::error(name.span, message));
+        }
+        Ok(name)
     }
 
     /// Reads digits and nothing more, as in `real*8` and `do 10`.

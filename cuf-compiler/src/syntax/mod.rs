@@ -8,6 +8,8 @@ mod expression;
 mod lexer;
 mod statement;
 mod structure;
+#[cfg(test)]
+mod tests;
 
 use crate::source::{Diagnostic, FileId, Options, Reader, Sources};
 

@@ -130,7 +130,11 @@ impl<'a> Preprocessor<'a> {
         }
         match self.macros.expand(tokens::split(text, quote), more_may_follow, self.sources) {
             Ok(expanded) => return Expansion::Done(tokens::join(&expanded)),
-            Err(Failure::Unfinished { open_brackets }) => return Expansion::Unfinished { open_brackets },
+            // The text will be scanned again, which must not go on for ever.
+            Err(Failure::Unfinished { open_brackets }) => match self.macros.spend(4 * text.len(), text.span_of(0..1)) {
+                Ok(()) => return Expansion::Unfinished { open_brackets },
+                Err(error) => self.stop(error),
+            },
             Err(Failure::Error(error)) => self.report(error),
             Err(Failure::Limit(error)) => self.stop(error),
         }

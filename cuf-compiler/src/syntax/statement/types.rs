@@ -1,6 +1,6 @@
 //! The parts of declarations: types, attributes, shapes and entities.
 
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, limits};
 use crate::syntax::ast::{
     Attr, AttrKind, Bind, DataAttribute, Dim, Entity, Expr, GenericName, Init, Intent, Length, Name, Shape, TypeKind,
     TypeSpec, Upper,
@@ -200,6 +200,10 @@ impl Lexer<'_> {
             return Ok(Vec::new());
         }
         let attrs = self.list(Self::attribute)?;
+        if let Some(extra) = attrs.get(limits::ATTRIBUTES) {
+            let message = format!("a declaration may have at most {} attributes", limits::ATTRIBUTES);
+            return Err(Diagnostic::error(extra.span, message));
+        }
         self.expect("::").map(|()| attrs)
     }
 

@@ -1,0 +1,372 @@
+//! Statements, constructs and recovery, tested through [`super::parse`].
+
+use std::fmt::Write;
+
+use super::ast::*;
+use crate::source::{Diagnostic, Options, Sources, limits};
+
+/// Every error in the tree, in the order of the tree.
+fn errors(units: &[Unit]) -> Vec<Diagnostic> {
+    fn in_decls(decls: &[Decl], found: &mut Vec<Diagnostic>) {
+        for decl in decls {
+            match &decl.kind {
+                DeclKind::Invalid(error) | DeclKind::MissingInclude(error) => found.push(error.clone()),
+                DeclKind::Type(ty) => in_decls(&ty.components, found),
+                DeclKind::Interface(interface) => interface.bodies.iter().for_each(|body| in_procedure(body, found)),
+                _ => {}
+            }
+        }
+    }
+    fn in_block(block: &[Stmt], found: &mut Vec<Diagnostic>) {
+        for statement in block {
+            match &statement.kind {
+                StmtKind::Invalid(error) => found.push(error.clone()),
+                StmtKind::If { arms, otherwise } => {
+                    arms.iter().map(|arm| &arm.1).chain(otherwise).for_each(|body| in_block(body, found));
+                }
+                StmtKind::Where { arms } => arms.iter().for_each(|arm| in_block(&arm.1, found)),
+                StmtKind::Select { cases, .. } => cases.iter().for_each(|case| in_block(&case.body, found)),
+                StmtKind::KernelLoop(kernel) => in_block(std::slice::from_ref(&kernel.nest), found),
+                StmtKind::Do(Do { body, .. }) | StmtKind::Forall { body, .. } | StmtKind::Associate { body, .. } => {
+                    in_block(body, found);
+                }
+                StmtKind::Block { decls, body } => {
+                    in_decls(decls, found);
+                    in_block(body, found);
+                }
+                _ => {}
+            }
+        }
+    }
+    fn in_procedure(procedure: &Procedure, found: &mut Vec<Diagnostic>) {
+        in_decls(&procedure.decls, found);
+        in_block(&procedure.body, found);
+        procedure.procedures.iter().for_each(|inner| in_procedure(inner, found));
+    }
+    let mut found = Vec::new();
+    for unit in units {
+        match unit {
+            Unit::Invalid(error) => found.push(error.clone()),
+            Unit::Procedure(procedure) => in_procedure(procedure, &mut found),
+            Unit::Module(module) => {
+                in_decls(&module.decls, &mut found);
+                module.procedures.iter().for_each(|procedure| in_procedure(procedure, &mut found));
+            }
+        }
+    }
+    found
+}
+
+fn parse_as(name: &str, text: &str) -> (Vec<Unit>, Sources) {
+    let mut sources = Sources::new();
+    let file = sources.add_text(name, text);
+    (super::parse(&mut sources, file, &Options::default()).unwrap().units, sources)
+}
+
+fn only_procedure(name: &str, text: &str) -> Procedure {
+    let (mut units, _) = parse_as(name, text);
+    assert_eq!(errors(&units), []);
+    let (Some(Unit::Procedure(procedure)), true) = (units.pop(), units.is_empty()) else { panic!("not one procedure") };
+    procedure
+}
+
+fn rendered(text: &str) -> String {
+    let (units, sources) = parse_as("k.cuf", text);
+    errors(&units).iter().map(|error| error.render(&sources) + "\n").collect()
+}
+
+/// Each error as `line: message`.
+fn summary(text: &str) -> Vec<String> {
+    let (units, sources) = parse_as("k.cuf", text);
+    errors(&units).iter().map(|error| format!("{}: {}", sources.line(error.span().unwrap()), error.message())).collect()
+}
+
+fn show_all<'a>(items: impl IntoIterator<Item = &'a Expr>) -> String {
+    items.into_iter().map(show).collect::<Vec<_>>().join(" ")
+}
+
+fn show(expr: &Expr) -> String {
+    let maybe = |part: &Option<Box<Expr>>, before| {
+        part.as_ref().map_or(String::new(), |part| format!("{before}{}", show(part)))
+    };
+    match &expr.kind {
+        ExprKind::Integer { value, kind } => format!("{value}{}", maybe(kind, "_")),
+        ExprKind::Real { digits, double, kind } => {
+            format!("{}:{digits}{}", if *double { "d" } else { "r" }, maybe(kind, "_"))
+        }
+        ExprKind::Boz(value) => format!("boz:{value}"),
+        ExprKind::Logical { value, kind } => format!("{value}{}", maybe(kind, "_")),
+        ExprKind::String(text) => format!("{text:?}"),
+        ExprKind::Complex(re, im) => format!("(complex {} {})", show(re), show(im)),
+        ExprKind::Name(name) => name.clone(),
+        ExprKind::Apply { base, args } => format!("{}({})", show(base), show_all(args.iter().map(|arg| &arg.value))),
+        ExprKind::Component { base, name } => format!("{}%{}", show(base), name.text),
+        ExprKind::Range { lower, upper, stride } => {
+            format!("{}:{}{}", maybe(lower, ""), maybe(upper, ""), maybe(stride, ":"))
+        }
+        ExprKind::Array { ty, items } => format!("[{}{}]", if ty.is_some() { "typed " } else { "" }, show_all(items)),
+        ExprKind::ImpliedDo { items, range } => format!("(for {} {})", range.var.text, show_all(items)),
+        ExprKind::Paren(inner) => format!("{{{}}}", show(inner)),
+        ExprKind::Unary(op, operand) => format!("({} {})", op.symbol(), show(operand)),
+        ExprKind::Binary(op, left, right) => format!("({} {} {})", op.symbol(), show(left), show(right)),
+        ExprKind::Defined { op, operands } => format!("({} {})", op.text, show_all(operands)),
+        ExprKind::Unsupported { what } => format!("<{what}>"),
+    }
+}
+
+/// The nesting of a block: assignments by their targets, with labels in front.
+fn outline(block: &[Stmt]) -> String {
+    let mut text = String::new();
+    for statement in block {
+        if let Some(label) = statement.label {
+            write!(text, "{}:", label.value).unwrap();
+        }
+        text += &match &statement.kind {
+            StmtKind::Assign { target, .. } => show(target),
+            StmtKind::Do(Do { body, .. }) => format!("do[{}]", outline(body)),
+            StmtKind::KernelLoop(kernel) => format!("kernel {}", outline(std::slice::from_ref(&kernel.nest))),
+            StmtKind::If { arms, otherwise } => {
+                arms.iter().map(|arm| &arm.1).chain(otherwise).map(|body| format!("if[{}]", outline(body))).collect()
+            }
+            StmtKind::Select { cases, .. } => {
+                cases.iter().map(|case| format!("case({})[{}]", show_all(&case.values), outline(&case.body))).collect()
+            }
+            StmtKind::Unsupported { what } => format!("<{what}>"),
+            other => format!("{other:?}").split(['(', ' ']).next().unwrap().to_lowercase(),
+        };
+        text.push(' ');
+    }
+    text.trim_end().to_owned()
+}
+
+#[test]
+fn expressions_group_as_fortran_says() {
+    let cases = [
+        ("a - b - c * d / e", "(- (- a b) (/ (* c d) e))"),
+        ("-a ** b ** -c * d + e", "(+ (- (* (** a (** b (- c))) d)) e)"),
+        ("a / -b * c", "(* (/ a (- b)) c)"),
+        (".not. a == b .and. c .or. d .xor. e", "(.neqv. (.or. (.and. (.not. (== a b)) c) d) e)"),
+        ("a + b .dot. .inv. c ** 2", "(operator(.dot.) (+ a b) (** (operator(.inv.) c) 2))"),
+        ("1.eq.2.and.1.e1.LT.2.D-3", "(.and. (== 1 2) (< r:1.e1 d:2.e-3))"),
+        (".5_wp + 3_8 + 1q0", "(+ (+ r:.5_wp 3_8) r:1e0_16)"),
+        ("f(z'Ff', .TRUE._1, 'it''s' // \"!\")", "f(boz:255 true_1 (// \"it's\" \"!\"))"),
+        ("(/ a / b, (i, -i, i = 1, n) /) / 2", "(/ [(/ a b) (for i i (- i))] 2)"),
+        ("[real(8) :: (1, 2), (x), a(1::2)]", "[typed (complex 1 2) {x} a(1::2)]"),
+        ("a(:, i:, :j, ::k)%b%c(1)", "a(: i: :j ::k)%b%c(1)"),
+        ("a[2] + __shfl(v$1, 1)", "(+ <a coarray reference> __shfl(v$1 1))"),
+    ];
+    for (source, expected) in cases {
+        let body = only_procedure("k.cuf", &format!("x = {source}\nend")).body;
+        let StmtKind::Assign { value, .. } = &body[0].kind else { panic!("{source}") };
+        assert_eq!(show(value), expected);
+    }
+}
+
+#[test]
+fn constructs_nest() {
+    let cases = [
+        ("do 10 i=1,2; do 10 j=1,2; a=1; 10 b=1; c=1", "do[do[a 10:b]] c"),
+        ("do 20, i=1,2; do 10 j=1,2; 10 end do; 20 continue", "do[do[10:continue] 20:continue]"),
+        ("do 10 i=1,2; do 10 j=1,2; 10 end do; a=1", "do[do[10:continue]] a"),
+        ("n: if (p) then; a=1; else if (q) then n; else n; b=1; 5 endif n", "if[a]if[]if[b] 5:continue"),
+        ("if (p) then = 1; if (p) 1, 2, 3; if(1) = 2", "if[then] arithmeticif if(1)"),
+        ("select case (i); case (:0, 2); a=1; case default; end select", "case(:0 2)[a]case()[]"),
+        ("select type (p); type is (real); a=1; class default; end select; b=1", "<`select type`> b"),
+        ("!$cuf kernel do\n!dir$ unroll\ndo i=1,2; a=1; enddo", "kernel do[a]"),
+        ("write(*,*) a; write(6,'(i3)',advance='no') a; read *, a", "print <this form of `write`> <`read`>"),
+        ("f(x) = x; real y; a=1; data y /1/; 9 format(a/*(i3)) ! */", "f(x) a 9:continue"),
+    ];
+    for (source, expected) in cases {
+        assert_eq!(outline(&only_procedure("k.cuf", &format!("{source}\nend")).body), expected);
+    }
+}
+
+#[test]
+fn blanks_mean_nothing_in_fixed_form() {
+    let text = "      SUBROUTINES\n      REALFUNCTIONAL(10)\n      REAL*8D1\n      DO 10 E1 = 1.5\n      DO10E1=1,5\n 1 0  A B=1\n      END\n";
+    let procedure = only_procedure("k.f", text);
+    assert_eq!((procedure.name.text.as_str(), procedure.decls.len()), ("s", 2));
+    assert_eq!(outline(&procedure.body), "do10e1 do[10:ab]");
+}
+
+#[test]
+fn launches_keep_every_operand() {
+    let text = "call k<<<*, n + 1, 0, s>>>(a)
+        !$cuf kernel do(2) <<<(*, (n + 1) / 2), (m) * 2, stream=s>>> &
+        !$cuf reduce(+: a, b(1)) reduction(max: c)
+        do i = 1, n
+        end do
+        end";
+    let body = only_procedure("k.cuf", text).body;
+    let StmtKind::Call { chevrons: Some(Chevrons { grid: None, block, bytes, stream, .. }), args, .. } = &body[0].kind
+    else {
+        panic!("{:?}", body[0])
+    };
+    assert_eq!(show_all([block].into_iter().chain(bytes).chain(stream).chain([&args[0].value])), "(+ n 1) 0 s a");
+    let StmtKind::KernelLoop(KernelLoop { depth, grid, block, bytes: None, stream, reductions, .. }) = &body[1].kind
+    else {
+        panic!("{:?}", body[1])
+    };
+    assert!(grid[0].is_none());
+    let operands = [depth, &grid[1], &block[0], stream].into_iter().flatten();
+    assert_eq!(show_all(operands), "2 (/ {(+ n 1)} 2) (* {m} 2) s");
+    let clauses: Vec<_> =
+        reductions.iter().map(|clause| format!("{} {}", clause.op.text, show_all(&clause.variables))).collect();
+    assert_eq!(clauses, ["+ a b(1)", "max c"]);
+}
+
+#[test]
+fn a_procedure_keeps_its_comments_header_and_directives() {
+    let text = "! Not this.\n\n! Scales.\n!> In place.\n!dir$ noinline\nattributes(Global) &\n  subroutine K(x)
+        !dir$ ignore_tkr (d) x
+        real x
+        !dir$ unroll = 4
+        do; end do
+        end";
+    let procedure = only_procedure("k.cuf", text);
+    assert_eq!(procedure.comments, [" Scales.", "> In place."]);
+    assert_eq!(procedure.header, "attributes(Global) subroutine K(x)");
+    assert!(
+        matches!(&procedure.decls[0].kind, DeclKind::Directive(Directive::Other { name, .. }) if name.text == "noinline")
+    );
+    assert!(matches!(&procedure.decls[1].kind, DeclKind::Directive(Directive::IgnoreTkr(items)) if items.len() == 1));
+    assert_eq!(outline(&procedure.body), "directive do[]");
+}
+
+#[test]
+fn every_kind_of_declaration_parses() {
+    let text = "submodule (a:b) c
+        use, intrinsic :: iso_c_binding, only: p => c_ptr, operator(.eq.), assignment(=)
+        use other, only:
+        implicit real*8 (a-h), integer(8) (i), character(len=2) (c), logical (l)
+        character*(*), parameter :: s = 'a', t*3 = 'b'
+        complex*16 z(0:*), w(..), v(2) /2*(1, 0)/
+        pointer (address, pointee(n, *))
+        common /one/ a, b(2) /two/ c, // d
+        equivalence (a, b(1)), (c, d)
+        data (b(i), i = 1, 2) / -1, +2 /, a / z'ff' /
+        save /one/, e
+        attributes(device) :: f(:, :)
+        procedure(real), pointer :: q => null()
+        enum, bind(c); enumerator :: red = 1, green; end enum
+        type, extends(base), public :: cell
+          private
+          type(real_pair), allocatable :: x(:)
+        contains
+          procedure, pass(self) :: area => cell_area, volume
+          generic :: operator(+) => area
+          final :: drop
+        end type cell
+        interface operator(==)
+          module procedure same
+          pure module logical function other(x) result(r) bind(c, name='o'); import; end function
+        end interface operator(.eq.)
+        contains
+        module procedure other
+        end procedure
+        end submodule c";
+    assert_eq!(summary(text), [""; 0]);
+}
+
+#[test]
+fn one_mistake_gives_one_error_and_spares_the_next_procedure() {
+    let cases = [
+        ("if (a > ) then; x = 1; else; x = 2; end if", "4: expected an expression, found `)`"),
+        ("do i = 1, 2; if (a) then; end do", "4: this `if` has no `end if`"),
+        ("do 10 i = 1, 2", "4: this `do` ends at label 10, but no statement in it has that label"),
+        ("end if", "4: this `end if` has no `if` to end"),
+        ("else", "4: this statement does not fit any open `if`"),
+        ("outer: do; end do inner", "4: this `do` is named `outer`, not `inner`"),
+        ("x = 1; real y", "4: a declaration cannot follow an executable statement"),
+        ("real, devise :: y", "4: expected an attribute, found `devise`"),
+        ("x = 'a", "4: this string is never closed"),
+        ("x = a \u{2212} b", "4: expected the end of the statement, found the character U+2212"),
+        ("k<<<1, 1>>>(x)", "4: a launch starts with `call`"),
+        ("call k<<<1, *>>>(x)", "4: the block of a launch cannot be `*`"),
+        ("!$cuf kernel do\nx = 1", "4: `!$cuf kernel do` must be followed by a `do` loop"),
+        ("type t; real x", "4: this `type` has no `end type`"),
+        ("interface", "4: this `interface` has no `end interface`"),
+        ("include 'absent.h'", "4: cannot find the included file `absent.h`"),
+    ];
+    for (source, expected) in cases {
+        let text = format!("module m\ncontains\nsubroutine a\n{source}\nend subroutine\nsubroutine b\nend\nend module");
+        assert_eq!(summary(&text), [expected]);
+        let (units, _) = parse_as("k.cuf", &text);
+        let [Unit::Module(module)] = &units[..] else { panic!("{source}") };
+        assert_eq!((module.decls.len(), module.procedures.len()), (0, 2), "{source}");
+        assert_eq!(errors(&[Unit::Procedure(module.procedures[1].clone())]), [], "{source}");
+    }
+}
+
+#[test]
+fn a_kernel_with_a_faulty_header_is_still_a_kernel() {
+    let cases = [
+        ("attributes(global) subroutine k(a b)", "expected `)`, found `b`"),
+        ("attributes(global subroutine k(a)", "expected `)`, found `subroutine`"),
+        ("atributes(global) subroutine k(a)", "expected `subroutine` or `function`, found `atributes`"),
+        ("attributes(global) subrutine k(a)", "expected `subroutine` or `function`, found `subrutine`"),
+        ("attributes(global) launch_bounds(1,) subroutine k", "expected an expression, found `)`"),
+    ];
+    for (header, expected) in cases {
+        let text = format!("module m\ncontains\n{header}\nend subroutine\nend");
+        assert_eq!(summary(&text), [format!("3: {expected}")]);
+        let (units, _) = parse_as("k.cuf", &text);
+        let [Unit::Module(module)] = &units[..] else { panic!("{header}") };
+        assert!(
+            matches!(&module.procedures[0].prefixes[0].kind, PrefixKind::Attributes(words) if words[0].text == "global")
+        );
+    }
+}
+
+#[test]
+fn errors_point_at_the_text_as_written() {
+    let text = "#define HALF(x) (x * )\nsubroutine k\n  y = 1 + &\n\t\u{20}HALF(z)\n  do i = 1, 4\nend subroutine\n";
+    let expected = "\
+error: expected an expression, found `)`
+ --> k.cuf:4:3
+  |
+4 |      HALF(z)
+  |      ^^^^^^^
+";
+    assert_eq!(rendered(text), expected);
+    let expected = "\
+error: this `do` has no `end do`
+ --> k.cuf:2:3
+  |
+2 |   do i = 1, 4
+  |   ^^^^^^^^^^^
+3 | end subroutine
+  | -------------- `end do` must come before this
+";
+    assert_eq!(rendered("subroutine k\n  do i = 1, 4\nend subroutine\n"), expected);
+}
+
+#[test]
+fn long_code_parses_and_endless_nesting_is_refused() {
+    let test = || {
+        let sum = |terms: usize| format!("x = 1{}\nend", " + a(i) &\n".repeat(terms) + "+ 1");
+        assert_eq!(summary(&sum(9_000)), [""; 0]);
+        assert_eq!(summary(&sum(limits::EXPRESSION_DEPTH)).len(), 1);
+        for unit in ["(", "[", "f(", "-", "a**", "(/type("] {
+            let errors = summary(&format!("x = {}\nend", unit.repeat(5_000)));
+            assert_eq!(errors, ["1: this statement is nested deeper than the limit of 500"], "{unit}");
+        }
+        assert_eq!(summary(&format!("{}x = 1\nend", "if (p) ".repeat(5_000))).len(), 1);
+        for unit in ["do\n", "block\n", "subroutine s\ncontains\n", "interface\nsubroutine s\n"] {
+            let errors = summary(&unit.repeat(1_000));
+            assert!(
+                errors.iter().any(|error| error.ends_with("constructs are nested deeper than the limit of 500")),
+                "{unit}"
+            );
+        }
+    };
+    std::thread::Builder::new().stack_size(256 << 20).spawn(test).unwrap().join().unwrap();
+}
+
+#[test]
+fn the_prelude_has_no_syntax_error() {
+    let mut sources = Sources::new();
+    for file in crate::prelude::parse(&mut sources).unwrap() {
+        assert_eq!(errors(&file.units).first().map(|error| error.render(&sources)), None);
+    }
+}
