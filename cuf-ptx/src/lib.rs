@@ -15,9 +15,11 @@
 
 mod lexer;
 mod parser;
+mod signature;
 mod tree;
 
 pub use parser::parse;
+pub use signature::Signature;
 pub use tree::*;
 
 /// Why a text is not PTX.

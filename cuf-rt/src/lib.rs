@@ -13,6 +13,7 @@
 
 mod array;
 mod backend;
+mod checks;
 mod device;
 mod element;
 mod error;
@@ -24,6 +25,9 @@ mod stream;
 mod variable;
 
 pub use array::{Aliased, Array, Managed, Pinned, Ranges, SharedView, View, ViewMut};
+pub use checks::{RankedInput, RankedOutput};
+#[doc = include_str!("cuf_kernel.md")]
+pub use cuf_macros::cuf_kernel;
 pub use device::{Device, DeviceKind, Properties};
 pub use element::{DeviceType, Element, Integer, Logical, Number};
 pub use error::{Error, ErrorKind, Result};
@@ -40,6 +44,12 @@ pub mod __private {
     pub use crate::launch::{Argument, launch, occupancy};
     pub use crate::library::{Dummy, Form, Kernel, Library, Loaded, Ptx, Site, Storage, Variable};
     pub use crate::rules::*;
+}
+
+/// What `cuf_kernel!` checks with. It has no stable API.
+#[doc(hidden)]
+pub mod __checks {
+    pub use crate::checks::*;
 }
 
 /// Includes the stubs of a library that `cuf_build::Build::compile` built under this name.

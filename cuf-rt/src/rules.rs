@@ -72,6 +72,10 @@ impl<const CAPACITY: usize> Message<CAPACITY> {
         }
     }
 
+    pub(crate) const fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
     /// The text.
     pub const fn as_str(&self) -> &str {
         match str::from_utf8(self.bytes.split_at(self.length).0) {
@@ -240,6 +244,15 @@ impl Rules {
         }
 
         let threads = block[0].saturating_mul(block[1]).saturating_mul(block[2]);
+        let bound = match self.max_threads {
+            Some(most) => most,
+            None => limits::BLOCK_THREADS,
+        };
+        let is_legal = threads <= limits::BLOCK_THREADS as i128 && block[2] <= limits::BLOCK[2] as i128;
+        if is_legal && threads <= bound as i128 && threads <= limits.block_threads as i128 {
+            return Ok(());
+        }
+
         let mut text = message!("the block of `", self.name, "` has ", #threads, " threads");
         if block[1] != 1 || block[2] != 1 {
             message!(text <- " in the shape ", @block);
@@ -252,13 +265,11 @@ impl Rules {
             message!(text <- ", but the limit is ", #limits::BLOCK_THREADS, "; use a smaller block and a larger grid");
         } else if block[2] > limits::BLOCK[2] as i128 {
             message!(text <- ", but the limit along z is ", #limits::BLOCK[2], "; put the long dimension along x");
-        } else if threads > limits.block_threads as i128 {
+        } else {
             message!(
                 text <- ", but ", limits.owner(), " has registers for only ", #limits.block_threads,
                 " of them; use a smaller block, or give the kernel launch_bounds(", #threads, ")"
             );
-        } else {
-            return Ok(());
         }
         Err(text)
     }

@@ -79,7 +79,9 @@ fn check_form(declaration: &Declaration) -> Result<()> {
     match declaration.dummies.iter().find(|dummy| dummy.is_optional || matches!(dummy.form, Form::Shaped(_))) {
         Some(Dummy { name, span, .. }) => refuse(
             *span,
-            format!("another compiler's kernel takes only values and addresses; declare `{name}` as `T`, `&[T]` or `&mut [T]`"),
+            format!(
+                "another compiler's kernel takes only values and addresses; declare `{name}` as `T`, `&[T]` or `&mut [T]`"
+            ),
         ),
         None => Ok(()),
     }
@@ -92,7 +94,9 @@ fn files(ptx: Option<&LitStr>, span: Span) -> Result<Vec<File>> {
     match &wanted {
         Some(name) if !name.ends_with(".cu") => {
             let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-            paths.push((name.clone(), root.join(name)));
+            let source = ptx.and_then(|ptx| ptx.span().unwrap().local_file());
+            let beside = source.and_then(|source| source.with_file_name(name).canonicalize().ok());
+            paths.push((name.clone(), beside.filter(|_| !root.join(name).exists()).unwrap_or(root.join(name))));
         }
         _ => {
             let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -120,8 +124,9 @@ fn files(ptx: Option<&LitStr>, span: Span) -> Result<Vec<File>> {
         }));
     }
     let read = |(name, path): (String, PathBuf)| {
-        let text = fs::read_to_string(&path)
-            .map_err(|error| refuse(format!("cannot read {name}, relative to the crate's Cargo.toml: {error}")))?;
+        let text = fs::read_to_string(&path).map_err(|error| {
+            refuse(format!("cannot read {name} from the folder of Cargo.toml or of this file: {error}"))
+        })?;
         let module = cuf_ptx::parse(&text)
             .map_err(|error| refuse(format!("{name}:{} is not PTX: {}", error.line, error.message)))?;
         Ok(File { name, path, module })

@@ -121,7 +121,8 @@ impl Declaration {
         }
         let caps_cluster = self.attribute("launch_bounds").is_some_and(|bounds| bounds.operands.len() == 3);
         if let Some(cluster) = self.attribute("cluster_dims").filter(|_| caps_cluster) {
-            let message = "`cluster_dims` fixes the cluster, so `launch_bounds` cannot cap it; remove the third operand";
+            let message =
+                "`cluster_dims` fixes the cluster, so `launch_bounds` cannot cap it; remove the third operand";
             return Err(Error::new_spanned(&cluster.written, message));
         }
         Ok(())
@@ -133,7 +134,8 @@ fn role(words: &[Ident], default: &str) -> Result<String> {
     for word in words {
         let text = word.to_string().to_lowercase();
         if !["host", "device", "global", "grid_global"].contains(&text.as_str()) {
-            let message = format!("`{word}` is not a procedure attribute; use `host`, `device`, `global` or `grid_global`");
+            let message =
+                format!("`{word}` is not a procedure attribute; use `host`, `device`, `global` or `grid_global`");
             return Err(Error::new(word.span(), message));
         }
         let conflicts = |other: &&String| **other != text && (other.ends_with("global") || text.ends_with("global"));
@@ -199,7 +201,9 @@ impl Parse for Declaration {
         attributes.into_iter().try_for_each(|attribute| declaration.add(attribute, &mut roles))?;
         let is_foreign = declaration.c_name.is_some() || declaration.ptx.is_some();
         declaration.role = role(&roles, if is_foreign { "global" } else { "host" })?;
-        declaration.launch.sort_by_key(|attribute| LAUNCH_ATTRIBUTES.iter().position(|known| known.0 == attribute.name));
+        declaration
+            .launch
+            .sort_by_key(|attribute| LAUNCH_ATTRIBUTES.iter().position(|known| known.0 == attribute.name));
         declaration.check()?;
         Ok(declaration)
     }

@@ -88,7 +88,8 @@ fn config(launch: &Launch) -> TokenStream {
 }
 
 fn slot_checks(launch: &Launch, facts: &TokenStream) -> TokenStream {
-    let slots = [("grid", launch.grid.as_ref()), ("block", Some(&launch.block)), ("shared", launch.shared_bytes.as_ref())];
+    let slots =
+        [("grid", launch.grid.as_ref()), ("block", Some(&launch.block)), ("shared", launch.shared_bytes.as_ref())];
     let mut checks = TokenStream::new();
     for (role, slot) in slots {
         let Some(slot) = slot else { continue };

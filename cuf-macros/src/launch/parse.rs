@@ -66,14 +66,17 @@ pub fn launch(input: TokenStream) -> Result<Launch> {
     };
     let list = match &tokens[close + 3..] {
         [TokenTree::Group(list)] if list.delimiter() == Delimiter::Parenthesis => list,
-        [] => return Err(error(chevrons, "the arguments are missing; write `()` after `>>>` if there are none".into())),
+        [] => {
+            return Err(error(chevrons, "the arguments are missing; write `()` after `>>>` if there are none".into()));
+        }
         [TokenTree::Group(list), rest @ ..] if list.delimiter() == Delimiter::Parenthesis => {
             return Err(error(rest, "a launch ends with its arguments; move this outside the macro".into()));
         }
         rest => return Err(error(rest, format!("the arguments belong in parentheses; {FORM}"))),
     };
 
-    let mut slots = Punctuated::<Slot, Token![,]>::parse_terminated.parse2(stream(&tokens[open + 3..close]))?.into_iter();
+    let mut slots =
+        Punctuated::<Slot, Token![,]>::parse_terminated.parse2(stream(&tokens[open + 3..close]))?.into_iter();
     if !(2..=4).contains(&slots.len()) {
         let message = "chevrons hold a grid, a block, and optionally shared bytes and a stream";
         return Err(error(chevrons, format!("{message}: 2 to 4 slots, not {}", slots.len())));

@@ -21,11 +21,16 @@ pub const fn launchable(facts: &Facts) {
     match facts.role {
         Role::Kernel => {}
         Role::Device => refuse!(
-            "`", name, "` is a device procedure, which only device code can call; launch a kernel that calls it, ",
+            "`",
+            name,
+            "` is a device procedure, which only device code can call; launch a kernel that calls it, ",
             "or make it a subroutine with attributes(global)"
         ),
         Role::Host => refuse!(
-            "`", name, "` is a host procedure, not a kernel; call it without chevrons, as `", name,
+            "`",
+            name,
+            "` is a host procedure, not a kernel; call it without chevrons, as `",
+            name,
             "(&device, ..)`, or give it attributes(global)"
         ),
         Role::LeftOut(reason) => refuse!("`", name, "` cannot be launched: ", reason),
@@ -48,7 +53,11 @@ pub const fn position(facts: &Facts, name: &str) -> usize {
     match find(facts, name) {
         Some(position) => position,
         None => refuse!(
-            "`", facts.rules.name, "` has no dummy named `", name, "`; its signature is ",
+            "`",
+            facts.rules.name,
+            "` has no dummy named `",
+            name,
+            "`; its signature is ",
             signature(facts.dummies).as_str()
         ),
     }
@@ -107,7 +116,9 @@ pub const fn argument(facts: &Facts, position: usize, spelling: Spelling) {
             "device.upload(&[..])?`, or add `value` in the Fortran",
         ],
         (Spelling::Plain, _) => ["is an array; pass a device array, as `", borrow, "array`"],
-        (Spelling::Shared, _) if dummy.is_written => ["may be written by the kernel; pass it with `&mut`, not `&`", "", ""],
+        (Spelling::Shared, _) if dummy.is_written => {
+            ["may be written by the kernel; pass it with `&mut`, not `&`", "", ""]
+        }
         _ => return,
     };
     refuse!(

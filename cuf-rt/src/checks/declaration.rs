@@ -2,7 +2,8 @@
 
 use cuf_abi::{Passed, limits};
 
-use super::{Attribute, Dummy, Facts, Form, Text, refuse, same, signature};
+use super::arguments::signature;
+use super::{Attribute, Dummy, Facts, Form, Text, refuse, same};
 use crate::rules::message;
 use crate::{Complex, Logical};
 
@@ -81,8 +82,12 @@ pub const fn same_attributes(facts: &Facts, declared: &[Attribute]) {
     let (ours, theirs) = (attributes(declared), attributes(facts.attributes));
     if !same(ours.as_str(), theirs.as_str()) {
         refuse!(
-            "the attributes of this declaration disagree with `", facts.rules.name, "`\ndeclared: ", ours.as_str(),
-            "\n Fortran: ", theirs.as_str()
+            "the attributes of this declaration disagree with `",
+            facts.rules.name,
+            "`\ndeclared: ",
+            ours.as_str(),
+            "\n Fortran: ",
+            theirs.as_str()
         );
     }
 }
@@ -106,8 +111,13 @@ pub const fn same_signature(facts: &Facts, is_unsafe: bool, declared: &[Dummy], 
         return;
     }
     refuse!(
-        "this declaration disagrees with `", facts.rules.name, "`: it ", place.as_str(), "\ndeclared: ",
-        function(is_unsafe, declared, result).as_str(), "\n Fortran: ",
+        "this declaration disagrees with `",
+        facts.rules.name,
+        "`: it ",
+        place.as_str(),
+        "\ndeclared: ",
+        function(is_unsafe, declared, result).as_str(),
+        "\n Fortran: ",
         function(facts.is_unsafe, facts.dummies, facts.result).as_str()
     );
 }
@@ -154,8 +164,14 @@ pub const fn same_parameters(entry: &Entry, declared: &[Dummy], passed: &[(Passe
         return;
     }
     refuse!(
-        "this declaration disagrees with ", entry.place, ": it ", place.as_str(), "\ndeclared: ",
-        function(true, declared, None).as_str(), "\n     PTX: ", entry.header
+        "this declaration disagrees with ",
+        entry.place,
+        ": it ",
+        place.as_str(),
+        "\ndeclared: ",
+        function(true, declared, None).as_str(),
+        "\n     PTX: ",
+        entry.header
     );
 }
 
@@ -174,7 +190,11 @@ pub const fn has_directive(entry: &Entry, declared: Attribute) {
         rest = later;
     }
     refuse!(
-        "this attribute disagrees with ", entry.place, "\ndeclared: ", attributes(&[declared]).as_str(), "\n     PTX: ",
+        "this attribute disagrees with ",
+        entry.place,
+        "\ndeclared: ",
+        attributes(&[declared]).as_str(),
+        "\n     PTX: ",
         entry.header
     );
 }

@@ -1,6 +1,7 @@
 //! Hands on an argument whose form tells the macro nothing: a variable, or the result of a call.
 
-use super::{Facts, Form, find};
+use super::arguments::find;
+use super::{Facts, Form};
 use crate::{Aliased, DeviceType, HasRank, Input, Output, Unallocated};
 
 /// A method call lends on a `&mut` that a function's generic parameter would move.

@@ -150,6 +150,22 @@ impl std::fmt::Debug for Loaded {
 }
 
 impl Library {
+    /// The PTX of another compiler.
+    pub const fn foreign(name: &'static str, ptx: &'static [Ptx], kernels: &'static [Kernel]) -> Self {
+        Self {
+            name,
+            ptx,
+            native: None,
+            kernels,
+            variables: &[],
+            sites: &[],
+            texts: &[],
+            constant_bytes: 0,
+            large_arrays: true,
+            loaded: Loaded::new(),
+        }
+    }
+
     /// The PTX for a GPU of this architecture.
     pub(crate) fn ptx_for(&self, architecture: u32) -> Option<&Ptx> {
         self.ptx.iter().rfind(|ptx| ptx.architecture <= architecture)

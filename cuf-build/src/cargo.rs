@@ -1,0 +1,34 @@
+//! What Cargo tells a build script, and what the script tells Cargo.
+
+use std::path::Path;
+
+use crate::stubs::printable;
+
+/// The variables that change what is built, beside those that Cargo itself sets.
+pub const WATCHED_VARIABLES: [&str; 3] = ["CUF_LLVM", "NVCC", "CUDA_PATH"];
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+/// Cargo reads one instruction per line, so the value must not end the line.
+fn instruct(key: &str, value: &str) {
+    println!("cargo::{key}={}", value.replace(['\n', '\r'], " "));
+}
+
+pub fn watch<'a>(files: impl IntoIterator<Item = &'a Path>) {
+    files.into_iter().for_each(|file| instruct("rerun-if-changed", &file.to_string_lossy()));
+    WATCHED_VARIABLES.into_iter().for_each(|name| instruct("rerun-if-env-changed", name));
+}
+
+pub fn warn(rendered: &str) {
+    for line in rendered.trim_end().lines() {
+        // Cargo puts its own "warning:" before each line.
+        instruct("warning", &printable(line.strip_prefix("warning: ").unwrap_or(line)));
+    }
+}
+
+/// The stubs name their own archive, so that only the targets that include them link it.
+pub fn link_from(folder: &Path) {
+    instruct("rustc-link-search", &format!("native={}", folder.display()));
+}

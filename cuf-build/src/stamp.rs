@@ -1,0 +1,71 @@
+//! The record of a finished build, which spares the next one if nothing has changed.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use crate::{Build, cargo};
+
+/// What a build read and wrote, and what it had to say.
+#[derive(Default)]
+pub struct Stamp {
+    pub inputs: Vec<PathBuf>,
+    pub outputs: Vec<PathBuf>,
+    pub warnings: String,
+}
+
+impl Stamp {
+    /// The stamp at `path`, and whether the build that left it is still good.
+    pub fn read(path: &Path, build: &Build) -> Option<(Self, bool)> {
+        let text = fs::read_to_string(path).ok()?;
+        let (mut stamp, mut lines) = (Self::default(), text.lines());
+        let fingerprint = lines.next()?;
+        for line in lines {
+            match line.split_once(' ')? {
+                ("read", file) => stamp.inputs.push(file.into()),
+                ("wrote", file) => stamp.outputs.push(file.into()),
+                (_, warning) => stamp.warnings.extend([warning, "\n"]),
+            }
+        }
+        let is_fresh = stamp.fingerprint(build).is_some_and(|now| now == fingerprint);
+        Some((stamp, is_fresh))
+    }
+
+    pub fn to_text(&self, build: &Build) -> String {
+        let mut lines = vec![self.fingerprint(build).unwrap_or_default()];
+        lines.extend(self.inputs.iter().map(|file| format!("read {}", file.display())));
+        lines.extend(self.outputs.iter().map(|file| format!("wrote {}", file.display())));
+        lines.extend(self.warnings.lines().map(|line| format!("said {line}")));
+        lines.join("\n")
+    }
+
+    fn fingerprint(&self, build: &Build) -> Option<String> {
+        let mut hasher = DefaultHasher::new();
+        // The compiler is part of the running program, and its version does not tell two checkouts apart.
+        let program = fs::metadata(env::current_exe().ok()?).ok()?;
+        (program.len(), program.modified().ok()?, format!("{build:?}"), cargo::variable("TARGET")).hash(&mut hasher);
+        cargo::WATCHED_VARIABLES.map(cargo::variable).hash(&mut hasher);
+        let texts: Vec<_> = self.inputs.iter().map(|file| fs::read(file).unwrap_or_default()).collect();
+        texts.hash(&mut hasher);
+        for file in &self.outputs {
+            fs::metadata(file).ok()?.len().hash(&mut hasher);
+        }
+
+        // A new file can be one that an `include` missed, or hide the one that it found.
+        let lines = texts.iter().flat_map(|text| text.split(|&byte| byte == b'\n')).map(String::from_utf8_lossy);
+        let includes: String = lines.filter(|line| line.to_ascii_lowercase().contains("include")).collect();
+        let beside = self.inputs.iter().filter_map(|file| file.parent());
+        let mut folders: Vec<_> =
+            beside.chain(build.options.preprocessor.include_dirs.iter().map(|at| &**at)).collect();
+        folders.sort();
+        folders.dedup();
+        for folder in folders {
+            let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+            let names = entries.map(|entry| entry.file_name());
+            let mut named: Vec<_> = names.filter(|name| includes.contains(&*name.to_string_lossy())).collect();
+            named.sort();
+            named.hash(&mut hasher);
+        }
+        Some(format!("{:016x}", hasher.finish()))
+    }
+}

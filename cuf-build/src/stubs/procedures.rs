@@ -1,0 +1,254 @@
+//! Kernels, and the markers of procedures that cannot be launched.
+
+use std::borrow::Cow;
+
+use cuf_compiler::library::{Entry, Form, Kernel, Procedure};
+use cuf_compiler::sema::program::{LaunchAttributes, ProcedureAttribute, Type};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::docs::{Docs, printable};
+use super::dummies::Parameter;
+use super::names::beside;
+use super::types::number;
+use super::{Scope, option, tables};
+
+/// A procedure as Rust sees it.
+pub struct Stub<'a> {
+    scope: &'a Scope<'a>,
+    procedure: &'a Procedure,
+    name: &'a Ident,
+    parameters: Vec<Parameter<'a>>,
+    reach: Reach<'a>,
+}
+
+enum Reach<'a> {
+    /// The kernel, the `static` of its library, and its position there.
+    Kernel(&'a Kernel, TokenStream, usize),
+    Device,
+    LeftOut(Cow<'a, str>),
+}
+
+impl<'a> Stub<'a> {
+    pub fn new(scope: &'a Scope<'a>, procedure: &'a Procedure, name: &'a Ident) -> Self {
+        let top = scope.prefix(None);
+        let parameters = scope.parameters(procedure);
+        let reach = match (&procedure.entry, &parameters) {
+            (Entry::Device, _) => Reach::Device,
+            (Entry::LeftOut(reason), _) => Reach::LeftOut(reason.into()),
+            (_, Err(reason)) => Reach::LeftOut(reason.clone().into()),
+            (&Entry::Kernel(index), _) => {
+                Reach::Kernel(&scope.stubs.library.kernels[index], quote!(#top __cuf::LIBRARY), index)
+            }
+            (Entry::Foreign { .. }, _) => {
+                let (file, index, kernel) = scope.stubs.foreign_kernel(procedure);
+                let library = tables::foreign_name(file);
+                Reach::Kernel(kernel, quote!(#top __cuf::#library), index)
+            }
+        };
+        Self { scope, procedure, name, parameters: parameters.unwrap_or_default(), reach }
+    }
+
+    pub fn items(&self) -> TokenStream {
+        let (name, allow, facts) = (self.name, self.scope.allow(), self.facts());
+        let docs = Docs::default().prose(&self.procedure.comment).fortran(&self.procedure.header);
+        let is_host = matches!(self.procedure.attribute, ProcedureAttribute::Host | ProcedureAttribute::HostDevice);
+        let (docs, beside, inside) = match &self.reach {
+            Reach::Kernel(kernel, library, index) => {
+                (docs.attributes(), quote!(), self.launch(kernel, library, *index))
+            }
+            Reach::Device => (docs.markdown("Only device code can call it.").attributes(), quote!(), quote!()),
+            Reach::LeftOut(reason) => {
+                let docs = docs.prose(&format!("It was left out: {reason}")).attributes();
+                if is_host {
+                    (quote!(#[doc(hidden)]), self.refusal(docs, reason), quote!())
+                } else {
+                    (docs, quote!(), quote!())
+                }
+            }
+        };
+        quote! {
+            #docs
+            #[derive(Clone, Copy, Debug)]
+            #allow
+            pub enum #name {}
+
+            #beside
+
+            #allow
+            const _: () = {
+                #inside
+
+                impl ::cuf_rt::__checks::Procedure for #name {
+                    const FACTS: &'static ::cuf_rt::__checks::Facts = #facts;
+                }
+            };
+        }
+    }
+
+    /// Two lines for `cufc list`.
+    pub fn summary(&self) -> String {
+        let attributes = self.attributes().into_iter().map(|(name, operands)| {
+            let operands: Vec<_> = operands.iter().map(u32::to_string).collect();
+            if operands.is_empty() { name } else { format!("{name}({})", operands.join(", ")) }
+        });
+        let dummies: Vec<_> = self.parameters.iter().map(Parameter::declared).collect();
+        let safety = if self.unsafe_because().is_some() { "unsafe " } else { "" };
+        let detail = match &self.reach {
+            Reach::Kernel(..) => format!("{safety}fn {}({})", self.name, dummies.join(", ")),
+            Reach::Device => "only device code can call it".to_owned(),
+            Reach::LeftOut(reason) => format!("left out: {}", printable(reason)),
+        };
+        format!("{}  {}\n    {detail}\n", self.path(), attributes.collect::<Vec<_>>().join(" "))
+    }
+
+    fn path(&self) -> String {
+        let module = self.scope.module.map(|module| format!("{}::", self.scope.stubs.module_names[module]));
+        format!("{}{}", module.unwrap_or_default(), self.name)
+    }
+
+    fn unsafe_because(&self) -> Option<String> {
+        let Reach::Kernel(kernel, ..) = self.reach else { return None };
+        let holds_addresses =
+            |ty| matches!(ty, Type::Derived(id) if self.scope.stubs.library.types[id.index()].holds_addresses);
+        let forgeable =
+            self.procedure.dummies.iter().find(|dummy| dummy.form == Form::Value && holds_addresses(dummy.ty));
+        kernel.unsafe_because.clone().or(forgeable.map(|dummy| format!("`{}` holds addresses", dummy.name)))
+    }
+
+    fn launch(&self, kernel: &Kernel, library: &TokenStream, index: usize) -> TokenStream {
+        let (name, parameters, index) = (self.name, &self.parameters, number(index as u64));
+        let names: Vec<_> = parameters.iter().map(|parameter| parameter.name.clone()).collect();
+        let config = beside(&names, "config");
+        let generics = parameters.iter().filter_map(Parameter::generic);
+        let types = parameters.iter().map(Parameter::parameter_type);
+        let field_types = parameters.iter().map(|parameter| parameter.object_type(quote!('a)));
+        let conversions = parameters.iter().filter_map(Parameter::conversion);
+        let arguments = parameters.iter().map(Parameter::argument);
+
+        let mut docs = Docs::default().markdown(format!("Launches `{}`, as `cuf_kernel!` does.", kernel.name));
+        let (mut safety, mut forward) = (quote!(), quote!(#name::launch(config #(, self.#names)*)));
+        if let Some(reason) = self.unsafe_because() {
+            let duty = "The caller has to keep it inside the memory that it is given";
+            docs = docs.markdown("# Safety").prose(&format!("{duty}, since {}.", reason.replace('`', "")));
+            (safety, forward) = (quote!(unsafe), quote!(::cuf_rt::__trusted!(#forward)));
+        }
+        let docs = docs.attributes();
+        quote! {
+            impl #name {
+                #docs
+                pub #safety fn launch<#(#generics),*>(
+                    #config: ::cuf_rt::LaunchConfig<'_> #(, #names: #types)*
+                ) -> ::cuf_rt::Result<()> {
+                    #(#conversions)*
+                    let __cuf = [#(#arguments),*];
+                    ::cuf_rt::__trusted!(::cuf_rt::__private::launch(&#library, #index, #config, &__cuf))
+                }
+            }
+
+            #[doc(hidden)]
+            pub struct __Named<'a> {
+                #(pub #names: #field_types,)*
+                pub __borrows: ::core::marker::PhantomData<&'a ()>,
+            }
+
+            impl __Named<'_> {
+                pub #safety fn launch(self, config: ::cuf_rt::LaunchConfig<'_>) -> ::cuf_rt::Result<()> {
+                    #forward
+                }
+            }
+
+            impl ::cuf_rt::__checks::Kernel for #name {
+                type Named<'a> = __Named<'a>;
+            }
+        }
+    }
+
+    /// A function that cannot be called, and whose unmet bound says why.
+    fn refusal(&self, docs: TokenStream, reason: &str) -> TokenStream {
+        let (name, allow) = (self.name, self.scope.allow());
+        let why = quote::format_ident!("__LeftOut_{name}");
+        let as_text = |text: String| printable(&text).replace('{', "{{").replace('}', "}}");
+        let message = as_text(format!("`{}` was left out of its library", self.path()));
+        let note = as_text(reason.to_owned());
+        let ignored = std::iter::repeat_n(quote!(_: impl ::core::marker::Sized), dummy_count(self.procedure));
+        quote! {
+            #[doc(hidden)]
+            #[diagnostic::on_unimplemented(message = #message, label = "this procedure has no code", note = #note)]
+            #allow
+            pub trait #why {}
+
+            #docs
+            #allow
+            pub fn #name<R>(_: impl #why #(, #ignored)*) -> ::cuf_rt::Result<R> {
+                ::core::unreachable!(#message)
+            }
+        }
+    }
+
+    fn attributes(&self) -> Vec<(String, Vec<u32>)> {
+        let role = match self.procedure.attribute {
+            ProcedureAttribute::Host => "host",
+            ProcedureAttribute::Device => "device",
+            ProcedureAttribute::HostDevice => "host, device",
+            ProcedureAttribute::Global => "global",
+            ProcedureAttribute::GridGlobal => "grid_global",
+        };
+        let launch = match (&self.procedure.entry, &self.reach) {
+            (Entry::Foreign { launch, .. }, _) => launch,
+            (_, Reach::Kernel(kernel, ..)) => &kernel.launch,
+            _ => &LaunchAttributes::default(),
+        };
+        let bounds = [launch.max_threads, launch.min_blocks, launch.max_cluster_blocks];
+        let hinted = launch.vector_hint.and_then(|ty| self.scope.stored(ty));
+        let all = [
+            Some((format!("attributes({role})"), Vec::new())),
+            launch.max_threads.map(|_| ("launch_bounds".into(), bounds.into_iter().flatten().collect())),
+            launch.cluster.map(|shape| ("cluster_dims".into(), shape.into())),
+            launch.required_block.map(|shape| ("reqd_work_group_size".into(), shape.into())),
+            launch.block_hint.map(|shape| ("work_group_size_hint".into(), shape.into())),
+            hinted.map(|ty| (format!("vec_type_hint({})", ty.name), Vec::new())),
+            launch.sub_group_size.map(|size| ("intel_reqd_sub_group_size".into(), vec![size])),
+        ];
+        all.into_iter().flatten().collect()
+    }
+
+    fn facts(&self) -> TokenStream {
+        let path = self.path();
+        let bare = quote!(::cuf_rt::__private::Rules::new(#path));
+        let (rules, role) = match &self.reach {
+            Reach::Kernel(kernel, ..) => (tables::rules(kernel), quote!(Kernel)),
+            Reach::LeftOut(reason) if self.procedure.attribute.is_kernel() => (bare, quote!(LeftOut(#reason))),
+            _ if self.procedure.attribute == ProcedureAttribute::Device => (bare, quote!(Device)),
+            _ => (bare, quote!(Host)),
+        };
+        let attributes = self.attributes().into_iter().map(|(name, operands)| {
+            let operands = operands.into_iter().map(|operand| number(operand.into()));
+            quote!(Attribute(#name, &[#(#operands),*]))
+        });
+        let dummies = self.parameters.iter().map(Parameter::fact);
+        let result = option(self.procedure.result.and_then(|ty| self.scope.plain(ty)).map(|ty| ty.name));
+        let is_unsafe = self.unsafe_because().is_some();
+        quote!({
+            use ::cuf_rt::__checks::{Attribute, Dummy, Facts, Form, Role};
+            &Facts {
+                rules: #rules,
+                role: Role::#role,
+                attributes: &[#(#attributes),*],
+                dummies: &[#(#dummies),*],
+                result: #result,
+                is_unsafe: #is_unsafe,
+            }
+        })
+    }
+}
+
+/// The dummies of a procedure that was left out may be missing from its description, but its header has them.
+fn dummy_count(procedure: &Procedure) -> usize {
+    let code = procedure.header.lines().map(|line| line.split('!').next().unwrap_or_default());
+    let header = code.collect::<String>().to_lowercase().replace([' ', '\t', '&'], "");
+    let list =
+        ["subroutine", "function"].iter().find_map(|word| header.split_once(&format!("{word}{}(", procedure.name)));
+    let listed = list.and_then(|(_, rest)| rest.split(')').next()).map_or(0, |list| list.split_terminator(',').count());
+    listed.max(procedure.dummies.len())
+}

@@ -1,0 +1,161 @@
+//! The static tables from which the run time launches.
+
+use cuf_compiler::codegen::Code;
+use cuf_compiler::library::{Dummy, Entry, Form, Kernel, Site, Variable};
+use cuf_compiler::sema::program::DataAttribute;
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::types::layout;
+use super::{Stubs, option};
+
+pub fn foreign_name(file: usize) -> Ident {
+    format_ident!("FOREIGN_{file}")
+}
+
+/// The variants of `cuf_abi`'s enums print as the code that makes them.
+fn variant(value: impl std::fmt::Debug) -> TokenStream {
+    format!("{value:?}").parse().expect("`Debug` prints a variant as code")
+}
+
+pub fn rules(kernel: &Kernel) -> TokenStream {
+    let Kernel { name, is_cooperative, launch, static_shared_bytes, .. } = kernel;
+    let (max_threads, dynamic_shared) = (option(launch.max_threads), option(kernel.dynamic_shared.as_ref()));
+    let (cluster, required_block) = (option(launch.cluster.map(variant)), option(launch.required_block.map(variant)));
+    quote!(::cuf_rt::__private::Rules {
+        name: #name,
+        is_cooperative: #is_cooperative,
+        max_threads: #max_threads,
+        cluster: #cluster,
+        required_block: #required_block,
+        static_shared_bytes: #static_shared_bytes,
+        dynamic_shared: #dynamic_shared,
+    })
+}
+
+impl Stubs<'_> {
+    pub fn tables(&self, code: &Code) -> TokenStream {
+        let (own, foreign) = (self.own_table(code), (0..self.foreign.len()).map(|file| self.foreign_table(file)));
+        let allow = super::allow();
+        quote! {
+            #allow
+            mod __cuf {
+                use ::cuf_rt::__private::abi::Data::{Argument, Variable as InModule};
+                use ::cuf_rt::__private::*;
+
+                #own
+                #(#foreign)*
+            }
+        }
+    }
+
+    fn own_table(&self, code: &Code) -> TokenStream {
+        let (library, name, symbol) = (self.library, &self.analysis.name, &self.analysis.symbol);
+        let has_objects = !code.objects.is_empty();
+        let link = has_objects.then(|| quote!(::cuf_rt::__trusted!(static NATIVE in #symbol as #symbol);));
+        let native = option(has_objects.then(|| quote!(&NATIVE)));
+        let ptx = code.tiers.iter().map(|tier| ptx(tier.sm, &self.analysis.ptx_file(tier)));
+
+        let mut dummies = vec![&[][..]; library.kernels.len()];
+        for procedure in library.modules.iter().flat_map(|module| &module.procedures) {
+            if let Entry::Kernel(index) = procedure.entry {
+                dummies[index] = &procedure.dummies;
+            }
+        }
+        let kernels = library.kernels.iter().zip(dummies).enumerate().map(|(index, (kernel, dummies))| {
+            let lowest = code.tiers.iter().find(|tier| tier.kernels.contains(&index));
+            self.kernel(kernel, dummies, lowest.map_or(0, |tier| tier.sm))
+        });
+        let (variables, sites) = (library.variables.iter().map(variable), library.sites.iter().map(site));
+        let (texts, constant_bytes, large_arrays) = (&library.texts, library.constant_bytes, library.large_arrays);
+        quote! {
+            #link
+
+            pub static LIBRARY: Library = Library {
+                name: #name,
+                ptx: &[#(#ptx),*],
+                native: #native,
+                kernels: &[#(#kernels),*],
+                variables: &[#(#variables),*],
+                sites: &[#(#sites),*],
+                texts: &[#(#texts),*],
+                constant_bytes: #constant_bytes,
+                large_arrays: #large_arrays,
+                loaded: Loaded::new(),
+            };
+        }
+    }
+
+    fn foreign_table(&self, number: usize) -> TokenStream {
+        let (file, table) = (&self.analysis.foreign[number], foreign_name(number));
+        let (name, ptx) =
+            (file.path.display().to_string(), ptx(file.module.sm().unwrap_or(0), &self.analysis.foreign_file(number)));
+        let kernels = self.foreign[number].iter().map(|(procedure, kernel)| {
+            // Another compiler's kernel gets a bare address for an assumed-shape dummy too.
+            let bare = |dummy: &Dummy| Dummy {
+                name: dummy.name.clone(),
+                form: if dummy.form == Form::Value { Form::Value } else { Form::Sequence },
+                ..*dummy
+            };
+            self.kernel(kernel, &procedure.dummies.iter().map(bare).collect::<Vec<_>>(), 0)
+        });
+        quote!(pub static #table: Library = Library::foreign(#name, &[#ptx], &[#(#kernels),*]);)
+    }
+
+    fn kernel(&self, kernel: &Kernel, dummies: &[Dummy], architecture: u32) -> TokenStream {
+        let Kernel { symbol, parameter_bytes, .. } = kernel;
+        let rules = rules(kernel);
+        let dummies = dummies.iter().map(|dummy| self.dummy(dummy));
+        let parameters = kernel.parameters.iter().map(|&cuf_abi::Parameter { offset, bytes, source }| {
+            let source = variant(format_args!("{}", format!("{source:?}").replace("Variable", "InModule")));
+            quote!(Parameter { offset: #offset, bytes: #bytes, source: Source::#source })
+        });
+        let size_rules = kernel.size_rules.iter().map(|(argument, formula)| {
+            let steps = formula.iter().map(variant);
+            quote!(SizeRule { argument: #argument, formula: &[#(Step::#steps),*] })
+        });
+        quote!(Kernel {
+            rules: #rules,
+            symbol: #symbol,
+            architecture: #architecture,
+            dummies: &[#(#dummies),*],
+            parameters: &[#(#parameters),*],
+            parameter_bytes: #parameter_bytes,
+            size_rules: &[#(#size_rules),*],
+        })
+    }
+
+    fn dummy(&self, Dummy { name, ty, form, .. }: &Dummy) -> TokenStream {
+        let (bytes, align) = layout(*ty, &self.library.types);
+        let (bytes, align) = (bytes as u32, align as u32);
+        let form = match form {
+            Form::Value => quote!(Value),
+            Form::Scalar | Form::Sequence => quote!(Sequence),
+            Form::Shaped(_) => quote!(Shaped),
+        };
+        quote!(Dummy { name: #name, form: Form::#form, element_bytes: #bytes, align: #align })
+    }
+}
+
+fn ptx(architecture: u32, file: &str) -> TokenStream {
+    quote!(Ptx { architecture: #architecture, text: ::core::include_str!(#file) })
+}
+
+fn variable(variable: &Variable) -> TokenStream {
+    let name = format!("{}::{}", variable.module, variable.name);
+    let storage = match (variable.constant_offset, variable.data) {
+        (Some(offset), _) => quote!(Constant(#offset)),
+        (None, None | Some(DataAttribute::Pinned)) => quote!(Host),
+        (None, Some(data)) if data.is_managed_or_unified() => quote!(Managed),
+        (None, Some(_)) => quote!(Device),
+    };
+    let bounds = variant(&variable.bounds);
+    let bounds = option(variable.indirection.is_none().then(|| quote!(&#bounds)));
+    let (element_bytes, initial) = (variable.element_bytes, Literal::byte_string(&variable.initial));
+    quote!(Variable { name: #name, storage: Storage::#storage, bounds: #bounds, element_bytes: #element_bytes, initial: #initial })
+}
+
+fn site(Site { procedure, location, fault, subject }: &Site) -> TokenStream {
+    let (location, fault) = (format!("{}:{}", location.path.display(), location.line), variant(fault));
+    quote!(Site { procedure: #procedure, location: #location, fault: Fault::#fault, subject: #subject })
+}

@@ -1,0 +1,147 @@
+//! Rust's types for Fortran's, and the structs of derived types.
+
+use cuf_compiler::library::{Field, Structure};
+use cuf_compiler::sema::program::Type;
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::Scope;
+use super::docs::Docs;
+use super::names::{Case, unique};
+
+/// The size and alignment of a type, in bytes.
+pub fn layout(ty: Type, types: &[Structure]) -> (u64, u64) {
+    match ty {
+        Type::Integer(kind) | Type::Real(kind) | Type::Logical(kind) => (kind.into(), kind.into()),
+        Type::Complex(kind) => (2 * u64::from(kind), kind.into()),
+        Type::Character(length) => (length.unwrap_or(1).into(), 1),
+        Type::Derived(id) => (types[id.index()].bytes, types[id.index()].align),
+    }
+}
+
+/// A Rust type, as code and as messages and declarations spell it.
+pub struct RustType {
+    pub code: TokenStream,
+    pub name: String,
+}
+
+impl RustType {
+    pub fn primitive(name: impl Into<String>) -> Self {
+        let name = name.into();
+        let code = format_ident!("{name}");
+        Self { code: quote!(#code), name }
+    }
+
+    fn generic(outer: &str, Self { code, name }: Self) -> Self {
+        let wrapper = format_ident!("{outer}");
+        Self { code: quote!(::cuf_rt::#wrapper<#code>), name: format!("{outer}<{name}>") }
+    }
+}
+
+pub fn number(value: u64) -> Literal {
+    Literal::u64_unsuffixed(value)
+}
+
+/// `[[T; m]; n]` for the extents `(m, n)`, which has Fortran's layout.
+pub fn array_of(element: TokenStream, extents: &[u64]) -> TokenStream {
+    extents.iter().map(|&extent| number(extent)).fold(element, |inner, extent| quote!([#inner; #extent]))
+}
+
+pub fn field_names(structure: &Structure) -> Vec<Ident> {
+    unique(Case::Field, structure.fields.iter().map(|field| field.name.as_str()))
+}
+
+impl Scope<'_> {
+    /// The type of a value in memory, if Rust has one.
+    pub fn stored(&self, ty: Type) -> Option<RustType> {
+        Some(match ty {
+            Type::Integer(kind @ (1 | 2 | 4 | 8)) => RustType::primitive(format!("i{}", 8 * kind)),
+            Type::Real(kind @ (4 | 8)) => RustType::primitive(format!("f{}", 8 * kind)),
+            Type::Complex(kind) => RustType::generic("Complex", self.stored(Type::Real(kind))?),
+            Type::Logical(4) => RustType { code: quote!(::cuf_rt::Logical), name: "Logical".to_owned() },
+            Type::Logical(kind) => RustType::generic("Logical", self.stored(Type::Integer(kind))?),
+            Type::Character(Some(1)) => RustType::primitive("u8"),
+            Type::Character(Some(length)) => {
+                RustType { code: array_of(quote!(u8), &[length.into()]), name: format!("[u8; {length}]") }
+            }
+            Type::Derived(id) => {
+                let (module, name) = self.stubs.type_names[id.index()].as_ref()?;
+                let prefix = self.prefix(*module);
+                RustType { code: quote!(#prefix #name), name: name.to_string() }
+            }
+            _ => return None,
+        })
+    }
+
+    /// The type of a scalar that Rust holds itself.
+    pub fn plain(&self, ty: Type) -> Option<RustType> {
+        if let Type::Logical(_) = ty { Some(RustType::primitive("bool")) } else { self.stored(ty) }
+    }
+
+    /// A component that Rust has no type for is plain bytes, so that the others stay usable.
+    pub fn field_type(&self, field: &Field) -> TokenStream {
+        match (field.descriptor_rank, self.stored(field.ty)) {
+            (Some(rank), _) => array_of(quote!(i64), &[2 + 3 * rank as u64]),
+            (None, Some(ty)) => array_of(ty.code, &field.extents),
+            (None, None) => {
+                let (bytes, _) = layout(field.ty, &self.stubs.library.types);
+                array_of(array_of(quote!(u8), &[bytes]), &field.extents)
+            }
+        }
+    }
+
+    pub fn structure(&self, structure: &Structure, name: &Ident) -> TokenStream {
+        let types = &self.stubs.library.types;
+        let mut docs = Docs::default().markdown(format!("The derived type `{}`.", structure.name));
+        if !structure.is_complete {
+            docs = docs.markdown("Components that device code cannot use are left out.");
+        }
+        let (docs, names) = (docs.attributes(), field_names(structure));
+        let field_docs = structure.fields.iter().map(|field| match field.descriptor_rank {
+            Some(_) => {
+                " The address, the number of elements, and each dimension's lower bound, extent and stride.".into()
+            }
+            None => format!(" The component `{}`.", field.name),
+        });
+        let field_types = structure.fields.iter().map(|field| self.field_type(field));
+        let defaults = structure.fields.iter().map(|field| self.field_value(field, field.initial.as_ref()));
+        let offsets = structure.fields.iter().map(|field| number(field.offset));
+        let (bytes, align, text) = (number(structure.bytes), number(structure.align), name.to_string());
+        let is_opaque = |field: &Field| self.stored(field.ty).is_none() && layout(field.ty, types).1 > 1;
+        let repr = if structure.fields.iter().any(is_opaque) { quote!(C, align(#align)) } else { quote!(C) };
+        let element = (!structure.holds_addresses).then(|| quote!(::cuf_rt::__trusted!(impl Element for #name);));
+        let allow = self.allow();
+        quote! {
+            #docs
+            #[derive(Clone, Copy, Debug, PartialEq)]
+            #[repr(#repr)]
+            #allow
+            pub struct #name {
+                #(#[doc = #field_docs] pub #names: #field_types,)*
+            }
+
+            #allow
+            const _: () = {
+                impl #name {
+                    #[doc(hidden)]
+                    pub const __DEFAULT: Self = Self { #(#names: #defaults),* };
+                }
+
+                impl ::core::default::Default for #name {
+                    fn default() -> Self {
+                        Self::__DEFAULT
+                    }
+                }
+
+                impl ::cuf_rt::__checks::Declared for #name {
+                    const NAME: &'static str = #text;
+                }
+
+                ::cuf_rt::__trusted!(impl DeviceType for #name);
+                #element
+                ::core::assert!(::core::mem::size_of::<#name>() == #bytes && ::core::mem::align_of::<#name>() == #align);
+                #(::core::assert!(::core::mem::offset_of!(#name, #names) == #offsets);)*
+            };
+        }
+    }
+}

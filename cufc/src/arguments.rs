@@ -1,0 +1,109 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use cuf_build::Build;
+use lexopt::prelude::*;
+
+pub const HELP: &str = "\
+Compiles CUDA Fortran, as cuf-build does in a build script.
+
+Usage: cufc check [OPTIONS] FILES...    Print diagnostics; exit with 1 if there is an error
+       cufc list  [OPTIONS] FILES...    Print each procedure's attributes and Rust signature, or why it has none
+       cufc build [OPTIONS] FILES...    Write PTX, LLVM IR or the Rust stubs
+
+Options:
+  -I, --include FOLDER          Search this folder for included files
+  -D, --define NAME[=VALUE]     Define a preprocessor macro
+      --real8                   Make default reals 8 bytes
+      --only NAME[,NAME...]     Compile only these procedures and what they call
+      --arch sm_NN              Set the oldest GPU to compile for
+      --max-registers N         Cap the registers of each GPU thread
+      --automatic-bytes N       Set each thread's room for automatic arrays [default: 8192]
+      --unchecked               Drop the guards on array accesses
+      --fast-math               Let real arithmetic be reordered and approximated
+      --large-arrays            Use 64-bit offsets
+  -h, --help                    Print this text
+  -V, --version                 Print the version
+
+Options of build:
+      --emit ptx|llvm|rust      What to write [default: ptx]
+  -o, --output FILE             Where to write it [default: standard output]
+";
+
+pub enum Request {
+    Help,
+    Version,
+    Compile(Command, Box<Build>),
+}
+
+pub enum Command {
+    Check,
+    List,
+    Build(Emit, Option<PathBuf>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Emit {
+    Ptx,
+    Llvm,
+    Rust,
+}
+
+pub fn parse(mut parser: lexopt::Parser) -> Result<Request, lexopt::Error> {
+    let mut build = Box::new(Build::new());
+    let (mut command, mut files) = (None, Vec::new());
+    while let Some(argument) = parser.next()? {
+        match (argument, &mut command) {
+            (Short('h') | Long("help"), _) => return Ok(Request::Help),
+            (Short('V') | Long("version"), _) => return Ok(Request::Version),
+            (Value(word), None) => {
+                command = Some(match word.string()?.as_str() {
+                    "check" => Command::Check,
+                    "list" => Command::List,
+                    "build" => Command::Build(Emit::Ptx, None),
+                    "help" => return Ok(Request::Help),
+                    other => {
+                        return Err(format!("`{other}` is not a command; start with `check`, `list` or `build`").into());
+                    }
+                });
+            }
+            (Value(file), Some(_)) => files.push(PathBuf::from(file)),
+            (Long("emit"), Some(Command::Build(emit, _))) => {
+                *emit = match parser.value()?.string()?.as_str() {
+                    "ptx" => Emit::Ptx,
+                    "llvm" => Emit::Llvm,
+                    "rust" => Emit::Rust,
+                    other => return Err(format!("`--emit` takes `ptx`, `llvm` or `rust`, not `{other}`").into()),
+                };
+            }
+            (Short('o') | Long("output"), Some(Command::Build(_, output))) => {
+                *output = Some(PathBuf::from(parser.value()?)).filter(|path| path.as_os_str() != "-");
+            }
+            (Short('o') | Long("output" | "emit"), _) => {
+                return Err("`--emit` and `-o` belong after `cufc build`".into());
+            }
+            (Short('I') | Long("include"), _) => _ = build.include(parser.value()?),
+            (Short('D') | Long("define"), _) => {
+                let text = parser.value()?.string()?;
+                let (name, value) = text.split_once('=').map_or((&*text, None), |(name, value)| (name, Some(value)));
+                build.define(name, value);
+            }
+            (Long("real8" | "default-real8"), _) => _ = build.default_real8(true),
+            (Long("only"), _) => _ = build.only(parser.value()?.string()?.split(',').map(str::trim)),
+            (Long("arch"), _) => _ = build.arch(&parser.value()?.string()?),
+            (Long("max-registers"), _) => _ = build.max_registers(parser.value()?.parse()?),
+            (Long("automatic-bytes"), _) => _ = build.automatic_bytes(parser.value()?.parse()?),
+            (Long("unchecked"), _) => _ = build.unchecked(true),
+            (Long("fast-math"), _) => _ = build.fast_math(true),
+            (Long("large-arrays"), _) => _ = build.large_arrays(true),
+            (other, _) => return Err(other.unexpected()),
+        }
+    }
+    let command = command.ok_or("no command; start with `check`, `list` or `build`")?;
+    if files.is_empty() {
+        return Err("no files; name at least one".into());
+    }
+    build.files(files);
+    Ok(Request::Compile(command, build))
+}

@@ -1,0 +1,77 @@
+//! The cuf compiler as a command.
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+
+use std::error::Error;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use arguments::{Command, Emit, Request};
+use cuf_build::__private::{Analysis, Wanted, analyse};
+use cuf_build::Build;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    let outcome = match arguments::parse(lexopt::Parser::from_env()) {
+        Ok(Request::Help) => print(arguments::HELP),
+        Ok(Request::Version) => print(concat!("cufc ", env!("CARGO_PKG_VERSION"), "\n")),
+        Ok(Request::Compile(command, build)) => run(command, &build),
+        Err(error) => {
+            complain(&format!("error: {error}\nSee `cufc --help`.\n"));
+            return ExitCode::from(2);
+        }
+    };
+    outcome.inspect_err(|error| complain(&format!("{error}\n"))).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run(command: Command, build: &Build) -> Result<()> {
+    let mut inputs = Vec::new();
+    let analysis = analyse(build, "kernels", &mut inputs)?;
+    complain(&analysis.warnings());
+    match command {
+        Command::Check => Ok(()),
+        Command::List => print(&analysis.list()),
+        Command::Build(emit, None) => print(&generate(&analysis, emit)?),
+        Command::Build(emit, Some(output)) => {
+            let name = output.display();
+            if inputs.iter().any(|input| is_same_file(input, &output)) {
+                return Err(format!("error: `{name}` is one of the sources; name another file after `-o`").into());
+            }
+            let text = generate(&analysis, emit)?;
+            std::fs::write(&output, text).map_err(|error| format!("error: cannot write `{name}`: {error}").into())
+        }
+    }
+}
+
+fn generate(analysis: &Analysis, emit: Emit) -> Result<String> {
+    let mut code = analysis.generate(Wanted { ptx: true, objects: emit == Emit::Rust, llvm: emit == Emit::Llvm })?;
+    match emit {
+        Emit::Rust => Ok(analysis.stubs(&code)),
+        Emit::Llvm => Ok(code.llvm),
+        // The highest tier has every kernel.
+        Emit::Ptx => {
+            Ok(code.tiers.pop().ok_or("error: there is no PTX to write, since the files have no kernel")?.text)
+        }
+    }
+}
+
+fn is_same_file(first: &Path, second: &Path) -> bool {
+    matches!((first.canonicalize(), second.canonicalize()), (Ok(first), Ok(second)) if first == second)
+}
+
+/// A reader that has seen enough, as `head` has, is no failure.
+fn print(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("error: cannot print: {error}").into()),
+        _ => Ok(()),
+    }
+}
+
+fn complain(text: &str) {
+    // There is nowhere left to report a failure of standard error.
+    let _ = io::stderr().write_all(text.as_bytes());
+}

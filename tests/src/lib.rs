@@ -1,0 +1,45 @@
+//! What the end-to-end tests share.
+
+use std::path::PathBuf;
+use std::{env, io::Write};
+
+use cuf_rt::{Device, DeviceKind};
+
+/// The devices that a test runs on: those that `CUF_DEVICE` lists, or else all that need no GPU.
+pub fn devices() -> Vec<Device> {
+    if env::var_os("CUF_DEVICE").is_some() {
+        return Device::all().unwrap();
+    }
+    vec![Device::cpu().unwrap(), Device::sim().unwrap()]
+}
+
+/// Those of [`devices`] that run PTX.
+pub fn ptx_devices() -> Vec<Device> {
+    devices().into_iter().filter(|device| device.kind() != DeviceKind::Cpu).collect()
+}
+
+/// The simulator, whatever `CUF_DEVICE` says: nothing else finds races.
+pub fn simulators() -> Vec<Device> {
+    vec![Device::sim().unwrap()]
+}
+
+/// Runs a test on each of [`devices`].
+pub fn on_every_device(test: impl Fn(&Device) -> cuf_rt::Result<()>) {
+    for device in devices() {
+        println!("on {device}");
+        test(&device).unwrap();
+    }
+}
+
+/// Finds a program on `PATH`. Without it the test is skipped, which is a failure when `CI` is set.
+pub fn tool(name: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+    let found = env::split_paths(&path).map(|folder| folder.join(&file)).find(|program| program.is_file());
+    if found.is_none() {
+        assert!(env::var_os("CI").is_none(), "{name} is not on PATH");
+        // The test harness would swallow `eprintln!`.
+        writeln!(std::io::stderr(), "skipped a test: {name} is not on PATH").unwrap();
+    }
+    found
+}
