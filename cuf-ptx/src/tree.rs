@@ -155,6 +155,7 @@ macro_rules! types {
             }
 
             /// Its size in bytes.
+            #[inline]
             pub fn size(self) -> u32 {
                 match self { $(Self::$variant => $size,)* }
             }
@@ -173,6 +174,7 @@ types! {
 
 impl Type {
     /// Whether it is a signed integer.
+    #[inline]
     pub fn is_signed(self) -> bool {
         matches!(self, Self::S8 | Self::S16 | Self::S32 | Self::S64)
     }

@@ -36,7 +36,7 @@ pub(crate) enum Region {
 }
 
 impl Region {
-    #[inline]
+    #[inline(always)]
     pub fn of(address: u64) -> Self {
         let offset = (address % (1 << SLOT_BITS)) as i64 - MIDDLE as i64;
         match (address >> SLOT_BITS).checked_sub(FIRST_SLOT) {
@@ -88,12 +88,12 @@ pub(crate) struct Allocation {
 }
 
 impl Allocation {
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         &self.storage[self.padding..]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.storage[self.padding..]
     }
@@ -113,16 +113,21 @@ impl Memory {
         Self { slots: Vec::new(), freed: VecDeque::new(), host_visible: BTreeMap::new(), free_bytes }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn region(&self, address: u64) -> Region {
         match Region::of(address) {
-            Region::Nowhere => match self.host_visible.range(..=address).next_back() {
-                Some((start, &slot)) if address - start < MIDDLE => {
-                    Region::Global { slot, offset: (address - start) as i64 }
-                }
-                _ => Region::Nowhere,
-            },
+            Region::Nowhere => self.host_region(address),
             region => region,
+        }
+    }
+
+    #[inline(never)]
+    fn host_region(&self, address: u64) -> Region {
+        match self.host_visible.range(..=address).next_back() {
+            Some((start, &slot)) if address - start < MIDDLE => {
+                Region::Global { slot, offset: (address - start) as i64 }
+            }
+            _ => Region::Nowhere,
         }
     }
 

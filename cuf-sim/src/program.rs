@@ -69,6 +69,8 @@ pub(crate) struct Step {
     pub weight: u8,
 }
 
+/// A tag of its own is quicker to dispatch on than one packed into a field.
+#[repr(u8)]
 pub(crate) enum Op {
     Compute {
         formula: Formula,
@@ -242,14 +244,14 @@ pub(crate) struct Call {
 }
 
 /// The low bytes of `bits` as a value of type `ty`, extended to 64 bits.
-#[inline]
+#[inline(always)]
 pub(crate) fn extend(bits: u64, ty: Type) -> u64 {
     let spare = 64 - 8 * ty.size().min(8);
     if ty.is_signed() { ((bits << spare) as i64 >> spare) as u64 } else { bits << spare >> spare }
 }
 
 /// The little-endian value of 1, 2, 4 or 8 bytes.
-#[inline]
+#[inline(always)]
 pub(crate) fn from_bytes(bytes: &[u8]) -> u64 {
     match *bytes {
         [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),

@@ -49,14 +49,21 @@ struct Element {
 }
 
 impl Element {
-    fn range(self) -> Range<usize> {
-        self.offset..self.offset + self.bytes
+    #[inline(always)]
+    fn of(self, memory: &[u8]) -> &[u8] {
+        &memory[self.offset..][..self.bytes]
+    }
+
+    #[inline(always)]
+    fn of_mut(self, memory: &mut [u8]) -> &mut [u8] {
+        &mut memory[self.offset..][..self.bytes]
     }
 
     fn access(self, kind: Kind) -> Access {
         Access { address: self.address, bytes: self.bytes, kind }
     }
 
+    #[inline(always)]
     fn advance(&mut self) {
         self.offset += self.bytes;
         self.address += self.bytes as u64;
@@ -78,7 +85,7 @@ impl Machine<'_> {
         Some(self.globals.0[slot].insert(Box::new(Touched { allowed, shadow: Shadow::new(bytes) })))
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(
         &mut self,
         space: Space,
@@ -115,7 +122,7 @@ impl Machine<'_> {
     }
 
     /// The first of `count` elements, if they are all in bounds and aligned. `Kind::Swap` stands for any atomic.
-    #[inline]
+    #[inline(always)]
     fn locate(&mut self, space: Space, element: Access, count: usize, context: &Context) -> Result<Element> {
         let access = Access { bytes: element.bytes * count, ..element };
         let Some((area, offset)) = self.find(space, access, context) else {
@@ -127,7 +134,7 @@ impl Machine<'_> {
         Ok(Element { area, offset, address: element.address, bytes: element.bytes })
     }
 
-    #[inline]
+    #[inline(always)]
     fn locate_operand(
         &mut self,
         address: Address,
@@ -142,24 +149,21 @@ impl Machine<'_> {
     }
 
     /// The element's value, and whether anything has written to it.
-    #[inline]
+    #[inline(always)]
     fn peek(&self, element: Element, context: &Context) -> (u64, bool) {
-        let (bytes, written): (&[u8], Option<&[bool]>) = match element.area {
+        let (bytes, written): (&[u8], Option<&[u8]>) = match element.area {
             Area::Global { slot } => (self.device.memory.slots[slot].as_ref().map_or(&[], |found| found.bytes()), None),
             Area::Shared { rank } => (&context.shared[rank].bytes, Some(&context.shared[rank].written)),
             Area::Local => (&context.thread.storage.local, Some(&context.thread.storage.local_written)),
             Area::Parameter => (self.launch.parameters, None),
         };
         // One written byte is enough, since a copy of a structure reads its padding.
-        (
-            from_bytes(&bytes[element.range()]),
-            written.is_none_or(|written| written[element.range()].iter().any(|&byte| byte)),
-        )
+        (from_bytes(element.of(bytes)), written.is_none_or(|written| from_bytes(element.of(written)) != 0))
     }
 
-    #[inline]
+    #[inline(always)]
     fn poke(&mut self, element: Element, value: u64, context: &mut Context) {
-        let (bytes, written): (&mut [u8], &mut [bool]) = match element.area {
+        let (bytes, written): (&mut [u8], &mut [u8]) = match element.area {
             Area::Global { slot } => {
                 (self.device.memory.slots[slot].as_mut().map_or(&mut [], |found| found.bytes_mut()), &mut [])
             }
@@ -170,19 +174,14 @@ impl Machine<'_> {
             Area::Local => (&mut context.thread.storage.local, &mut context.thread.storage.local_written),
             Area::Parameter => return,
         };
-        // Copies of a fixed size compile to single moves.
-        match element.bytes {
-            4 => bytes[element.range()].copy_from_slice(&(value as u32).to_le_bytes()),
-            8 => bytes[element.range()].copy_from_slice(&value.to_le_bytes()),
-            size => bytes[element.range()].copy_from_slice(&value.to_le_bytes()[..size]),
-        }
-        if let Some(written) = written.get_mut(element.range()) {
-            written.fill(true);
+        element.of_mut(bytes).copy_from_slice(&value.to_le_bytes()[..element.bytes]);
+        if !written.is_empty() {
+            element.of_mut(written).fill(1);
         }
     }
 
     /// Checks an access for races, and records it.
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, element: Element, kind: Kind, observes: bool, context: &mut Context) -> Result<()> {
         let shadow = match element.area {
             _ if !self.launch.is_checked => return Ok(()),
@@ -192,13 +191,23 @@ impl Machine<'_> {
         };
         let accessor = Accessor {
             stamp: Stamp::new(context.thread.id, self.order.now, context.thread.pc, kind),
+            kind,
             observes,
             known: context.thread.known,
             block: (context.place.first_thread, self.threads_per_block),
             barrier: context.place.barrier,
         };
         let outcome = shadow.access(element.offset, element.bytes, &accessor, &mut self.order);
-        outcome.map_err(|earlier| self.race(earlier, element.access(kind), context))
+        match outcome {
+            Ok(()) => Ok(()),
+            Err(earlier) => Err(self.race(earlier, element.access(kind), context)),
+        }
+    }
+
+    /// One shared copy of [`Self::record`], for the rarer kinds.
+    #[inline(never)]
+    fn record_any(&mut self, element: Element, kind: Kind, observes: bool, context: &mut Context) -> Result<()> {
+        self.record(element, kind, observes, context)
     }
 
     #[cold]
@@ -241,22 +250,41 @@ impl Machine<'_> {
         self.order.release(identity, Some(context.place.first_thread), fenced.to_block);
     }
 
+    // Half of a kernel's time can go here, so the common sizes each get code of their own.
+    #[inline(never)]
     pub(super) fn load(&mut self, load: &Transfer, context: &mut Context, registers: &mut [u64]) -> Result<()> {
+        match load.ty.size() {
+            4 => self.load_sized(4, load, context, registers),
+            8 => self.load_sized(8, load, context, registers),
+            size => self.load_sized(size, load, context, registers),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn store(&mut self, store: &Transfer, context: &mut Context, registers: &[u64]) -> Result<()> {
+        match store.ty.size() {
+            4 => self.store_sized(4, store, context, registers),
+            8 => self.store_sized(8, store, context, registers),
+            size => self.store_sized(size, store, context, registers),
+        }
+    }
+
+    #[inline(always)]
+    fn load_sized(&mut self, size: u32, load: &Transfer, context: &mut Context, registers: &mut [u64]) -> Result<()> {
         let mut element =
-            self.locate_operand(load.address, registers, (load.ty.size(), load.values.len()), Kind::Read, context)?;
+            self.locate_operand(load.address, registers, (size, load.values.len()), Kind::Read, context)?;
         for (index, &to) in load.values.iter().enumerate() {
             let (value, is_written) = self.peek(element, context);
-            registers[to as usize] = extend(value, load.ty);
+            registers[to as usize] = if load.ty.is_signed() { extend(value, load.ty) } else { value };
             if load.is_strong {
                 self.acquire(element, context);
             }
             if load.used >> index & 1 == 1 {
-                self.record(
-                    element,
-                    if load.is_strong { Kind::StrongRead } else { Kind::Read },
-                    load.is_strong,
-                    context,
-                )?;
+                if load.is_strong {
+                    self.record_any(element, Kind::StrongRead, true, context)?;
+                } else {
+                    self.record(element, Kind::Read, false, context)?;
+                }
                 if !is_written && load.address.space != Space::Argument {
                     self.read_unwritten(element, context)?;
                 }
@@ -266,19 +294,24 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub(super) fn store(&mut self, store: &Transfer, context: &mut Context, registers: &[u64]) -> Result<()> {
+    #[inline(always)]
+    fn store_sized(&mut self, size: u32, store: &Transfer, context: &mut Context, registers: &[u64]) -> Result<()> {
         let mut element =
-            self.locate_operand(store.address, registers, (store.ty.size(), store.values.len()), Kind::Write, context)?;
+            self.locate_operand(store.address, registers, (size, store.values.len()), Kind::Write, context)?;
         for &from in &store.values {
             let (value, (old, is_written)) = (registers[from as usize], self.peek(element, context));
-            let changes = !is_written || extend(old ^ value, store.ty) != 0;
+            let changes = !is_written || (old ^ value) << (64 - 8 * size) != 0;
             let kind = match (store.is_strong, changes) {
                 (false, true) => Kind::Write,
                 (false, false) => Kind::Rewrite,
                 (true, true) => Kind::StrongWrite,
                 (true, false) => Kind::StrongRead,
             };
-            self.record(element, kind, false, context)?;
+            if kind == Kind::Write {
+                self.record(element, Kind::Write, false, context)?;
+            } else {
+                self.record_any(element, kind, false, context)?;
+            }
             self.poke(element, value, context);
             self.has_progressed |= changes && !matches!(element.area, Area::Local);
             if store.is_strong {
@@ -289,6 +322,7 @@ impl Machine<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn atomic(&mut self, atomic: &Atomic, context: &mut Context, registers: &mut [u64]) -> Result<()> {
         let element = self.locate_operand(atomic.address, registers, (atomic.ty.size(), 1), Kind::Swap, context)?;
         let ((old, is_written), [b, c]) = (self.peek(element, context), atomic.operands.map(|r| registers[r as usize]));
@@ -303,7 +337,7 @@ impl Machine<'_> {
             (true, false) => Kind::StrongWrite,
             (true, true) => Kind::Swap,
         };
-        self.record(element, kind, atomic.is_used, context)?;
+        self.record_any(element, kind, atomic.is_used, context)?;
         if !is_written && (atomic.is_used || formula(!old, b, c) != new) {
             self.read_unwritten(element, context)?;
         }

@@ -35,7 +35,8 @@ pub(super) struct Storage {
     /// The frames of all active calls.
     pub registers: Vec<u64>,
     pub local: Vec<u8>,
-    pub local_written: Vec<bool>,
+    /// 1 for each byte that has been written.
+    pub local_written: Vec<u8>,
     pub callers: Vec<Frame>,
 }
 
@@ -117,7 +118,8 @@ pub(super) struct Block {
 
 pub(super) struct SharedMemory {
     pub bytes: Vec<u8>,
-    pub written: Vec<bool>,
+    /// 1 for each byte that has been written.
+    pub written: Vec<u8>,
     pub shadow: Shadow,
 }
 
@@ -151,7 +153,7 @@ impl Cluster {
         let bytes = machine.shared_bytes;
         let shared = |_| SharedMemory {
             bytes: vec![UNWRITTEN_BYTE; bytes],
-            written: vec![false; bytes],
+            written: vec![0; bytes],
             shadow: Shadow::new(bytes),
         };
         let ranks = 0..volume(shape) as u32;

@@ -26,7 +26,7 @@ impl Storage {
 
     fn resize_local(&mut self, bytes: usize) {
         self.local.resize(bytes, UNWRITTEN_BYTE);
-        self.local_written.resize(bytes, false);
+        self.local_written.resize(bytes, 0);
     }
 
     /// Copies arguments or results from the slots of one frame to those of another.
@@ -34,7 +34,7 @@ impl Storage {
         for (source, target) in from.1.iter().zip(to.1) {
             let (start, target_start) = (from.0 + source.offset as usize, to.0 + target.offset as usize);
             self.local.copy_within(start..start + source.bytes.min(target.bytes) as usize, target_start);
-            self.local_written[target_start..][..target.bytes as usize].fill(true);
+            self.local_written[target_start..][..target.bytes as usize].fill(1);
         }
     }
 }
@@ -161,13 +161,14 @@ enum Exit<'a> {
 
 impl<'a> Machine<'a> {
     /// The inner loop: runs within one call.
+    #[inline(never)]
     fn run_frame(&mut self, context: &mut Context, registers: &mut [u64]) -> Result<Exit<'a>> {
         let steps = &self.program.steps[..];
         let (mut pc, mut executed) = (context.thread.pc as usize, self.device.executed);
         loop {
             let step = &steps[pc];
             pc += 1;
-            executed += u64::from(step.weight);
+            executed = executed.wrapping_add(step.weight.into());
             match step.op {
                 Op::Compute { formula, to, from: [a, b, c] } => {
                     registers[to as usize] =

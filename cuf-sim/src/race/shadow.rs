@@ -29,7 +29,7 @@ impl Kind {
     const ALL: [Self; 7] = [Read, Write, Rewrite, Agreed, StrongRead, StrongWrite, Swap];
 
     /// A bit for each kind of earlier access that must be ordered before this one.
-    #[inline]
+    #[inline(always)]
     const fn conflicts(self) -> u32 {
         const fn bit(kind: Kind) -> u32 {
             1 << kind as u32
@@ -66,6 +66,7 @@ impl Stamp {
         self.pc_and_kind >> 3
     }
 
+    #[inline(always)]
     pub fn kind(self) -> Kind {
         Kind::ALL[(self.pc_and_kind as usize & 7).min(6)]
     }
@@ -74,6 +75,8 @@ impl Stamp {
 /// A thread about to access memory.
 pub(crate) struct Accessor {
     pub stamp: Stamp,
+    /// The stamp's kind, where the optimiser can see it.
+    pub kind: Kind,
     /// Whether it uses the value that it reads strongly, and so comes after the strong writes that made the value.
     pub observes: bool,
     pub known: Known,
@@ -84,18 +87,24 @@ pub(crate) struct Accessor {
 }
 
 impl Accessor {
-    #[inline]
+    #[inline(always)]
+    fn check(&self, stamp: Stamp, order: &mut Order) -> Result<(), Stamp> {
+        let conflicts = self.kind.conflicts() >> (stamp.pc_and_kind & 7) & 1 == 1;
+        if conflicts && !self.follows(stamp, order) { Err(stamp) } else { Ok(()) }
+    }
+
+    #[inline(always)]
     fn shares_block(&self, stamp: Stamp) -> bool {
         stamp.thread.wrapping_sub(self.block.0) < self.block.1
     }
 
     /// Whether the access is ordered before this one for a reason that needs no search.
-    #[inline]
+    #[inline(always)]
     fn plainly_follows(&self, stamp: Stamp) -> bool {
         stamp.time == 0 || stamp.thread == self.stamp.thread || stamp.time < self.barrier && self.shares_block(stamp)
     }
 
-    #[inline]
+    #[inline(always)]
     fn follows(&self, stamp: Stamp, order: &mut Order) -> bool {
         self.plainly_follows(stamp) || order.covers(self.known, stamp.thread, stamp.time)
     }
@@ -109,14 +118,12 @@ struct Cell {
 }
 
 impl Cell {
-    #[inline]
+    #[inline(always)]
     fn access(&mut self, by: &Accessor, order: &mut Order) -> Result<(), Stamp> {
-        let kind = by.stamp.kind();
-        for stamp in [self.write, self.latest, self.earlier] {
-            if kind.conflicts() >> (stamp.pc_and_kind & 7) & 1 == 1 && !by.follows(stamp, order) {
-                return Err(stamp);
-            }
-        }
+        let kind = by.kind;
+        by.check(self.write, order)?;
+        by.check(self.latest, order)?;
+        by.check(self.earlier, order)?;
         if kind == Write {
             *self = Self { write: by.stamp, ..Self::default() };
             return Ok(());
@@ -155,6 +162,9 @@ struct Page {
 impl Page {
     #[cold]
     fn refine(&mut self, grain: u32, bytes: usize) {
+        if self.cells.is_empty() {
+            return *self = Self { cells: vec![Cell::default(); bytes.div_ceil(1 << grain)], grain };
+        }
         let cell = |index: usize| self.cells.get(index << grain >> self.grain).copied().unwrap_or_default();
         *self = Self { cells: (0..bytes.div_ceil(1 << grain)).map(cell).collect(), grain };
     }
@@ -172,12 +182,15 @@ impl Shadow {
     }
 
     /// Records an aligned access of 1, 2, 4 or 8 bytes, or returns an earlier one that it races with.
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, offset: usize, size: usize, by: &Accessor, order: &mut Order) -> Result<(), Stamp> {
         let (page, start) = (&mut self.pages[offset >> PAGE_BITS], offset % (1 << PAGE_BITS));
         if page.cells.is_empty() || size < 1 << page.grain {
             page.refine(size.trailing_zeros(), (self.bytes - (offset - start)).min(1 << PAGE_BITS));
         }
-        page.cells[start >> page.grain..][..size >> page.grain].iter_mut().try_for_each(|cell| cell.access(by, order))
+        for cell in &mut page.cells[start >> page.grain..][..size >> page.grain] {
+            cell.access(by, order)?;
+        }
+        Ok(())
     }
 }
