@@ -8,6 +8,7 @@ use cuf_sim::{Label, limits};
 
 use super::{Backend, Function, Handle, Launch, MemoryKind, Module, Place, Space, Transfer, Work, host};
 use crate::error::fail;
+use crate::launch::Kind;
 use crate::library::Library;
 use crate::{Error, ErrorKind, Properties, Result, lock};
 
@@ -130,15 +131,16 @@ fn address_from(launch: &Launch, source: Source) -> Option<u64> {
 
 /// The arrays of a launch, under their Fortran names.
 fn labels(launch: &Launch, library: &'static Library) -> Vec<Label<'static>> {
-    let label = |parameter: &cuf_abi::Parameter| {
-        let name = match parameter.source {
-            Source::Address(Data::Argument(index)) => launch.kernel.dummies[index as usize].name,
-            Source::Address(Data::Variable(index)) => library.variables[index as usize].name,
-            _ => return None,
-        };
+    let arguments = launch.arguments.iter().zip(launch.kernel.dummies).filter_map(|(argument, dummy)| {
+        let Kind::Array(region) = &argument.kind else { return None };
+        Some(Label { name: dummy.name, address: region.address, bytes: (region.span * region.element_bytes) as u64 })
+    });
+    let variables = launch.kernel.parameters.iter().filter_map(|parameter| {
+        let Source::Address(Data::Variable(index)) = parameter.source else { return None };
+        let name = library.variables[index as usize].name;
         Some(Label { name, address: address_from(launch, parameter.source)?, bytes: Label::TO_THE_END })
-    };
-    launch.kernel.parameters.iter().filter_map(label).collect()
+    });
+    arguments.chain(variables).collect()
 }
 
 impl Simulator {

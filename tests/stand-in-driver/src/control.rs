@@ -41,17 +41,22 @@ impl Control {
     /// | `sm=N` | their architecture | 90 |
     /// | `version=N` | the driver's, which limits the PTX that loads | 13050 |
     /// | `memory=N` | each GPU's bytes | 2^32 |
-    /// | `fail=ENTRY:SKIP:STATUS` | after SKIP more calls, one call of ENTRY fails | |
-    /// | `crash=SKIP:STATUS` | after SKIP more kernels have run, one leaves a sticky error | |
+    /// | `fail=ENTRY:SKIP:STATUS` | after SKIP more calls, one call of ENTRY fails, and a sticky status stays | |
+
     /// | `abort=1` | misuse ends the process, for a test that does not ask for it | 0 |
     pub fn set(&self, settings: &str) {
         self.send("standInSet", settings);
     }
 
     /// How many of `allocations`, `streams`, `events`, `graphs`, `modules` or `contexts` exist, how many `failures` have yet to
-    /// be injected, or how often an entry point has been called.
+    /// be injected, or how many allocations exceed N bytes: `allocations>N`.
     pub fn count(&self, what: &str) -> usize {
         self.send("standInGet", what).parse().expect("a number")
+    }
+
+    /// A line for each entry point that has been called, with its name and how often.
+    pub fn calls(&self) -> String {
+        self.send("standInGet", "calls")
     }
 
     /// A line for each call that broke a rule.

@@ -68,20 +68,11 @@ pub struct Settings {
     pub aborts: bool,
     /// By entry point: the calls to let pass, and the status.
     pub failures: HashMap<String, (u64, i32)>,
-    pub crash: Option<(u64, i32)>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            devices: 1,
-            sm: 90,
-            version: 13050,
-            memory: 1 << 32,
-            aborts: false,
-            failures: HashMap::new(),
-            crash: None,
-        }
+        Self { devices: 1, sm: 90, version: 13050, memory: 1 << 32, aborts: false, failures: HashMap::new() }
     }
 }
 
@@ -95,7 +86,7 @@ impl Settings {
             ("version", number) => self.version = number.parse().ok()?,
             ("memory", bytes) => self.memory = bytes.parse().ok()?,
             ("abort", flag) => self.aborts = flag == "1",
-            ("crash", rest) => self.crash = Some(countdown(rest)?),
+
             ("fail", rest) => {
                 let (entry, rest) = rest.split_once(':')?;
                 self.failures.insert(entry.into(), countdown(rest)?);
@@ -107,7 +98,7 @@ impl Settings {
 }
 
 /// Counts down, and gives the status at zero.
-pub fn is_due((skip, status): &mut (u64, i32)) -> Option<i32> {
+fn is_due((skip, status): &mut (u64, i32)) -> Option<i32> {
     let due = (*skip == 0).then_some(*status);
     *skip = skip.saturating_sub(1);
     due
@@ -126,7 +117,7 @@ pub struct Driver {
     pub graphs: HashMap<Handle, Graph>,
     pub modules: HashMap<Handle, Module>,
     pub functions: HashMap<Handle, Function>,
-    pub calls: HashMap<&'static str, usize>,
+    pub calls: BTreeMap<&'static str, usize>,
     pub misuse: String,
     handles: usize,
 }
@@ -146,6 +137,14 @@ pub fn enter(entry: &'static str, body: impl FnOnce(&mut Driver) -> Result) -> i
     *driver.calls.entry(entry).or_default() += 1;
     if let Some(status) = driver.settings.failures.get_mut(entry).and_then(is_due) {
         driver.settings.failures.remove(entry);
+        let is_sticky = matches!(status, ILLEGAL_ADDRESS | LAUNCH_TIMEOUT | 714..=LAUNCH_FAILED);
+        if let (true, Ok(gpu)) = (is_sticky, driver.current()) {
+            driver.contexts[gpu].sticky_error = Some(status);
+        }
+        // The caller has done its part in releasing something, and the counts should say so.
+        if entry.contains("Free") || entry.contains("Destroy") {
+            let _ = body(driver);
+        }
         return status;
     }
     match body(driver) {

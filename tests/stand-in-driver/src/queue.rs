@@ -1,6 +1,6 @@
 //! Streams, which run their work as late as they may.
 
-use crate::driver::{Driver, FIRST_CONTEXT, Gpu, Handle, is_due, unknown};
+use crate::driver::{Driver, FIRST_CONTEXT, Gpu, Handle, unknown};
 use crate::pointers::Untyped;
 use crate::status::*;
 use cuf_sim::{Error, ReportKind};
@@ -158,7 +158,8 @@ impl Driver {
             Place::Host(Untyped(address)) => is_inside(address as u64),
             Place::Device(address) => is_inside(address),
         };
-        self.streams.values().flat_map(|stream| &stream.pending).any(|work| match work {
+        let running = self.streams.values().filter(|stream| self.healthy(stream.gpu).is_ok());
+        running.flat_map(|stream| &stream.pending).any(|work| match work {
             Work::Wait(_) | Work::Record(_) => false,
             Work::Copy { to, from, .. } => holds(to) || holds(from),
             Work::Write { to, .. } | Work::Fill { to, .. } => is_inside(*to),
@@ -191,10 +192,6 @@ impl Driver {
                 simulator.bytes(to, (pattern.len() * count) as u64).map(|to| to.copy_from_slice(&pattern.repeat(count)))
             }
             Work::Launch { kernel, launch, parameters } => {
-                if let Some(status) = self.settings.crash.as_mut().and_then(is_due) {
-                    self.settings.crash = None;
-                    return Err(status);
-                }
                 let outcome = simulator.launch(&kernel, &cuf_sim::Launch { parameters: &parameters, ..launch });
                 // As on a GPU, output that cannot be written is lost.
                 let _ = std::io::stdout().write_all(&simulator.take_printed());

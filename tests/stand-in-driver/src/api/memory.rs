@@ -54,11 +54,7 @@ impl Driver {
         let Some(&Allocation { bytes, .. }) = found else {
             return Err(Failure::Misuse(INVALID_VALUE, format!("{address:#x} is not such an allocation")));
         };
-        require!(
-            health.is_err() || !self.is_in_use(address, bytes),
-            INVALID_VALUE,
-            "unfinished work uses {address:#x}"
-        );
+        require!(!self.is_in_use(address, bytes), INVALID_VALUE, "unfinished work uses {address:#x}");
         self.allocations.remove(&address);
         self.simulator.free(address).map_err(|_| Failure::Status(INVALID_VALUE)).and(health)
     }

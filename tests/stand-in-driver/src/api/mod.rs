@@ -30,14 +30,20 @@ entry_points! { driver;
     fn standInGet(what: In<c_char>, answer: Out<u8>, room: usize) {
         let count = match what.text()?.as_str() {
             "misuse" => return answer.set_text(&driver.misuse, room),
+            "calls" => {
+let lines = driver.calls.iter().map(|(entry, count)| format!("{entry} {count}\n"));
+            return answer.set_text(&lines.collect::<String>(), room);
+            }
             "allocations" => driver.allocations.len(),
             "streams" => driver.streams.values().filter(|stream| !stream.is_destroyed).count() - MAX_GPUS,
             "events" => driver.events.len(),
             "graphs" => driver.graphs.len(),
             "modules" => driver.modules.len(),
             "contexts" => driver.contexts.iter().map(|context| context.retained).sum(),
-            "failures" => driver.settings.failures.len() + usize::from(driver.settings.crash.is_some()),
-            entry if entry.starts_with("cu") => driver.calls.get(entry).copied().unwrap_or(0),
+            "failures" => driver.settings.failures.len() ,
+            what if let Some(Ok(bytes)) = what.strip_prefix("allocations>").map(str::parse::<u64>) => {
+                driver.allocations.values().filter(|found| found.bytes > bytes).count()
+            }
             _ => return Err(Failure::Status(INVALID_VALUE)),
         };
         answer.set_text(&count.to_string(), room)
