@@ -241,6 +241,8 @@ fn wrong_name(scope: Scope, name: Option<&Name>, repeated: Option<Name>) -> Opti
     let message = match name {
         Some(name) if name.text == text => return None,
         Some(name) => format!("this `{keyword}` is named `{}`, not `{text}`", name.text),
+        // nvfortran lets an interface without a name end with that of its body.
+        None if scope == Scope::Interface => return None,
         None => format!("this `{keyword}` has no name, so it cannot be called `{text}` here"),
     };
     Some(Diagnostic::error(span, message))
