@@ -188,7 +188,7 @@ impl Scope<'_> {
 /// The names and the number of parameters are Fortran's, and a crate may use any part of a library.
 fn allow() -> TokenStream {
     quote! {
-        #[allow(unused, nonstandard_style, missing_docs, missing_debug_implementations, unreachable_pub, unsafe_code)]
+        #[allow(unused, nonstandard_style, missing_docs, missing_debug_implementations, unreachable_pub)]
         #[allow(unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     }
 }

@@ -144,6 +144,15 @@ impl<'a> Stub<'a> {
                     let __cuf = [#(#arguments),*];
                     ::cuf_rt::__trusted!(::cuf_rt::__private::launch(&#library, #index, #config, &__cuf))
                 }
+
+                /// How the kernel fits a device, given its block and its dynamic shared bytes.
+                pub fn occupancy(
+                    device: &::cuf_rt::Device,
+                    block: impl ::cuf_rt::Dimensions,
+                    shared_bytes: impl ::cuf_rt::Integer,
+                ) -> ::cuf_rt::Result<::cuf_rt::Occupancy> {
+                    ::cuf_rt::__private::occupancy(&#library, #index, device, block, shared_bytes)
+                }
             }
 
             #[doc(hidden)]

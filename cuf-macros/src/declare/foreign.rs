@@ -257,6 +257,15 @@ fn functions(declaration: &Declaration) -> TokenStream {
                     ::cuf_rt::__private::launch(&__LIBRARY, 0, #config, &[#(::cuf_rt::__private::Argument::#arguments),*])
                 }
             }
+
+            /// How the kernel fits a device, given its block and its dynamic shared bytes.
+            pub fn occupancy(
+                device: &::cuf_rt::Device,
+                block: impl ::cuf_rt::Dimensions,
+                shared_bytes: impl ::cuf_rt::Integer,
+            ) -> ::cuf_rt::Result<::cuf_rt::Occupancy> {
+                ::cuf_rt::__private::occupancy(&__LIBRARY, 0, device, block, shared_bytes)
+            }
         }
 
         #[allow(private_interfaces)]

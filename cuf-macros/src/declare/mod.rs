@@ -56,7 +56,7 @@ fn items(declaration: &Declaration) -> Result<TokenStream> {
         #visibility #item
 
         #(#conditions)*
-        #[allow(deprecated, clippy::all, clippy::pedantic)]
+        #[allow(deprecated, unused, clippy::all, clippy::pedantic)]
         const _: () = {
             #inner
             #(#checks;)*
