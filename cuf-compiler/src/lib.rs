@@ -11,6 +11,7 @@ pub mod codegen;
 pub mod compile;
 pub mod ir;
 pub mod library;
+mod llvm;
 pub mod prelude;
 pub mod sema;
 pub mod source;

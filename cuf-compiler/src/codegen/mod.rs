@@ -1,7 +1,20 @@
 //! Turns the IR into PTX and native object code, through LLVM.
 
+mod analysis;
+mod cpu;
+mod emit;
+mod ptx;
+mod simplify;
+#[cfg(test)]
+mod tests;
+mod workers;
+
+use std::ops::Range;
+
 use crate::ir;
+use crate::llvm::{Job, Llvm};
 use crate::source::{Diagnostic, Sources};
+use emit::Program;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -30,7 +43,7 @@ pub struct Code {
     pub tiers: Vec<PtxTier>,
     /// Object files, compiled side by side, that belong in one archive.
     pub objects: Vec<Vec<u8>>,
-    /// The optimised LLVM text of the highest tier.
+    /// The optimised LLVM modules from which the PTX is made, one after another.
     pub llvm: String,
 }
 
@@ -45,6 +58,60 @@ pub struct PtxTier {
     pub kernels: Vec<usize>,
 }
 
-pub fn generate(_: &ir::Module, _: &Sources, _: &Settings, _: Wanted) -> Result<Code, Diagnostic> {
-    Err(Diagnostic::general("code generation is not written yet"))
+/// The result does not depend on [`Settings::jobs`].
+pub fn generate(
+    module: &ir::Module,
+    sources: &Sources,
+    settings: &Settings,
+    wanted: Wanted,
+) -> Result<Code, Diagnostic> {
+    let llvm = Llvm::get()?;
+    workers::with_deep_stack(|| {
+        let compiler = Compiler { program: Program::new(module, sources), settings, llvm };
+        let mut code = Code::default();
+        if wanted.llvm {
+            code.llvm = ptx::optimised_text(&compiler)?;
+        }
+        if wanted.ptx {
+            code.tiers = ptx::tiers(&compiler)?;
+        }
+        if wanted.objects {
+            code.objects = cpu::objects(&compiler)?;
+        }
+        Ok(code)
+    })
+}
+
+struct Compiler<'a> {
+    program: Program<'a>,
+    settings: &'a Settings,
+    llvm: &'a Llvm,
+}
+
+impl Compiler<'_> {
+    /// The IR nodes that make a piece worth the fixed cost of an LLVM module.
+    const PIECE_NODES: usize = 1500;
+
+    /// Cuts the kernels into runs to compile side by side. The kernels of a run are alike by `class`.
+    fn pieces(&self, class: impl Fn(usize) -> u32) -> Vec<Range<usize>> {
+        let mut pieces: Vec<Range<usize>> = Vec::new();
+        let mut nodes = 0;
+        for (n, &kernel) in self.program.kernels.iter().enumerate() {
+            match pieces.last_mut() {
+                Some(piece) if nodes < Self::PIECE_NODES && class(piece.start) == class(n) => piece.end += 1,
+                _ => {
+                    nodes = 0;
+                    pieces.push(n..n + 1);
+                }
+            }
+            nodes += self.program.function(kernel).nodes.len();
+        }
+        pieces
+    }
+
+    fn compile(&self, job: &Job) -> Result<Vec<u8>, Diagnostic> {
+        self.llvm.compile(job).map_err(|message| {
+            Diagnostic::general(format!("LLVM could not compile the kernels for `{}`", job.triple)).note(message)
+        })
+    }
 }

@@ -114,7 +114,11 @@ pub enum Operator {
 pub enum Subscript {
     /// A scalar, or a vector subscript.
     Index(Expr),
-    Triplet { first: Option<Expr>, last: Option<Expr>, step: Option<Expr> },
+    Triplet {
+        first: Option<Expr>,
+        last: Option<Expr>,
+        step: Option<Expr>,
+    },
 }
 
 /// An item of an array constructor or of an output list.

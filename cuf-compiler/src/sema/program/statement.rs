@@ -19,7 +19,11 @@ pub enum StatementKind {
     /// Intrinsic assignment; the value has the variable's type. In host code either side may be device data.
     Assign(Expr, Expr),
     /// `pointer => target`, with new lower bounds or new lower and upper bounds if given. No target is `null()`.
-    Point { pointer: Expr, bounds: Vec<(Expr, Option<Expr>)>, target: Option<Expr> },
+    Point {
+        pointer: Expr,
+        bounds: Vec<(Expr, Option<Expr>)>,
+        target: Option<Expr>,
+    },
     /// As [`super::ExprKind::Call`]; an elemental subroutine may be given arrays.
     Call(Id<Procedure>, Vec<Option<Expr>>),
     Intrinsic(Intrinsic, Vec<Option<Expr>>),
@@ -29,7 +33,12 @@ pub enum StatementKind {
     Select(Expr, Vec<Case>, Vec<Statement>),
     /// A loop, which [`Self::Exit`] and [`Self::Cycle`] name by its label. `unroll` is the count of `!dir$ unroll`, 0
     /// if it has none.
-    Do { label: Label, control: Control, unroll: Option<u32>, body: Vec<Statement> },
+    Do {
+        label: Label,
+        control: Control,
+        unroll: Option<u32>,
+        body: Vec<Statement>,
+    },
     /// A `block`, or the wrapper of any other named construct that an `exit` leaves.
     Block(Label, Scope),
     Associate(Vec<(Id<Variable>, Expr)>, Vec<Statement>),
@@ -44,14 +53,33 @@ pub enum StatementKind {
     /// The masked arms in order (`elsewhere` has no mask), each holding `Assign` and `Where` statements.
     Where(Vec<(Option<Expr>, Vec<Statement>)>),
     /// The body holds `Assign`, `Where` and `Forall` statements.
-    Forall { counters: Vec<Counter>, mask: Option<Expr>, body: Vec<Statement> },
-    Stop { is_error: bool, code: Option<Expr> },
+    Forall {
+        counters: Vec<Counter>,
+        mask: Option<Expr>,
+        body: Vec<Statement>,
+    },
+    Stop {
+        is_error: bool,
+        code: Option<Expr>,
+    },
     /// `print` or `write` to standard output. A format is not applied: analysis warns, and the items are listed.
     Print(Vec<ArrayItem>),
-    Allocate { objects: Vec<Allocation>, source: Option<Expr>, mold: Option<Expr>, stat: Option<Expr> },
-    Deallocate { objects: Vec<Expr>, stat: Option<Expr> },
+    Allocate {
+        objects: Vec<Allocation>,
+        source: Option<Expr>,
+        mold: Option<Expr>,
+        stat: Option<Expr>,
+    },
+    Deallocate {
+        objects: Vec<Expr>,
+        stat: Option<Expr>,
+    },
     /// `call kernel<<<...>>>(...)`.
-    Launch { kernel: Id<Procedure>, chevrons: Box<Chevrons>, arguments: Vec<Option<Expr>> },
+    Launch {
+        kernel: Id<Procedure>,
+        chevrons: Box<Chevrons>,
+        arguments: Vec<Option<Expr>>,
+    },
     KernelLoop(Box<KernelLoop>),
 }
 

@@ -1,0 +1,441 @@
+//! A kernel's entry: loops over blocks and gangs, around the emitter's code for one gang.
+//!
+//! In a kernel that has barriers or polls memory, each gang is a state machine with a frame in scratch. The entry goes
+//! round the gangs, and in each round runs those whose [`Wait`] is the weakest that any gang has.
+//!
+//! Scratch holds a [`Header`], static shared memory, the frames and dynamic shared memory, in that order. A margin at
+//! both ends lets a gang read a whole vector of shared memory when only one of its lanes is in bounds.
+
+use std::mem::offset_of;
+
+use cuf_abi::limits::WARP;
+use cuf_abi::native::{Launch, SCRATCH_ALIGN, Stop};
+
+use super::machine::Machine;
+use crate::arena::Id;
+use crate::codegen::analysis::{Gang, Point, Shape, contains, is_barrier, polling_loops};
+use crate::codegen::emit::{Emitter, Layout, Pointer, Reg, Slot, Unit, int, long, perform, quoted};
+use crate::ir::{Function, Memory, Region, Statement, StatementKind, Type};
+
+const PARAMETERS: &str = "ptr noalias %launch, ptr %scratch, i64 %first, i64 %end, i32 %resume";
+const MARGIN: u64 = 8 * WARP as u64;
+/// The local arrays of a gang go on the stack, where LLVM can put them in registers, up to this size.
+const STACK_BYTES: u64 = 64 << 10;
+/// A block yields after this many rounds of polling.
+const PATIENCE: i64 = 256;
+
+/// What a gang waits for, in the low bits of its state. The other bits number the place.
+#[derive(Clone, Copy)]
+pub enum Wait {
+    Turn,
+    Block,
+    Cluster,
+    Grid,
+    /// It has ended.
+    Never,
+}
+
+const WAIT_BITS: u32 = 3;
+
+/// The start of scratch.
+#[repr(C)]
+struct Header {
+    /// The block that stopped.
+    block: u64,
+    /// The strongest [`Wait`] that is over when it resumes.
+    released: u32,
+    /// The votes so far at a counting barrier, and their total at the last one.
+    votes: u32,
+    total: u32,
+}
+
+pub struct Scratch {
+    pub block_bytes: u64,
+    pub gang_bytes: u64,
+    pub gang: Gang,
+}
+
+pub fn write<'a>(unit: &'a Unit<'a>, machine: &Machine, id: Id<Function>, symbol: &str) -> Scratch {
+    let kernel = unit.program.function(id);
+    let has_warp_operations = contains(&kernel.body, &|statement| matches!(statement.kind, StatementKind::Warp { .. }));
+    // Old code relies on the lanes of a warp going through volatile shared memory in step.
+    let is_volatile_shared = |statement: &Statement| {
+        matches!(&statement.kind, StatementKind::Load { address, is_volatile: true, .. }
+            if matches!(kernel.regions[address.region].memory, Memory::Shared { .. } | Memory::DynamicShared))
+    };
+    // A thread that polls may be waiting for the next one, which must then be free to go ahead.
+    let polls = !polling_loops(kernel).is_empty();
+    let name = |suffix: &str| format!("@{}", quoted(format!("{symbol}{suffix}").as_bytes()));
+    let exported = format!("hidden i32 {}", name(""));
+    if !has_warp_operations && (polls || !contains(&kernel.body, &is_volatile_shared)) {
+        return entry(unit, id, Gang { lanes: if polls { 1 } else { machine.lanes }, spans_rows: false }, &exported);
+    }
+    let warp = |spans_rows| Gang { lanes: WARP, spans_rows };
+    if machine.is_fallback {
+        return entry(unit, id, warp(true), &exported);
+    }
+
+    // Warps that keep to one row have consecutive addresses, and deserve code of their own.
+    let (in_rows, anywhere) = (name(".rows"), name(".any"));
+    let fast = entry(unit, id, warp(false), &format!("internal i32 {in_rows}"));
+    let general = entry(unit, id, warp(true), &format!("internal i32 {anywhere}"));
+    let block = offset_of!(Launch, block);
+    unit.add(&format!(
+        "define {exported}({PARAMETERS}) #0 {{
+           %block = getelementptr i8, ptr %launch, i64 {block}
+           %size = load <3 x i32>, ptr %block, align 4
+           %x = extractelement <3 x i32> %size, i32 0
+           %threads = call i32 @llvm.vector.reduce.mul(<3 x i32> %size)
+           %excess = urem i32 %x, {WARP}
+           %has_whole_warps = icmp eq i32 %excess, 0
+           %has_one_row = icmp eq i32 %x, %threads
+           %keeps_to_rows = or i1 %has_whole_warps, %has_one_row
+           %entry = select i1 %keeps_to_rows, ptr {in_rows}, ptr {anywhere}
+           %stop = tail call i32 %entry({PARAMETERS})
+           ret i32 %stop
+         }}"
+    ));
+    Scratch {
+        block_bytes: fast.block_bytes.max(general.block_bytes),
+        gang_bytes: fast.gang_bytes.max(general.gang_bytes),
+        gang: general.gang,
+    }
+}
+
+fn scratch(emitter: &mut Emitter, offset: u64) -> Pointer {
+    emitter.displace(&Pointer::new(0, "%scratch"), offset as i64)
+}
+
+fn read_header(emitter: &mut Emitter, offset: usize) -> Reg {
+    let field = scratch(emitter, offset as u64);
+    emitter.read(Type::I32, &field, &emitter.unit.alias_tag("header"))
+}
+
+fn write_header(emitter: &mut Emitter, offset: usize, value: &Reg) {
+    let field = scratch(emitter, offset as u64);
+    emitter.write(value, &field, &emitter.unit.alias_tag("header"));
+}
+
+/// The state that the gang leaves in.
+fn state() -> Slot {
+    Slot { ty: Type::I32.into(), name: "%state".into() }
+}
+
+pub fn suspend(emitter: &mut Emitter, point: Point, wait: Wait) {
+    let number = (emitter.resumptions.len() as i64 + 1) << WAIT_BITS | wait as i64;
+    emitter.suspend(point, number, |emitter| {
+        emitter.set(&state(), &int(number));
+        emitter.goto("suspended");
+    });
+}
+
+/// A block barrier that gives the sum of the gangs' votes.
+pub fn count_at_barrier(emitter: &mut Emitter, point: Point, votes: &Reg) -> Reg {
+    let before = read_header(emitter, offset_of!(Header, votes));
+    let after = emitter.op("add", &before, votes);
+    write_header(emitter, offset_of!(Header, votes), &after);
+    suspend(emitter, point, Wait::Block);
+    read_header(emitter, offset_of!(Header, total))
+}
+
+/// Gives a value a name that other code knows.
+fn publish(emitter: &mut Emitter, name: &str, value: &Reg) -> Reg {
+    perform!(emitter, "%{name} = bitcast {value} to {}", value.ty);
+    Reg::new(value.ty, format!("%{name}"))
+}
+
+/// Three nested counters, with x fastest.
+struct Counters {
+    name: &'static str,
+    slots: [Slot; 3],
+    ends: [Reg; 3],
+}
+
+impl Counters {
+    fn new(emitter: &mut Emitter, name: &'static str, ends: [Reg; 3]) -> Self {
+        Self { name, slots: [Type::I32; 3].map(|ty| emitter.lasting_slot(ty)), ends }
+    }
+
+    /// Starts the loops, from wherever the counters stand.
+    fn open(&self, emitter: &mut Emitter) {
+        for axis in (0..3).rev() {
+            emitter.enter(&format!("each.{}.{axis}", self.name));
+            let index = emitter.get(&self.slots[axis]);
+            let is_inside = emitter.compare("ult", &index, &self.ends[axis]);
+            perform!(emitter, "call void @llvm.assume({is_inside})");
+            publish(emitter, &format!("{}.{axis}", self.name), &index);
+        }
+    }
+
+    /// Ends the loops, which leaves the counters at 0.
+    fn close(&self, emitter: &mut Emitter, step: u32) {
+        for (axis, step) in [step, 1, 1].into_iter().enumerate() {
+            let index = Reg::new(Type::I32, format!("%{}.{axis}", self.name));
+            let next = emitter.op("add nuw nsw", &index, &int(step));
+            emitter.set(&self.slots[axis], &next);
+            let is_done = emitter.compare("uge", &next, &self.ends[axis]);
+            emitter.unless(&is_done, &format!("each.{}.{axis}", self.name));
+            emitter.set(&self.slots[axis], &int(0));
+        }
+    }
+}
+
+/// Reads the launch and the kernel's parameters. Gives the grid, the block and the parameter bytes.
+fn read_launch(emitter: &mut Emitter) -> ([Reg; 3], [Reg; 3]) {
+    let launch = Pointer::new(0, "%launch");
+    for (name, offset) in [("parameters", offset_of!(Launch, parameters)), ("constants", offset_of!(Launch, constants))]
+    {
+        let field = emitter.displace(&launch, offset as i64);
+        perform!(emitter, "%{name} = load ptr, {field}");
+    }
+    for parameter in &emitter.function.parameters {
+        let place =
+            emitter.displace(&Pointer::new(0, "%parameters"), parameter.slot.map_or(0, |slot| slot.offset.into()));
+        let value = emitter.read(parameter.ty, &place, ", !invariant.load !{}, !noundef !{}");
+        emitter.parameters.push(value);
+    }
+    let mut dimensions = |name: &str, offset: usize, limits: [u32; 3]| {
+        [0, 1, 2].map(|axis| {
+            let field = emitter.displace(&launch, (offset + 4 * axis) as i64);
+            let range = format!(", !range !{{i32 1, i32 {}}}, !noundef !{{}}", (limits[axis] + 1) as i32);
+            let value = emitter.read(Type::I32, &field, &range);
+            publish(emitter, &format!("{name}.{axis}"), &value)
+        })
+    };
+    let grid = dimensions("grid", offset_of!(Launch, grid), cuf_abi::limits::GRID);
+    (grid, dimensions("size", offset_of!(Launch, block), cuf_abi::limits::BLOCK))
+}
+
+/// Places a region. `block` is the part of scratch that does not depend on the launch.
+fn place(
+    emitter: &mut Emitter,
+    region: &Region,
+    block: &mut Layout,
+    stack: &mut Layout,
+    suspends: bool,
+) -> Option<Pointer> {
+    Some(match region.memory {
+        Memory::Global(n) => {
+            let offset = emitter.function.parameters[n as usize].slot.map_or(0, |slot| slot.offset.into());
+            let field = emitter.displace(&Pointer::new(0, "%parameters"), offset);
+            Pointer::new(0, emitter.named(format!("load ptr, {field}, !invariant.load !{{}}")))
+        }
+        Memory::Parameter(n) => {
+            let offset = emitter.function.parameters[n as usize].slot.map_or(0, |slot| slot.offset.into());
+            emitter.displace(&Pointer::new(0, "%parameters"), offset)
+        }
+        Memory::Constants => Pointer::new(0, "%constants"),
+        Memory::Table(table) => emitter.unit.table(table),
+        Memory::Shared { bytes, .. } => scratch(emitter, block.reserve(bytes.into(), SCRATCH_ALIGN as u64)),
+        Memory::DynamicShared => Pointer::new(0, "%dynamic"),
+        Memory::Local { .. } => {
+            let (bytes, align) = emitter.local_size(region)?;
+            if suspends {
+                let offset = emitter.frame.reserve(bytes, align);
+                emitter.displace(&Pointer::new(0, "%frame"), offset as i64)
+            } else if stack.bytes + bytes <= STACK_BYTES {
+                stack.reserve(bytes, align);
+                emitter.allocate(bytes, align)
+            } else {
+                scratch(emitter, block.reserve(bytes, align))
+            }
+        }
+        Memory::Pointer(_) => return None,
+    })
+}
+
+/// Decides which gangs run in each round of a block that can be suspended.
+struct Rounds {
+    /// Whether this is the block's first round.
+    is_fresh: Slot,
+    /// The strongest wait that is over, and the weakest that a gang has been found in.
+    released: Slot,
+    weakest: Slot,
+    polls: Slot,
+    /// Whether a gang can wait for anything but its block.
+    is_mixed: bool,
+}
+
+impl Rounds {
+    /// Comes before the loop over blocks.
+    fn new(emitter: &mut Emitter) -> Self {
+        let [released, weakest, polls] = [Type::I32; 3].map(|ty| emitter.lasting_slot(ty));
+        let is_wider = |statement: &Statement| matches!(statement.kind, StatementKind::Barrier(group) if group != crate::ir::Group::Block);
+        let is_mixed = !emitter.waiting.is_empty() || contains(&emitter.function.body, &is_wider);
+        let rounds = Self { is_fresh: emitter.lasting_slot(Type::Bool), released, weakest, polls, is_mixed };
+        emitter.frame.reserve(4, 4);
+        perform!(emitter, "{} = alloca i32", state().name);
+        let is_fresh = emitter.compare("eq", &Reg::new(Type::I32, "%resume"), &int(0));
+        emitter.set(&rounds.is_fresh, &is_fresh);
+        let released = read_header(emitter, offset_of!(Header, released));
+        emitter.set(&rounds.released, &released);
+        emitter.set(&rounds.polls, &int(0));
+        rounds
+    }
+
+    fn open(&self, emitter: &mut Emitter) {
+        let (is_fresh, votes) = (emitter.get(&self.is_fresh), read_header(emitter, offset_of!(Header, votes)));
+        let votes = emitter.select(&is_fresh, &int(0), &votes);
+        write_header(emitter, offset_of!(Header, votes), &votes);
+        emitter.enter("round");
+        emitter.set(&self.weakest, &int(Wait::Never as i64));
+    }
+
+    /// Goes to where the gang left off, or past it.
+    fn dispatch(&self, emitter: &mut Emitter) {
+        let is_fresh = emitter.get(&self.is_fresh);
+        let is_under_way = emitter.op_constant("xor", &is_fresh, 1);
+        emitter.unless(&is_under_way, "start");
+        let saved = emitter.read(Type::I32, &Pointer::new(0, "%frame"), &emitter.unit.alias_tag("frame"));
+        emitter.set(&state(), &saved);
+        if self.is_mixed {
+            let (wait, released) =
+                (emitter.op_constant("and", &saved, (1 << WAIT_BITS) - 1), emitter.get(&self.released));
+            let is_over = emitter.compare("ule", &wait, &released);
+            emitter.unless(&is_over, "suspended");
+        }
+        let cases: String =
+            emitter.resumptions.iter().map(|(number, block)| format!("i32 {number}, label %{block} ")).collect();
+        perform!(emitter, "switch {saved}, label %suspended [ {cases}]");
+    }
+
+    /// Records how the gang ended its turn.
+    fn note(&self, emitter: &mut Emitter) {
+        emitter.set(&state(), &int(Wait::Never as i64));
+        emitter.enter("suspended");
+        let (state, weakest) = (emitter.get(&state()), emitter.get(&self.weakest));
+        emitter.write(&state, &Pointer::new(0, "%frame"), &emitter.unit.alias_tag("frame"));
+        let wait = emitter.op_constant("and", &state, (1 << WAIT_BITS) - 1);
+        let weakest = emitter.call(Type::I32, "umin", &[&weakest, &wait]);
+        emitter.set(&self.weakest, &weakest);
+    }
+
+    /// Starts another round or returns, unless the block has ended.
+    fn close(&self, emitter: &mut Emitter, number: &Slot) {
+        let weakest = emitter.get(&self.weakest);
+        emitter.set(&self.released, &weakest);
+        emitter.set(&self.is_fresh, &self.is_fresh.ty.constant(0));
+        let case = |wait: Wait, block: &str| format!("i32 {}, label %{block}", wait as i32);
+        let mut cases = vec![case(Wait::Block, "barrier")];
+        if self.is_mixed {
+            cases.extend([case(Wait::Turn, "poll"), case(Wait::Cluster, "cluster"), case(Wait::Grid, "grid")]);
+        }
+        perform!(emitter, "switch {weakest}, label %ended [ {} ]", cases.join(" "));
+
+        emitter.start("barrier");
+        let votes = read_header(emitter, offset_of!(Header, votes));
+        write_header(emitter, offset_of!(Header, total), &votes);
+        write_header(emitter, offset_of!(Header, votes), &int(0));
+        emitter.goto("round");
+
+        emitter.start("poll");
+        let polls = emitter.get(&self.polls);
+        let polls = emitter.op_constant("add", &polls, 1);
+        emitter.set(&self.polls, &polls);
+        let is_patient = emitter.compare("ult", &polls, &int(PATIENCE));
+        emitter.branch(&is_patient, "round", "yield");
+
+        for (block, why) in [("yield", Stop::Yielded), ("cluster", Stop::ClusterBarrier), ("grid", Stop::GridBarrier)] {
+            emitter.start(block);
+            write_header(emitter, offset_of!(Header, released), &weakest);
+            stop(emitter, number, why);
+        }
+        emitter.start("ended");
+        emitter.set(&self.is_fresh, &self.is_fresh.ty.constant(1));
+        emitter.set(&self.polls, &int(0));
+    }
+}
+
+fn stop(emitter: &mut Emitter, number: &Slot, why: Stop) {
+    let number = emitter.get(number);
+    write_header(emitter, offset_of!(Header, block), &number);
+    perform!(emitter, "ret i32 {}", why as u32);
+}
+
+/// Writes one [`cuf_abi::native::Entry`].
+fn entry<'a>(unit: &'a Unit<'a>, id: Id<Function>, gang: Gang, header: &str) -> Scratch {
+    let mut emitter = unit.kernel(id, gang);
+    let (kernel, e) = (emitter.function, &mut emitter);
+    e.waiting = polling_loops(kernel);
+    let suspends = !e.waiting.is_empty() || contains(&kernel.body, &is_barrier);
+    let rounds = suspends.then(|| Rounds::new(e));
+    let (grid, size) = read_launch(e);
+    let scratch_pointers = e.hole();
+
+    let rows = e.op("mul", &size[1], &size[2]);
+    let threads = e.op("mul", &size[0], &rows);
+    let ends = if gang.spans_rows { [threads, int(1), int(1)] } else { size };
+    let (blocks, gangs) = (Counters::new(e, "block", grid), Counters::new(e, "thread", ends));
+    let (number, gang_number) = (e.lasting_slot(Type::I64), e.lasting_slot(Type::I64));
+    let mut rest = Reg::new(Type::I64, "%first");
+    e.set(&number, &rest);
+    for axis in 0..3 {
+        let extent = e.cast("zext", &blocks.ends[axis], Type::I64);
+        let index = if axis < 2 { e.op("urem", &rest, &extent) } else { rest.clone() };
+        let index = e.cast("trunc", &index, Type::I32);
+        e.set(&blocks.slots[axis], &index);
+        e.set(&gangs.slots[axis], &int(0));
+        rest = e.op("udiv", &rest, &extent);
+    }
+
+    blocks.open(e);
+    rounds.iter().for_each(|rounds| rounds.open(e));
+    e.set(&gang_number, &long(0));
+    gangs.open(e);
+    let (this_gang, frame_pointer) = (e.get(&gang_number), e.hole());
+    let (mut block, mut stack) = (Layout { bytes: MARGIN }, Layout::default());
+    for (_, region) in kernel.regions.iter() {
+        let start = place(e, region, &mut block, &mut stack, suspends);
+        e.regions.push(start);
+    }
+    let dispatch = e.hole();
+    e.start("start");
+    if gang.lanes > 1 {
+        let (x, end) = (e.spread(Reg::new(Type::I32, "%thread.0"), Shape::Linear(1)), e.splat(&gangs.ends[0]));
+        let exists = e.compare("slt", &x, &end);
+        e.set_mask(&exists);
+    }
+    e.body("done");
+    e.record_faults("faulted");
+    e.start("faulted");
+    stop(e, &number, Stop::Faulted);
+
+    e.start("done");
+    rounds.iter().for_each(|rounds| rounds.note(e));
+    let next = e.op_constant("add", &this_gang, 1);
+    e.set(&gang_number, &next);
+    gangs.close(e, gang.lanes);
+    rounds.iter().for_each(|rounds| rounds.close(e, &number));
+    let done = e.get(&number);
+    let next = e.op_constant("add", &done, 1);
+    e.set(&number, &next);
+    let goes_on = e.compare("ne", &next, &Reg::new(Type::I64, "%end"));
+    e.unless(&goes_on, "finished");
+    blocks.close(e, 1);
+    e.enter("finished");
+    perform!(e, "ret i32 {}", Stop::Finished as u32);
+
+    let (frames, gang_bytes) = (block.reserve(0, SCRATCH_ALIGN as u64), e.frame.reserve(0, SCRATCH_ALIGN as u64));
+    e.fill(scratch_pointers, |e| {
+        let (start, size) = (scratch(e, frames), |axis: u32| Reg::new(Type::I32, format!("%size.{axis}")));
+        let rows = e.op("mul", &size(1), &size(2));
+        let (row, rows) = if gang.spans_rows { (e.op("mul", &size(0), &rows), int(1)) } else { (size(0), rows) };
+        let row = e.op("add", &row, &int(gang.lanes - 1));
+        let row = e.op("udiv", &row, &int(gang.lanes));
+        let count = e.op("mul", &row, &rows);
+        perform!(e, "%dynamic = getelementptr [{gang_bytes} x i8], {start}, {count}");
+    });
+    e.fill(frame_pointer, |e| {
+        let start = scratch(e, frames);
+        perform!(e, "%frame = getelementptr [{gang_bytes} x i8], {start}, {this_gang}");
+    });
+    e.fill(dispatch, |e| {
+        e.clear_slots();
+        match &rounds {
+            Some(rounds) => rounds.dispatch(e),
+            None => e.goto("start"),
+        }
+    });
+    emitter.finish(&format!("{header}({PARAMETERS}) #0"));
+    Scratch { block_bytes: frames + MARGIN, gang_bytes, gang }
+}

@@ -1,0 +1,111 @@
+//! The operations that a CPU does in its own way. They use the names that [`super::block`] defines.
+
+use std::mem::offset_of;
+
+use cuf_abi::native::Launch;
+
+use super::block::{self, Wait};
+use super::machine::Machine;
+use super::warp;
+use crate::codegen::analysis::{Key, Point, Shape};
+use crate::codegen::emit::{Emitter, Pointer, Reg, Target, Traits, define, int, perform};
+use crate::ir::{Approximation, FunctionKind, Group, Index, Scope, Statement, StatementKind, Type};
+
+fn named(what: &str, axis: u8) -> Reg {
+    Reg::new(Type::I32, format!("%{what}.{axis}"))
+}
+
+/// The thread indices of a gang whose first thread is `%thread.0` in the whole block.
+fn unravel(emitter: &mut Emitter, axis: u8) -> Reg {
+    let mut rank = emitter.spread(named("thread", 0), Shape::Linear(1));
+    for before in 0..axis {
+        let size = emitter.splat(&named("size", before));
+        rank = emitter.divide(&rank, &size, false);
+    }
+    let size = emitter.splat(&named("size", axis));
+    emitter.divide(&rank, &size, true)
+}
+
+impl Target for Machine {
+    fn traits(&self) -> Traits {
+        macro_rules! full_width {
+            ($($more:literal)?) => { concat!(r#""prefer-vector-width"="512" "min-legal-vector-width"="512" "#, $($more)?) };
+        }
+        Traits {
+            is_gpu: false,
+            global_space: 0,
+            atomic_scope: "",
+            has_masked_loads: self.has_masked_loads,
+            has_masked_stores: self.has_masked_stores,
+            attributes: if self.probes_stack { full_width!(r#""probe-stack"="inline-asm""#) } else { full_width!() },
+        }
+    }
+
+    fn index(&self, emitter: &mut Emitter, index: Index, axis: u8) -> Reg {
+        let cluster = match &emitter.function.kind {
+            FunctionKind::Kernel { launch, .. } => launch.cluster,
+            _ => None,
+        };
+        let cluster = int(cluster.map_or(1, |cluster| cluster[usize::from(axis)]));
+        match index {
+            Index::Thread if emitter.gang.spans_rows => unravel(emitter, axis),
+            Index::Thread => named("thread", axis),
+            Index::Block => named("block", axis),
+            Index::BlockSize => named("size", axis),
+            Index::GridSize => named("grid", axis),
+            Index::ClusterBlock => emitter.op("urem", &named("block", axis), &cluster),
+            Index::ClusterSize => cluster,
+        }
+    }
+
+    fn special(&self, emitter: &mut Emitter, statement: &Statement) -> Option<Reg> {
+        let after = Point::After(Key::of(statement));
+        match statement.kind {
+            StatementKind::Barrier(Group::Block) => block::suspend(emitter, after, Wait::Block),
+            StatementKind::Barrier(Group::Cluster) => block::suspend(emitter, after, Wait::Cluster),
+            StatementKind::Barrier(Group::Grid) => block::suspend(emitter, after, Wait::Grid),
+            StatementKind::BarrierCount { predicate, .. } => {
+                let predicate = emitter.vector(predicate);
+                let voters = emitter.active(&predicate);
+                let voters = emitter.bits(&voters);
+                let votes = emitter.call(Type::I32, "ctpop", &[&voters]);
+                return Some(block::count_at_barrier(emitter, after, &votes));
+            }
+            // One processor thread runs the whole block.
+            StatementKind::Fence(Scope::Block) => {}
+            StatementKind::Fence(_) => perform!(emitter, "fence seq_cst"),
+            StatementKind::Warp { operation, .. } => return warp::operation(emitter, operation),
+            StatementKind::Clock { .. } => {
+                let field = emitter.displace(&Pointer::new(0, "%launch"), offset_of!(Launch, clock) as i64);
+                let clock = emitter.named(format!("load ptr, {field}"));
+                return Some(define!(emitter, Type::I64, "call i64 {clock}()"));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn wait(&self, emitter: &mut Emitter, repeat: Point) {
+        block::suspend(emitter, repeat, Wait::Turn);
+    }
+
+    /// As PTX's `cvt`: it saturates, and a NaN gives the least integer, or 0 from 32 bits to 32 bits.
+    fn real_to_integer(&self, emitter: &mut Emitter, real: &Reg, to: Type) -> Reg {
+        let ty = real.ty.of(to);
+        let least = i64::MIN >> (64 - ty.bits());
+        let exact = emitter.cast("fptosi", real, to);
+        let is_low = emitter.compare("ule", real, &real.ty.real(least as f64));
+        let is_high = emitter.compare("oge", real, &real.ty.real(-(least as f64)));
+        let result = emitter.select(&is_low, &ty.constant(least), &exact);
+        let result = emitter.select(&is_high, &ty.constant(!least), &result);
+        if (real.ty.element, to) != (Type::F32, Type::I32) {
+            return result;
+        }
+        let is_nan = emitter.compare("uno", real, real);
+        emitter.select(&is_nan, &ty.constant(0), &result)
+    }
+
+    fn approximate(&self, _: &mut Emitter, _: Approximation, x: &Reg) -> Reg {
+        x.ty.constant(0)
+    }
+}

@@ -1,0 +1,346 @@
+//! Statements and control flow.
+//!
+//! Each [`Point`] of the enclosing constructs has a [`Landing`]. Where lanes disagree, those that jump are parked at
+//! their landing and the rest go on; once none is left, control goes to the innermost landing that may have parked
+//! lanes. With uniform conditions all of this comes to plain branches.
+
+use super::*;
+use crate::arena::Id;
+use crate::codegen::analysis::{Key, contains, is_barrier};
+use crate::ir::{FunctionKind, Op, StatementKind, Variable};
+
+pub(super) struct Landing {
+    point: Point,
+    block: String,
+    /// The lanes that go on from here besides those that arrive, if lanes may park here.
+    pub waiting: Option<Slot>,
+    /// Whether `waiting` has all of them from the start, because no lane can miss this place.
+    is_complete: bool,
+}
+
+impl Emitter<'_> {
+    /// Writes the function's statements. They go to the block `end` when every lane is done.
+    pub fn body(&mut self, end: &str) {
+        self.landings.push(Landing { point: Point::End, block: end.to_owned(), waiting: None, is_complete: false });
+        self.list(&self.function.body);
+        self.locate_at(self.function.span);
+        self.goto(end);
+    }
+
+    pub fn locate_at(&mut self, span: crate::source::Span) {
+        if matches!(self.function.kind, FunctionKind::Kernel { .. }) {
+            self.location = self.unit.location(span);
+        }
+    }
+
+    /// The points at which lanes that still matter may be parked.
+    pub(super) fn parked(&self) -> impl Iterator<Item = Point> {
+        let points = self.landings.iter().map(|landing| landing.point);
+        points.filter(|&point| self.gang.lanes > 1 && self.shapes.parks(point))
+    }
+
+    fn list(&mut self, list: &[Statement]) {
+        let outer = self.location.clone();
+        self.scoped(|emitter| list.iter().for_each(|statement| emitter.statement(statement)));
+        self.location = outer;
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        use StatementKind::*;
+        self.locate_at(statement.span);
+        let result = match &statement.kind {
+            Get { variable, .. } => {
+                let slot = self.variable(*variable);
+                Some(self.get(&slot))
+            }
+            Load { result, address, is_volatile } => Some(self.load(*result, address, *is_volatile)),
+            AddressOf { address, .. } => Some(self.address_of(address)),
+            Atomic { result, operation, address, value } => {
+                self.atomic(*operation, address, *value, self.needed[result.index()])
+            }
+            Barrier(_) | BarrierCount { .. } | Fence(_) | Warp { .. } | Clock { .. } => {
+                self.unit.target.special(self, statement)
+            }
+            Set { value, .. } if self.liveness.is_dead(statement) => {
+                return if self.needed[value.index()] {
+                    drop(self.value(*value))
+                };
+            }
+            Set { variable, value } => return self.assign(*variable, *value),
+            Store { address, value, is_volatile } => return self.store(address, *value, *is_volatile),
+            Call { results, function, arguments } => return self.call_pure(*function, arguments, results),
+            Check { site, holds, fallback, details } => return self.check(*site, *holds, *fallback, *details),
+            If { condition, then, otherwise } if self.is_uniform(*condition) => {
+                return self.uniform_if(*condition, then, otherwise);
+            }
+            If { condition, then, otherwise } => {
+                return self.varying_if(Key::of(statement), *condition, then, otherwise);
+            }
+            Block { label, body } => {
+                self.open(Point::Exit(*label));
+                self.list(body);
+                return self.land();
+            }
+            Loop { label, body } => return self.endless_loop(*label, body),
+            Count { label, index, first, last, step, unroll, body } => {
+                return self.count(*label, *index, [*first, *last, *step], *unroll, body);
+            }
+            Break(label) => return self.jump(Point::Exit(*label)),
+            Continue(label) => return self.jump(Point::Repeat(*label)),
+            Return => return self.jump(Point::End),
+        };
+        if let (Some(result), &[value]) = (result, statement.results()) {
+            self.bind(value, result);
+        }
+    }
+
+    fn assign(&mut self, variable: Id<Variable>, value: Value) {
+        let slot = self.variable(variable);
+        let mut value = if slot.ty.lanes == 1 { self.value(value) } else { self.vector(value) };
+        if self.parked().any(|point| self.liveness.at(point).contains(variable)) {
+            let (mask, old) = (self.mask(), self.get(&slot));
+            value = self.select(&mask, &value, &old);
+        }
+        self.set(&slot, &value);
+    }
+
+    fn call_pure(&mut self, function: Id<Function>, arguments: &[Value], results: &[Value]) {
+        let is_uniform = arguments.iter().all(|&argument| self.is_uniform(argument));
+        let (lanes, form): (_, fn(&mut Self, Value) -> Reg) =
+            if is_uniform { (1, Self::value) } else { (self.gang.lanes, Self::vector) };
+        let mut arguments: Vec<Reg> = arguments.iter().map(|&argument| form(self, argument)).collect();
+        arguments.extend((!is_uniform).then(|| self.mask()));
+        let types: Vec<Ty> = results.iter().map(|&result| Ty { element: self.type_of(result), lanes }).collect();
+        let ty = format!("{{ {} }}", join(&types));
+        let all = self.named(format!("call {ty} {}({})", self.unit.callee(function, lanes), join(arguments)));
+        for (n, &result) in results.iter().enumerate() {
+            let value = define!(self, types[n], "extractvalue {ty} {all}, {n}");
+            self.bind(result, value);
+        }
+    }
+
+    /// Begins a construct that the active lanes enter.
+    fn open(&mut self, point: Point) {
+        let is_complete = !self.shapes.is_crossed(point);
+        let waiting = self.shapes.parks(point).then(|| {
+            let slot = self.slot(self.wide(Type::Bool));
+            let lanes = if is_complete { self.mask() } else { slot.ty.constant(0) };
+            self.set(&slot, &lanes);
+            slot
+        });
+        let block = self.fresh("join");
+        self.landings.push(Landing { point, block, waiting, is_complete });
+    }
+
+    fn park(&mut self, depth: usize, lanes: &Reg) {
+        if let Landing { waiting: Some(slot), is_complete: false, .. } = &self.landings[depth] {
+            let slot = slot.clone();
+            let before = self.get(&slot);
+            let after = self.op("or", &before, lanes);
+            self.set(&slot, &after);
+        }
+    }
+
+    /// The innermost landing at which lanes may be parked, or else the function's end.
+    fn innermost_parking(&self) -> usize {
+        self.landings.iter().rposition(|landing| landing.waiting.is_some()).unwrap_or(0)
+    }
+
+    /// Parks the active lanes in which the condition fails, and gives whether any lane is left.
+    fn narrow(&mut self, condition: &Reg, depth: usize) -> Reg {
+        let (leaving, staying) = (self.active_without(condition), self.active(condition));
+        self.park(depth, &leaving);
+        self.set_mask(&staying);
+        self.any(&staying)
+    }
+
+    fn jump(&mut self, point: Point) {
+        let target = self.landings.iter().rposition(|landing| landing.point == point).unwrap_or(0);
+        let parking = self.innermost_parking();
+        if parking > target {
+            let mask = self.mask();
+            self.park(target, &mask);
+            self.set_mask(&mask.ty.constant(0));
+        }
+        self.goto(&self.landings[target.max(parking)].block.clone());
+        let unreachable = self.fresh("dead");
+        self.start(&unreachable);
+    }
+
+    /// Ends the innermost construct.
+    fn land(&mut self) {
+        let Some(Landing { block, waiting, is_complete, .. }) = self.landings.pop() else { return };
+        self.enter(&block);
+        let Some(slot) = waiting else { return };
+        let waiting = self.get(&slot);
+        if is_complete {
+            return self.set_mask(&waiting);
+        }
+        let arriving = self.mask();
+        let mask = self.op("or", &arriving, &waiting);
+        self.set_mask(&mask);
+        let any = self.any(&mask);
+        self.unless(&any, &self.landings[self.innermost_parking()].block.clone());
+    }
+
+    fn uniform_if(&mut self, condition: Value, then: &[Statement], otherwise: &[Statement]) {
+        let condition = self.value(condition);
+        let [second, end] = ["else", "endif"].map(|hint| self.fresh(hint));
+        self.unless(&condition, &second);
+        self.list(then);
+        self.goto(&end);
+        self.start(&second);
+        self.list(otherwise);
+        self.enter(&end);
+    }
+
+    fn varying_if(&mut self, key: Key, condition: Value, then: &[Statement], otherwise: &[Statement]) {
+        let condition = self.value(condition);
+        self.open(Point::After(key));
+        if !otherwise.is_empty() {
+            self.open(Point::Otherwise(key));
+            let landing = self.landings.len() - 1;
+            self.landings[landing].is_complete = false;
+            if let Some(slot) = self.landings[landing].waiting.clone() {
+                self.set(&slot, &slot.ty.constant(0));
+            }
+        }
+        let innermost = self.landings.len() - 1;
+        let any = self.narrow(&condition, innermost);
+        if !self.is_trivial(then) {
+            self.unless(&any, &self.landings[innermost].block.clone());
+        }
+        self.list(then);
+        if !otherwise.is_empty() {
+            self.jump(Point::After(key));
+            self.land();
+            self.list(otherwise);
+        }
+        self.land();
+    }
+
+    /// Whether a list is harmless without active lanes, and costs less than a branch that may be mispredicted.
+    fn is_trivial(&self, list: &[Statement]) -> bool {
+        let is_cheap = |value: Value| {
+            let op = self.function.nodes[value].op;
+            let is_slow =
+                matches!(op, Op::Unary(crate::ir::Unary::Sqrt, _) | Op::Binary(crate::ir::Binary::Divide, ..));
+            !is_slow
+        };
+        list.len() <= 6
+            && list.iter().all(|statement| match statement.kind {
+                StatementKind::Set { value, .. } => is_cheap(value),
+                StatementKind::Get { .. } => true,
+                _ => false,
+            })
+    }
+
+    /// Begins a loop's trips, and gives the block that starts one.
+    fn start_trips(&mut self, body: &[Statement], label: Label) -> String {
+        let suspends = |statement: &Statement| match statement.kind {
+            StatementKind::Loop { label, .. } => self.waiting.contains(&label),
+            _ => is_barrier(statement),
+        };
+        if !self.traits.is_gpu && (self.waiting.contains(&label) || contains(body, &suspends)) {
+            self.values.lose_registers();
+        }
+        let head = self.fresh("trip");
+        self.enter(&head);
+        self.open(Point::Repeat(label));
+        head
+    }
+
+    fn endless_loop(&mut self, label: Label, body: &[Statement]) {
+        self.open(Point::Exit(label));
+        let head = self.start_trips(body, label);
+        self.list(body);
+        self.land();
+        if self.waiting.contains(&label) {
+            self.unit.target.wait(self, Point::Repeat(label));
+        }
+        self.goto(&head);
+        let unreachable = self.fresh("dead");
+        self.start(&unreachable);
+        self.land();
+    }
+
+    fn count(&mut self, label: Label, index: Value, bounds: [Value; 3], unroll: Option<u32>, body: &[Statement]) {
+        let [first, last, step] = bounds;
+        let is_uniform = bounds.iter().all(|&bound| self.is_uniform(bound));
+        let form = if is_uniform { Self::value } else { Self::vector };
+        let shape = self.shapes.value(index);
+        let held = if shape.is_linear() { Self::value } else { Self::vector };
+        let counter = self.slot(self.shaped(self.type_of(index), shape));
+        let start = held(self, first);
+        self.set(&counter, &start);
+
+        let [low, high, stride] = bounds.map(|bound| form(self, bound));
+        let zero = stride.ty.constant(0);
+        let (rises, falls) = (self.compare("sgt", &stride, &zero), self.compare("slt", &stride, &zero));
+        let (upwards, downwards) = (self.compare("sle", &low, &high), self.compare("sge", &low, &high));
+        let downwards = self.op("and", &falls, &downwards);
+        let enters = self.select(&rises, &upwards, &downwards);
+        self.open(Point::Exit(label));
+        let depth = self.landings.len() - 1;
+        let exit = self.landings[depth].block.clone();
+        let enters = if is_uniform { enters } else { self.narrow(&enters, depth) };
+        self.unless(&enters, &exit);
+
+        self.counters.push(counter.clone());
+        let head = self.start_trips(body, label);
+        self.scoped(|emitter| {
+            let current = emitter.get(&counter);
+            emitter.bind(index, current);
+            emitter.list(body);
+        });
+        self.land();
+        self.counters.pop();
+
+        self.scoped(|emitter| {
+            let (current, increment) = (emitter.get(&counter), held(emitter, step));
+            // The sum wraps only after the last trip, unless it stands for lanes that have left.
+            let next = emitter.op(if is_uniform { "add nsw" } else { "add" }, &current, &increment);
+            emitter.set(&counter, &next);
+            let current = if is_uniform { current } else { emitter.spread(current, shape) };
+            let constant = if let Op::Constant(step) = emitter.function.nodes[step].op { Some(step) } else { None };
+            let [first, last, step] = [first, last, step].map(|bound| form(emitter, bound));
+            let more = emitter.has_next_trip(&current, [&first, &last, &step], constant);
+            let more = if is_uniform { more } else { emitter.narrow(&more, depth) };
+            let hint = unroll.map_or(String::new(), |factor| emitter.unroll_hint(factor));
+            perform!(emitter, "br {more}, label %{head}, label %{exit}{hint}");
+        });
+        let unreachable = self.fresh("dead");
+        self.start(&unreachable);
+        self.land();
+    }
+
+    fn has_next_trip(&mut self, index: &Reg, [first, last, step]: [&Reg; 3], constant_step: Option<i64>) -> Reg {
+        match constant_step {
+            Some(1) => self.compare("slt", index, last),
+            Some(-1) => self.compare("sgt", index, last),
+            // Comparing with the last index itself lets LLVM count the trips.
+            Some(stride) if stride != 0 && index.ty.lanes == 1 => {
+                let distance = if stride > 0 { self.op("sub", last, first) } else { self.op("sub", first, last) };
+                let excess = self.op_constant("urem", &distance, stride.wrapping_abs());
+                let last = self.op(if stride > 0 { "sub" } else { "add" }, last, &excess);
+                self.compare(if stride > 0 { "slt" } else { "sgt" }, index, &last)
+            }
+            _ => {
+                let rises = self.compare("sgt", step, &step.ty.constant(0));
+                let (ahead, behind) = (self.op("sub", last, index), self.op("sub", index, last));
+                let distance = self.select(&rises, &ahead, &behind);
+                let size = self.unary(crate::ir::Unary::Abs, step, step.ty.element);
+                self.compare("uge", &distance, &size)
+            }
+        }
+    }
+
+    fn unroll_hint(&self, factor: u32) -> String {
+        let property = match factor {
+            0 => "!{!\"llvm.loop.unroll.enable\"}".to_owned(),
+            1 => "!{!\"llvm.loop.unroll.disable\"}".to_owned(),
+            _ => format!("!{{!\"llvm.loop.unroll.count\", i32 {factor}}}"),
+        };
+        format!(", !llvm.loop {}", self.unit.loop_metadata(property))
+    }
+}

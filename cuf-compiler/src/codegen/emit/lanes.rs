@@ -1,0 +1,148 @@
+//! Masks, and moving values between lanes.
+
+use super::*;
+
+impl Emitter<'_> {
+    /// The type with one element for each lane.
+    pub fn wide(&self, element: Type) -> Ty {
+        Ty { element, lanes: self.gang.lanes }
+    }
+
+    /// The type that holds a value of this shape.
+    pub(super) fn shaped(&self, element: Type, shape: Shape) -> Ty {
+        if shape.is_linear() { element.into() } else { self.wide(element) }
+    }
+
+    /// The active lanes.
+    pub fn mask(&mut self) -> Reg {
+        match self.mask.clone() {
+            Some(mask) => self.get(&mask),
+            None => self.wide(Type::Bool).constant(1),
+        }
+    }
+
+    pub fn set_mask(&mut self, lanes: &Reg) {
+        if let Some(mask) = self.mask.clone() {
+            self.set(&mask, lanes);
+        }
+    }
+
+    /// The active lanes in which the condition holds.
+    pub fn active(&mut self, condition: &Reg) -> Reg {
+        let mask = self.mask();
+        self.op("and", &mask, condition)
+    }
+
+    /// The active lanes in which it does not.
+    pub(super) fn active_without(&mut self, condition: &Reg) -> Reg {
+        let opposite = self.op_constant("xor", condition, 1);
+        self.active(&opposite)
+    }
+
+    /// A mask as an `I32`.
+    pub fn bits(&mut self, mask: &Reg) -> Reg {
+        let lanes = mask.ty.lanes;
+        let packed = self.named(format!("bitcast {mask} to i{lanes}"));
+        if lanes == 32 {
+            Reg::new(Type::I32, packed)
+        } else {
+            define!(self, Type::I32, "zext i{lanes} {packed} to i32")
+        }
+    }
+
+    pub(super) fn any(&mut self, mask: &Reg) -> Reg {
+        if mask.ty.lanes == 1 { mask.clone() } else { self.call(Type::Bool, "vector.reduce.or", &[mask]) }
+    }
+
+    pub(super) fn none(&mut self, mask: &Reg) -> Reg {
+        let any = self.any(mask);
+        self.op_constant("xor", &any, 1)
+    }
+
+    /// The number of the first lane of a mask that has one.
+    pub(super) fn first_lane(&mut self, mask: &Reg) -> Reg {
+        let bits = self.bits(mask);
+        self.call(Type::I32, "cttz", &[&bits, &Reg::new(Type::Bool, "true")])
+    }
+
+    pub fn splat(&mut self, scalar: &Reg) -> Reg {
+        let ty = self.wide(scalar.ty.element);
+        if scalar.ty == ty {
+            scalar.clone()
+        } else if scalar.is_constant() {
+            Reg::new(ty, format!("splat ({scalar})"))
+        } else {
+            let first = define!(self, ty, "insertelement {ty} poison, {scalar}, i32 0");
+            define!(self, ty, "shufflevector {first}, {ty} poison, {} zeroinitializer", ty.of(Type::I32))
+        }
+    }
+
+    /// All the lanes of a value of this shape.
+    pub fn spread(&mut self, value: Reg, shape: Shape) -> Reg {
+        let all = self.splat(&value);
+        match shape {
+            Shape::Linear(stride) if stride != 0 => self.op("add", &all, &all.ty.ramp(stride)),
+            _ => all,
+        }
+    }
+
+    /// One lane of a vector, or a scalar as it is.
+    pub fn extract(&mut self, value: &Reg, lane: &Reg) -> Reg {
+        if value.ty.lanes == 1 {
+            value.clone()
+        } else {
+            define!(self, value.ty.element, "extractelement {value}, {lane}")
+        }
+    }
+
+    /// Writes a vector to the stack, where reading it lane by lane is cheap.
+    fn unpack(&mut self, vector: &Reg) -> Pointer {
+        let copy = self.allocate(vector.ty.bytes(), 64);
+        perform!(self, "store {vector}, {copy}, align 64");
+        copy
+    }
+
+    /// Runs scalar code for each active lane in turn, on that lane of the pointers and the operands.
+    pub(super) fn each_lane(
+        &mut self,
+        pointers: &Pointer,
+        operands: &[Reg],
+        result: Option<Type>,
+        body: impl FnOnce(&mut Self, &Pointer, &[Reg]) -> Option<Reg>,
+    ) -> Option<Reg> {
+        if self.gang.lanes == 1 {
+            return body(self, pointers, operands);
+        }
+        let addresses = Ty { element: Type::I64, lanes: pointers.lanes };
+        let addresses = define!(self, addresses, "ptrtoint {pointers} to {addresses}");
+        let mut copy = |value: &Reg| (value.clone(), (value.ty.lanes > 1).then(|| self.unpack(value)));
+        let inputs: Vec<_> = [&addresses].into_iter().chain(operands).map(&mut copy).collect();
+        let output = result.map(|ty| self.unpack(&self.wide(ty).constant(0)));
+        let (left, mask) = (self.lasting_slot(Type::I32), self.mask());
+        let bits = self.bits(&mask);
+        self.set(&left, &bits);
+
+        let [again, done] = ["lane", "lanes"].map(|hint| self.fresh(hint));
+        self.enter(&again);
+        let bits = self.get(&left);
+        let lane = self.call(Type::I32, "cttz", &[&bits, &Reg::new(Type::Bool, "true")]);
+        let mut read = |(value, copy): (Reg, Option<Pointer>)| {
+            let Some(copy) = copy else { return value };
+            let place = self.element(&copy, &lane, value.ty.element.bytes());
+            self.read(value.ty.element, &place, "")
+        };
+        let inputs: Vec<Reg> = inputs.into_iter().map(&mut read).collect();
+        let pointer = self.pointer_from(&inputs[0], pointers.space);
+        if let (Some(value), Some(output)) = (body(self, &pointer, &inputs[1..]), &output) {
+            let place = self.element(output, &lane, value.ty.bytes());
+            self.write(&value, &place, "");
+        }
+        let lower = self.op_constant("sub", &bits, 1);
+        let bits = self.op("and", &bits, &lower);
+        self.set(&left, &bits);
+        let more = self.compare("ne", &bits, &int(0));
+        self.branch(&more, &again, &done);
+        self.start(&done);
+        result.zip(output).map(|(ty, output)| self.read(self.wide(ty), &output, ""))
+    }
+}

@@ -1,0 +1,341 @@
+//! Addresses, loads and stores.
+//!
+//! The lanes' copies of a local region are interleaved element by element, so that the same element of all of them is
+//! one vector. Those of a raw region lie one after another.
+
+use super::*;
+use crate::ir::{Address, Memory, Region};
+
+/// How the addresses of the active lanes are related.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pattern {
+    Same,
+    Consecutive,
+    Scattered,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn pointer_from(&mut self, address: &Reg, space: u32) -> Pointer {
+        let pointer = Pointer { name: String::new(), space, lanes: address.ty.lanes };
+        Pointer { name: self.named(format!("inttoptr {address} to {}", pointer.ty())), ..pointer }
+    }
+
+    pub fn element(&mut self, start: &Pointer, index: &Reg, bytes: u64) -> Pointer {
+        let name = self.named(format!("getelementptr [{bytes} x i8], {start}, {index}"));
+        Pointer { name, space: start.space, lanes: start.lanes.max(index.ty.lanes) }
+    }
+
+    pub fn displace(&mut self, start: &Pointer, bytes: i64) -> Pointer {
+        if bytes == 0 { start.clone() } else { self.element(start, &long(bytes), 1) }
+    }
+
+    /// A plain load, with metadata in `suffix`.
+    pub fn read(&mut self, ty: impl Into<Ty>, pointer: &Pointer, suffix: &str) -> Reg {
+        let ty = ty.into();
+        define!(self, ty, "load {ty}, {pointer}, align {}{suffix}", ty.element.bytes())
+    }
+
+    pub fn write(&mut self, value: &Reg, pointer: &Pointer, suffix: &str) {
+        perform!(self, "store {value}, {pointer}, align {}{suffix}", value.ty.element.bytes());
+    }
+
+    /// The size and alignment of a local region, for the whole gang.
+    pub fn local_size(&self, region: &Region) -> Option<(u64, u64)> {
+        let Memory::Local { bytes, align } = region.memory else { return None };
+        let (lanes, align) = (u64::from(self.gang.lanes), u64::from(align.max(1)));
+        Some((u64::from(bytes).next_multiple_of(align) * lanes, (align * lanes).min(64).max(align)))
+    }
+
+    pub(super) fn region(&self, address: &Address) -> &'a Region {
+        &self.function.regions[address.region]
+    }
+
+    /// The metadata that keeps accesses to different regions apart. Unlike `noalias`, it lets barriers order them.
+    pub(super) fn tag(&self, address: &Address) -> String {
+        let symbol = &self.function.symbol;
+        match self.region(address).memory {
+            Memory::Pointer(_) => String::new(),
+            Memory::Constants | Memory::Table(_) => format!(", !invariant.load {}", unit::EMPTY),
+            Memory::Global(parameter) => self.unit.alias_tag(&format!("{symbol} parameter {parameter}")),
+            _ => self.unit.alias_tag(&format!("{symbol} {}", address.region.index())),
+        }
+    }
+
+    /// The values that an address is a sum of, with the bytes that each counts.
+    fn terms(&self, address: &Address) -> Vec<(Value, u64)> {
+        let pointer =
+            if let Memory::Pointer(pointer) = self.region(address).memory { Some((pointer, 1)) } else { None };
+        pointer.into_iter().chain(address.terms.iter().copied()).collect()
+    }
+
+    /// The address, given a scalar or a vector for each of its [`Self::terms`]. In a local region it is lane 0's.
+    fn sum(&mut self, address: &Address, mut terms: Vec<(Reg, u64)>) -> Pointer {
+        let region = self.region(address);
+        let is_local = matches!(region.memory, Memory::Local { .. });
+        let spacing = if is_local && !region.is_raw { u64::from(self.gang.lanes) } else { 1 };
+        let mut pointer = match self.regions[address.region.index()].clone() {
+            Some(start) => start,
+            None => self.pointer_from(&terms.remove(0).0, 0),
+        };
+        // Vectors come last, where a gather can take them as its indices.
+        let (scalars, vectors): (Vec<_>, Vec<_>) = terms.into_iter().partition(|term| term.0.ty.lanes == 1);
+        for (index, bytes) in scalars {
+            pointer = self.element(&pointer, &index, bytes * spacing);
+        }
+        pointer = self.displace(&pointer, address.displacement.wrapping_mul(spacing as i64));
+        for (index, bytes) in vectors {
+            pointer = self.element(&pointer, &index, bytes * spacing);
+        }
+        pointer
+    }
+
+    /// Lane 0's address, where every term is linear.
+    fn first_address(&mut self, address: &Address) -> Pointer {
+        let terms = self.terms(address).into_iter().map(|(index, bytes)| (self.value(index), bytes)).collect();
+        self.sum(address, terms)
+    }
+
+    /// Each lane's address for an access of this size, or one pointer if they are all the same.
+    pub(super) fn addresses(&mut self, address: &Address, bytes: u64) -> Pointer {
+        let terms =
+            self.terms(address).into_iter().map(|(index, bytes)| (self.lanes_if_varying(index), bytes)).collect();
+        let (pointer, region) = (self.sum(address, terms), self.region(address));
+        match self.local_size(region) {
+            Some((size, _)) if self.gang.lanes > 1 => {
+                let distance = if region.is_raw { size / u64::from(self.gang.lanes) } else { bytes };
+                self.element(&pointer, &self.wide(Type::I32).ramp(distance as i64), 1)
+            }
+            _ => pointer,
+        }
+    }
+
+    pub(super) fn address_of(&mut self, address: &Address) -> Reg {
+        let mut pointer = self.addresses(address, 0);
+        if pointer.space != 0 {
+            pointer = Pointer::new(0, self.named(format!("addrspacecast {pointer} to ptr")));
+        }
+        let ty = Ty { element: Type::I64, lanes: pointer.lanes };
+        define!(self, ty, "ptrtoint {pointer} to {ty}")
+    }
+
+    /// The pattern that an access has, and whether that is certain.
+    fn pattern(&self, address: &Address, bytes: u64) -> (Pattern, bool) {
+        let (region, terms) = (self.region(address), self.terms(address));
+        let is_uniform = terms.iter().all(|term| self.is_uniform(term.0));
+        let stride = terms.iter().try_fold(0i64, |sum, &(index, bytes)| {
+            self.shapes.value(index).stride()?.checked_mul(bytes.try_into().ok()?)?.checked_add(sum)
+        });
+        let is_local = matches!(region.memory, Memory::Local { .. }) && self.gang.lanes > 1;
+        let pattern = match stride {
+            Some(0)
+                if is_local
+                    && !region.is_raw
+                    && terms.iter().all(|term| self.shapes.value(term.0).stride() == Some(0)) =>
+            {
+                Pattern::Consecutive
+            }
+            _ if is_local => Pattern::Scattered,
+            Some(0) => Pattern::Same,
+            Some(stride) if stride == bytes as i64 => Pattern::Consecutive,
+            _ => Pattern::Scattered,
+        };
+        // A term that falls may have wrapped in a lane 0 that is not active.
+        let rises = |term: &(Value, u64)| matches!(self.shapes.value(term.0), Shape::Linear(0..));
+        (pattern, is_uniform || pattern == Pattern::Scattered || terms.iter().all(rises))
+    }
+
+    /// Lane 0's address, and whether the active lanes really differ from it by the likely strides.
+    fn guess(&mut self, address: &Address) -> (Pointer, Reg) {
+        let (mut terms, mut conditions) = (Vec::new(), Vec::new());
+        for (index, bytes) in self.terms(address) {
+            let stride = self.shapes.value(index).stride().unwrap_or(0);
+            let mut needs = Vec::new();
+            let first = if let Some((first, _)) = self.first_and_stride(index, &mut needs) {
+                conditions.append(&mut needs);
+                first
+            } else {
+                let lanes = self.vector(index);
+                let first = self.extract(&lanes, &int(0));
+                let expected = self.spread(first.clone(), Shape::Linear(stride));
+                let agrees = self.compare("eq", &lanes, &expected);
+                let differing = self.active_without(&agrees);
+                conditions.push(self.none(&differing));
+                first
+            };
+            if stride < 0 {
+                let lowest = first.ty.constant(-(1 << 30));
+                conditions.push(self.compare("sge", &first, &lowest));
+            }
+            terms.push((first, bytes));
+        }
+        let agrees = conditions.into_iter().reduce(|a, b| self.op("and", &a, &b));
+        (self.sum(address, terms), agrees.unwrap_or(Ty::from(Type::Bool).constant(1)))
+    }
+
+    /// Makes an access in the cheapest way that fits. `access` gives a vector, or nothing, unless the pattern is certain.
+    fn access(
+        &mut self,
+        address: &Address,
+        bytes: u64,
+        access: impl Fn(&mut Self, Pattern, &Pointer) -> Option<Reg>,
+    ) -> Option<Reg> {
+        let scattered = |emitter: &mut Self| {
+            let pointers = emitter.addresses(address, bytes);
+            access(emitter, Pattern::Scattered, &pointers)
+        };
+        match self.pattern(address, bytes) {
+            (Pattern::Scattered, _) => scattered(self),
+            (pattern, true) => {
+                let pointer = self.first_address(address);
+                access(self, pattern, &pointer)
+            }
+            (pattern, false) => {
+                let (pointer, agrees) = self.guess(address);
+                self.either(&agrees, |emitter| access(emitter, pattern, &pointer), scattered)
+            }
+        }
+    }
+
+    /// Runs one of two pieces of code, and gives its vector if it has one.
+    fn either(
+        &mut self,
+        condition: &Reg,
+        then: impl FnOnce(&mut Self) -> Option<Reg>,
+        otherwise: impl FnOnce(&mut Self) -> Option<Reg>,
+    ) -> Option<Reg> {
+        let [second, end] = ["slow", "met"].map(|hint| self.fresh(hint));
+        self.unless(condition, &second);
+        let slot = self.scoped(then).map(|result| {
+            let result = self.splat(&result);
+            let slot = self.lasting_slot(result.ty);
+            self.set(&slot, &result);
+            slot
+        });
+        self.goto(&end);
+        self.start(&second);
+        if let (Some(result), Some(slot)) = (self.scoped(otherwise), &slot) {
+            self.set(slot, &result);
+        }
+        self.enter(&end);
+        slot.map(|slot| self.get(&slot))
+    }
+
+    /// Runs the plain form of an access if every lane is active and masks are slow, and else the masked one.
+    fn masked(
+        &mut self,
+        masks_are_fast: bool,
+        plain: impl FnOnce(&mut Self) -> Option<Reg>,
+        masked: impl FnOnce(&mut Self, &Reg) -> Option<Reg>,
+    ) -> Option<Reg> {
+        let mask = self.mask();
+        if masks_are_fast {
+            return masked(self, &mask);
+        }
+        let is_full = self.call(Type::Bool, "vector.reduce.and", &[&mask]);
+        self.either(&is_full, plain, |emitter| masked(emitter, &mask))
+    }
+
+    /// Whether no other thread of the processor touches the region, and its neighbours may be read too.
+    pub(super) fn is_owned(&self, address: &Address) -> bool {
+        let is_shared = matches!(self.region(address).memory, Memory::Shared { .. } | Memory::DynamicShared);
+        is_shared && !self.traits.is_gpu || matches!(self.region(address).memory, Memory::Local { .. })
+    }
+
+    pub(super) fn load(&mut self, result: Value, address: &Address, is_volatile: bool) -> Reg {
+        let (element, shape) = (self.type_of(result), self.shapes.value(result));
+        let (ty, bytes, tag) = (self.wide(element), element.bytes(), self.tag(address));
+        // Intrinsics take alias tags, but no other metadata of a load.
+        let call_tag = if tag.contains("tbaa") { tag.as_str() } else { "" };
+        let is_owned = self.is_owned(address);
+        let value = if is_volatile && !is_owned {
+            let pointers = self.addresses(address, bytes);
+            let load = |emitter: &mut Self, pointer: &Pointer, _: &[Reg]| {
+                Some(define!(emitter, element, "load volatile {}, {pointer}, align {bytes}", Ty::from(element)))
+            };
+            if pointers.lanes == 1 {
+                load(self, &pointers, &[])
+            } else {
+                self.each_lane(&pointers, &[], Some(element), load)
+            }
+        } else {
+            self.access(address, bytes, |emitter, pattern, pointer| {
+                let masked = |emitter: &mut Self, mask: &Reg, intrinsic: &str| {
+                    let arguments =
+                        format!("{} align {bytes} {}, {mask}, {ty} zeroinitializer", pointer.ty(), pointer.name);
+                    Some(define!(emitter, ty, "call {ty} @llvm.masked.{intrinsic}({arguments}){call_tag}"))
+                };
+                match pattern {
+                    _ if pattern == Pattern::Same || shape.is_linear() => Some(emitter.read(element, pointer, &tag)),
+                    Pattern::Consecutive if is_owned => Some(emitter.read(ty, pointer, &tag)),
+                    Pattern::Consecutive => emitter.masked(
+                        emitter.traits.has_masked_loads,
+                        |emitter| Some(emitter.read(ty, pointer, &tag)),
+                        |emitter, mask| masked(emitter, mask, "load"),
+                    ),
+                    _ => {
+                        let mask = emitter.mask();
+                        masked(emitter, &mask, "gather")
+                    }
+                }
+            })
+        };
+        let mut value = value.unwrap_or(ty.constant(0));
+        // LLVM takes memory that nothing wrote, or that threads race for, as a new value at each use.
+        let memory = self.region(address).memory;
+        let may_be_unwritten = matches!(memory, Memory::Local { .. } | Memory::Pointer(_))
+            || self.traits.is_gpu && matches!(memory, Memory::Shared { .. });
+        if may_be_unwritten || element.is_integer() && self.region(address).is_written {
+            value = define!(self, value.ty, "freeze {value}");
+        }
+        if shape.is_linear() { value } else { self.splat(&value) }
+    }
+
+    pub(super) fn store(&mut self, address: &Address, value: Value, is_volatile: bool) {
+        let (bytes, tag) = (self.type_of(value).bytes(), self.tag(address));
+        let value = self.lanes_if_varying(value);
+        if is_volatile && !self.is_owned(address) {
+            let pointers = self.addresses(address, bytes);
+            self.each_lane(&pointers, &[value], None, |emitter, pointer, value| {
+                perform!(emitter, "store volatile {}, {pointer}, align {bytes}", value[0]);
+                None
+            });
+            return;
+        }
+        let is_local = matches!(self.region(address).memory, Memory::Local { .. });
+        self.access(address, bytes, |emitter, pattern, pointer| {
+            if pattern == Pattern::Same {
+                let mask = emitter.mask();
+                let lane = if value.ty.lanes > 1 { emitter.first_lane(&mask) } else { int(0) };
+                let value = emitter.extract(&value, &lane);
+                emitter.write(&value, pointer, &tag);
+                return None;
+            }
+            let value = emitter.splat(&value);
+            let masked = |emitter: &mut Self, mask: &Reg, intrinsic: &str| {
+                let place = format!("{} align {bytes} {}", pointer.ty(), pointer.name);
+                perform!(emitter, "call void @llvm.masked.{intrinsic}({value}, {place}, {mask}){tag}");
+                None
+            };
+            let plain = |emitter: &mut Self, value: &Reg| {
+                emitter.write(value, pointer, &tag);
+                None
+            };
+            let mask = emitter.mask();
+            match pattern {
+                Pattern::Consecutive if is_local && emitter.parked().next().is_none() => plain(emitter, &value),
+                // This form lets LLVM keep the element in a register.
+                Pattern::Consecutive if is_local => {
+                    let old = emitter.read(value.ty, pointer, &tag);
+                    let blend = emitter.select(&mask, &value, &old);
+                    plain(emitter, &blend)
+                }
+                Pattern::Consecutive => emitter.masked(
+                    emitter.traits.has_masked_stores,
+                    |emitter| plain(emitter, &value),
+                    |emitter, mask| masked(emitter, mask, "store"),
+                ),
+                _ => masked(emitter, &mask, "scatter"),
+            }
+        });
+    }
+}

@@ -1,0 +1,258 @@
+//! The one emitter from the IR to LLVM text. It writes the code of a [`Gang`]: one thread on a GPU, and as many as a
+//! vector has lanes on a CPU. A [`Target`] wraps that code in a kernel, and supplies what differs between machines.
+//!
+//! A value whose [`Shape`] is linear is one scalar, and any other is a vector. Code runs only while some lane is active,
+//! so whatever is uniform, loads and checks included, is done once and without a mask.
+
+mod arithmetic;
+mod atomic;
+mod control;
+mod guard;
+mod lanes;
+mod memory;
+mod text;
+mod unit;
+mod value;
+
+use std::collections::{HashMap, HashSet};
+
+pub use text::{Pointer, Reg, Slot, Ty, int, join, long, quoted};
+pub(super) use text::{define, perform};
+pub use unit::{Program, Unit};
+
+use super::analysis::{Gang, Liveness, Point, Shape, Shapes};
+use crate::ir::{Approximation, Function, Index, Label, Statement, Type, Value};
+
+/// What differs between machines.
+pub trait Target {
+    fn traits(&self) -> Traits;
+
+    /// In the form that its shape asks for.
+    fn index(&self, emitter: &mut Emitter, index: Index, axis: u8) -> Reg;
+
+    /// A barrier, fence, warp operation or clock, and its result.
+    fn special(&self, emitter: &mut Emitter, statement: &Statement) -> Option<Reg>;
+
+    /// Runs between the trips of one of [`Emitter::waiting`].
+    fn wait(&self, emitter: &mut Emitter, repeat: Point);
+
+    fn real_to_integer(&self, emitter: &mut Emitter, real: &Reg, to: Type) -> Reg;
+
+    fn approximate(&self, emitter: &mut Emitter, function: Approximation, x: &Reg) -> Reg;
+}
+
+#[derive(Clone, Copy)]
+pub struct Traits {
+    /// If not, one processor thread runs a whole block, and barriers suspend gangs.
+    pub is_gpu: bool,
+    /// The address space of device memory.
+    pub global_space: u32,
+    /// The `syncscope` clause of an atomic.
+    pub atomic_scope: &'static str,
+    /// Whether a masked load or store is fast enough to use when every lane is active.
+    pub has_masked_loads: bool,
+    pub has_masked_stores: bool,
+    /// The attributes of every function.
+    pub attributes: &'static str,
+}
+
+/// Hands out the bytes of a piece of memory.
+#[derive(Default)]
+pub struct Layout {
+    pub bytes: u64,
+}
+
+impl Layout {
+    pub fn reserve(&mut self, bytes: u64, align: u64) -> u64 {
+        let offset = self.bytes.next_multiple_of(align.max(1));
+        self.bytes = offset + bytes;
+        offset
+    }
+}
+
+/// Writes one function.
+pub struct Emitter<'a> {
+    pub unit: &'a Unit<'a>,
+    pub function: &'a Function,
+    pub gang: Gang,
+    pub shapes: Shapes,
+    /// The target sets these three before it asks for the body.
+    pub parameters: Vec<Reg>,
+    /// Where each region starts, other than a [`crate::ir::Memory::Pointer`].
+    pub regions: Vec<Option<Pointer>>,
+    /// The loops that call [`Target::wait`].
+    pub waiting: HashSet<Label>,
+    /// The memory at `%frame`, which keeps a gang's state while it is suspended.
+    pub frame: Layout,
+    /// The blocks at which a gang can resume, with the numbers that the target knows them by.
+    pub resumptions: Vec<(i64, String)>,
+
+    traits: Traits,
+    liveness: &'a Liveness,
+    needed: &'a [bool],
+    lines: Vec<String>,
+    allocations: String,
+    names: u32,
+    /// The debug location to append to each instruction.
+    location: String,
+    /// The slots that are zero when a gang starts or resumes.
+    slots: Vec<Slot>,
+    variables: Vec<Option<Slot>>,
+    frame_offsets: HashMap<String, u64>,
+    mask: Option<Slot>,
+    values: value::Cache,
+    landings: Vec<control::Landing>,
+    /// The indices of the enclosing `Count`s.
+    counters: Vec<Slot>,
+    fault: Option<guard::Fault>,
+}
+
+impl<'a> Emitter<'a> {
+    fn new(unit: &'a Unit<'a>, prepared: &'a unit::Prepared, gang: Gang, parameters: Shape) -> Self {
+        let function = &prepared.function;
+        let mut emitter = Self {
+            unit,
+            function,
+            gang,
+            shapes: Shapes::of(function, &prepared.liveness, gang, parameters),
+            parameters: Vec::new(),
+            regions: Vec::new(),
+            waiting: HashSet::new(),
+            frame: Layout::default(),
+            resumptions: Vec::new(),
+            traits: unit.target.traits(),
+            liveness: &prepared.liveness,
+            needed: &prepared.needed,
+            lines: Vec::new(),
+            allocations: String::new(),
+            names: 0,
+            location: String::new(),
+            slots: Vec::new(),
+            variables: vec![None; function.variables.len()],
+            frame_offsets: HashMap::new(),
+            mask: None,
+            values: value::Cache::new(function),
+            landings: Vec::new(),
+            counters: Vec::new(),
+            fault: None,
+        };
+        emitter.mask = (gang.lanes > 1).then(|| emitter.slot(emitter.wide(Type::Bool)));
+        emitter
+    }
+
+    pub fn liveness(&self) -> &'a Liveness {
+        self.liveness
+    }
+
+    pub fn type_of(&self, value: Value) -> Type {
+        self.function.nodes[value].ty
+    }
+
+    /// A name for a block. With `%` before it, it names a value.
+    pub fn fresh(&mut self, hint: &str) -> String {
+        self.names += 1;
+        format!("{hint}.{}", self.names)
+    }
+
+    pub fn instruction(&mut self, mut text: String) {
+        text.push_str(&self.location);
+        self.lines.push(text);
+    }
+
+    /// Adds an instruction, and gives the name of its result.
+    pub fn named(&mut self, text: String) -> String {
+        self.names += 1;
+        let name = format!("%v{}", self.names);
+        self.lines.push(format!("{name} = {text}{}", self.location));
+        name
+    }
+
+    pub fn call(&mut self, result: impl Into<Ty>, intrinsic: &str, arguments: &[&Reg]) -> Reg {
+        let result = result.into();
+        define!(self, result, "call {result} @llvm.{intrinsic}({})", join(arguments))
+    }
+
+    pub fn start(&mut self, block: &str) {
+        self.lines.push(format!("{block}:"));
+    }
+
+    pub fn goto(&mut self, block: &str) {
+        perform!(self, "br label %{block}");
+    }
+
+    /// Ends the current block by falling into this one.
+    pub fn enter(&mut self, block: &str) {
+        self.goto(block);
+        self.start(block);
+    }
+
+    pub fn branch(&mut self, condition: &Reg, then: &str, otherwise: &str) {
+        perform!(self, "br {condition}, label %{then}, label %{otherwise}");
+    }
+
+    /// Goes on if the condition holds, and otherwise to the block.
+    pub fn unless(&mut self, condition: &Reg, otherwise: &str) {
+        let next = self.fresh("next");
+        self.branch(condition, &next, otherwise);
+        self.start(&next);
+    }
+
+    /// Goes to the block if the condition holds, which it nearly always does, and otherwise goes on.
+    pub fn usually(&mut self, condition: &Reg, then: &str) {
+        let rare = self.fresh("rare");
+        perform!(self, "br {condition}, label %{then}, label %{rare}, !prof {}", unit::LIKELY);
+        self.start(&rare);
+    }
+
+    /// Bytes on the stack.
+    pub fn allocate(&mut self, bytes: u64, align: u64) -> Pointer {
+        let name = format!("%{}", self.fresh("stack"));
+        self.allocations += &format!("{name} = alloca [{bytes} x i8], align {align}\n");
+        Pointer::new(0, name)
+    }
+
+    /// A slot that keeps its value from gang to gang.
+    pub fn lasting_slot(&mut self, ty: impl Into<Ty>) -> Slot {
+        let (ty, name) = (ty.into(), format!("%{}", self.fresh("slot")));
+        self.allocations += &format!("{name} = alloca {ty}\n");
+        Slot { ty, name }
+    }
+
+    /// A slot that is zero when the gang starts or resumes.
+    pub fn slot(&mut self, ty: impl Into<Ty>) -> Slot {
+        let slot = self.lasting_slot(ty);
+        self.slots.push(slot.clone());
+        slot
+    }
+
+    pub fn get(&mut self, slot: &Slot) -> Reg {
+        define!(self, slot.ty, "load {}, ptr {}", slot.ty, slot.name)
+    }
+
+    pub fn set(&mut self, slot: &Slot, value: &Reg) {
+        perform!(self, "store {value}, ptr {}", slot.name);
+    }
+
+    /// Keeps a place for text that depends on what comes later.
+    pub fn hole(&mut self) -> usize {
+        self.lines.push(String::new());
+        self.lines.len() - 1
+    }
+
+    pub fn fill(&mut self, hole: usize, write: impl FnOnce(&mut Self)) {
+        let mark = self.lines.len();
+        write(self);
+        self.lines[hole] = self.lines.split_off(mark).join("\n");
+    }
+
+    pub fn clear_slots(&mut self) {
+        for slot in self.slots.clone() {
+            self.set(&slot, &Reg::new(slot.ty, "zeroinitializer"));
+        }
+    }
+
+    /// Adds the finished function to the unit.
+    pub fn finish(self, header: &str) {
+        self.unit.add(&format!("define {header} {{\nentry:\n{}{}\n}}", self.allocations, self.lines.join("\n")));
+    }
+}

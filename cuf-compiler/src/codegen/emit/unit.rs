@@ -1,0 +1,220 @@
+//! One LLVM module under construction.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+
+use super::*;
+use crate::arena::Id;
+use crate::codegen::analysis::needed_values;
+use crate::codegen::simplify::simplify;
+use crate::ir::{self, FunctionKind, Memory, Table};
+use crate::source::{Sources, Span};
+
+pub(super) const LIKELY: &str = "!0";
+pub(super) const EMPTY: &str = "!1";
+
+/// A function as the emitter takes it.
+pub struct Prepared {
+    pub function: Function,
+    pub liveness: Liveness,
+    pub needed: Vec<bool>,
+}
+
+/// What all the units of a library share.
+pub struct Program<'a> {
+    pub module: &'a ir::Module,
+    pub sources: &'a Sources,
+    pub functions: Vec<Prepared>,
+    pub kernels: Vec<Id<Function>>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(module: &'a ir::Module, sources: &'a Sources) -> Self {
+        let prepare = |(_, function)| {
+            let function = simplify(function);
+            let liveness = Liveness::of(&function);
+            Prepared { needed: needed_values(&function, &liveness), liveness, function }
+        };
+        let kernels =
+            module.functions.iter().filter(|(_, function)| matches!(function.kind, FunctionKind::Kernel { .. }));
+        let kernels = kernels.map(|(id, _)| id).collect();
+        Self { module, sources, functions: module.functions.iter().map(prepare).collect(), kernels }
+    }
+
+    pub fn function(&self, id: Id<Function>) -> &Function {
+        &self.functions[id.index()].function
+    }
+}
+
+pub struct Unit<'a> {
+    pub program: &'a Program<'a>,
+    pub target: &'a dyn Target,
+    /// Tells this unit's copies of pure functions from those of other units.
+    number: usize,
+    contents: RefCell<Contents>,
+}
+
+#[derive(Default)]
+struct Contents {
+    text: String,
+    metadata: HashMap<String, usize>,
+    /// The pure functions that are called, each with its lanes.
+    callees: Vec<(Id<Function>, u32)>,
+    tables: BTreeSet<Id<Table>>,
+    /// The compile unit, and the kernel that is being written, if there is line information.
+    debug: Option<(String, String)>,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(program: &'a Program<'a>, target: &'a dyn Target, number: usize) -> Self {
+        let unit = Self { program, target, number, contents: RefCell::default() };
+        unit.metadata("!{!\"branch_weights\", i32 100000, i32 1}".into());
+        unit.metadata("!{}".into());
+        unit
+    }
+
+    pub fn add(&self, definition: &str) {
+        self.contents.borrow_mut().text.extend([definition, "\n\n"]);
+    }
+
+    /// Names a node, which is shared if it is there already.
+    pub fn metadata(&self, node: String) -> String {
+        let metadata = &mut self.contents.borrow_mut().metadata;
+        let next = metadata.len();
+        format!("!{}", metadata.entry(node).or_insert(next))
+    }
+
+    /// Names a new node that refers to itself first.
+    pub(super) fn loop_metadata(&self, property: String) -> String {
+        let next = self.contents.borrow().metadata.len();
+        self.metadata(format!("distinct !{{!{next}, {property}}}"))
+    }
+
+    /// The suffix of an access that overlaps none with another name.
+    pub fn alias_tag(&self, name: &str) -> String {
+        let class = self.metadata(format!("!{{!{}, !{{!\"cuf\"}}, i64 0}}", quoted(name.as_bytes())));
+        format!(", !tbaa {}", self.metadata(format!("!{{{class}, {class}, i64 0}}")))
+    }
+
+    pub fn kernel(&'a self, id: Id<Function>, gang: Gang) -> Emitter<'a> {
+        Emitter::new(self, &self.program.functions[id.index()], gang, Shape::UNIFORM)
+    }
+
+    fn file(&self, span: Span) -> String {
+        let path = self.program.sources.path(span.file()).display().to_string();
+        self.metadata(format!("!DIFile(filename: {}, directory: \"\")", quoted(path.as_bytes())))
+    }
+
+    /// Gives the next kernel line information, and names the node for its header.
+    pub fn describe(&self, kernel: &Function) -> String {
+        if kernel.span == Span::default() {
+            return String::new();
+        }
+        let file = self.file(kernel.span);
+        let known = self.contents.borrow().debug.clone();
+        let unit = known.map(|(unit, _)| unit).unwrap_or_else(|| {
+            let kind = "isOptimized: true, emissionKind: DebugDirectivesOnly";
+            self.metadata(format!("distinct !DICompileUnit(language: DW_LANG_Fortran08, file: {file}, {kind})"))
+        });
+        let (name, line) = (quoted(kernel.symbol.as_bytes()), self.program.sources.line(kernel.span));
+        let scope = self.metadata(format!(
+            "distinct !DISubprogram(name: {name}, file: {file}, line: {line}, scopeLine: {line}, \
+             type: !DISubroutineType(types: {EMPTY}), spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: {unit})"
+        ));
+        self.contents.borrow_mut().debug = Some((unit, scope.clone()));
+        format!("!dbg {scope}")
+    }
+
+    /// The suffix of an instruction of the current kernel.
+    pub(super) fn location(&self, span: Span) -> String {
+        let debug = self.contents.borrow().debug.clone();
+        let Some((_, kernel)) = debug.filter(|_| span != Span::default()) else { return String::new() };
+        let file = self.file(span);
+        let scope = self.metadata(format!("!DILexicalBlockFile(scope: {kernel}, file: {file}, discriminator: 0)"));
+        let line = self.program.sources.line(span);
+        format!(", !dbg {}", self.metadata(format!("!DILocation(line: {line}, scope: {scope})")))
+    }
+
+    pub fn table_symbol(id: Id<Table>) -> String {
+        format!("cuf$table${}", id.index())
+    }
+
+    pub fn table(&self, id: Id<Table>) -> Pointer {
+        self.contents.borrow_mut().tables.insert(id);
+        Pointer::new(self.target.traits().global_space, format!("@{}", Self::table_symbol(id)))
+    }
+
+    /// The name of a pure function. With several lanes, all its parameters are vectors, and a mask comes last.
+    pub(super) fn callee(&self, id: Id<Function>, lanes: u32) -> String {
+        let callees = &mut self.contents.borrow_mut().callees;
+        if !callees.contains(&(id, lanes)) {
+            callees.push((id, lanes));
+        }
+        format!("@{}${}${lanes}", self.program.function(id).symbol, self.number)
+    }
+
+    fn pure_function(&'a self, id: Id<Function>, lanes: u32) {
+        let prepared = &self.program.functions[id.index()];
+        let mut emitter = Emitter::new(self, prepared, Gang { lanes, spans_rows: false }, Shape::Scattered);
+        let function = emitter.function;
+        let parameter =
+            |(n, parameter): (usize, &ir::Parameter)| Reg::new(emitter.wide(parameter.ty), format!("%p{n}"));
+        let mut parameters: Vec<Reg> = function.parameters.iter().enumerate().map(parameter).collect();
+        emitter.parameters = parameters.clone();
+        for (_, region) in function.regions.iter() {
+            let start = match region.memory {
+                Memory::Table(table) => Some(self.table(table)),
+                _ => emitter.local_size(region).map(|(bytes, align)| emitter.allocate(bytes, align)),
+            };
+            emitter.regions.push(start);
+        }
+        let prologue = emitter.hole();
+        if lanes > 1 {
+            parameters.push(Reg::new(emitter.wide(Type::Bool), "%active"));
+            emitter.set_mask(&parameters[parameters.len() - 1]);
+        }
+        emitter.body("end");
+
+        emitter.start("end");
+        let ty = format!("{{ {} }}", join(function.results.iter().map(|&id| emitter.wide(function.variables[id].0))));
+        let mut results = "zeroinitializer".to_owned();
+        for (n, &variable) in function.results.iter().enumerate() {
+            let slot = emitter.variable(variable);
+            let value = emitter.get(&slot);
+            let value = emitter.spread(value, emitter.shapes.variable(variable));
+            results = emitter.named(format!("insertvalue {ty} {results}, {value}, {n}"));
+        }
+        perform!(emitter, "ret {ty} {results}");
+        emitter.fill(prologue, Emitter::clear_slots);
+        let hint =
+            if matches!(function.kind, FunctionKind::Pure { is_noinline: true }) { "noinline" } else { "alwaysinline" };
+        emitter.finish(&format!("internal {ty} {}({}) #0 {hint}", self.callee(id, lanes), join(parameters)));
+    }
+
+    /// The module's text, and the tables that it declares with this linkage.
+    pub fn finish(&'a self, table_linkage: &str) -> (String, BTreeSet<Id<Table>>) {
+        let debug = self.contents.borrow_mut().debug.take();
+        for done in 0.. {
+            let Some((id, lanes)) = self.contents.borrow().callees.get(done).copied() else { break };
+            self.pure_function(id, lanes);
+        }
+        let traits = self.target.traits();
+        if let Some((unit, _)) = debug {
+            let version = self.metadata("!{i32 2, !\"Debug Info Version\", i32 3}".into());
+            self.add(&format!("!llvm.dbg.cu = !{{{unit}}}\n!llvm.module.flags = !{{{version}}}"));
+        }
+        let Contents { mut text, metadata, tables, .. } = self.contents.take();
+        for &id in &tables {
+            let (symbol, bytes) = (Self::table_symbol(id), &self.program.module.tables[id].0);
+            let (space, length, bytes) = (traits.global_space, bytes.len(), quoted(bytes));
+            text += &format!(
+                "@{symbol} = {table_linkage} addrspace({space}) constant [{length} x i8] c{bytes}, align 16\n"
+            );
+        }
+        text += &format!("attributes #0 = {{ nounwind {} }}\n", traits.attributes);
+        let mut metadata: Vec<_> = metadata.into_iter().map(|(node, number)| (number, node)).collect();
+        metadata.sort();
+        text.extend(metadata.iter().map(|(number, node)| format!("!{number} = {node}\n")));
+        (text, tables)
+    }
+}

@@ -1,0 +1,66 @@
+//! Joins separately compiled pieces of PTX into one module.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use cuf_abi::CONSTANTS_SYMBOL;
+
+use super::needs::Needs;
+use crate::arena::Id;
+use crate::codegen::emit::{Unit, join};
+use crate::ir::{Module, Table};
+
+pub struct Piece {
+    pub needs: Needs,
+    pub text: String,
+    pub kernels: Range<usize>,
+    pub tables: BTreeSet<Id<Table>>,
+}
+
+pub fn link(module: &Module, Needs { sm, version }: Needs, pieces: &[&Piece]) -> String {
+    let mut text = format!(".version {}.{}\n.target sm_{sm}\n.address_size 64\n\n", version / 10, version % 10);
+    if module.constant_bytes > 0 {
+        text += &format!(".visible .const .align 16 .b8 {CONSTANTS_SYMBOL}[{}];\n", module.constant_bytes);
+    }
+    for id in pieces.iter().flat_map(|piece| &piece.tables).copied().collect::<BTreeSet<_>>() {
+        let bytes: &[u8] = if module.tables[id].0.is_empty() { &[0] } else { &module.tables[id].0 };
+        text += &format!(".global .align 16 .b8 {}[{}] = {{{}}};\n", Unit::table_symbol(id), bytes.len(), join(bytes));
+    }
+    let mut files = Vec::new();
+    for piece in pieces {
+        append(&piece.text, &mut files, &mut text);
+    }
+    text.extend(files.iter().enumerate().map(|(n, path)| format!(".file {} {path}\n", n + 1)));
+    text
+}
+
+/// The first word of a line, and the rest.
+fn split(line: &str) -> (&str, &str) {
+    let (first, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
+    (first, rest.trim_start())
+}
+
+/// Copies a piece's functions, with its files numbered as in the whole module.
+fn append<'a>(piece: &'a str, files: &mut Vec<&'a str>, text: &mut String) {
+    let mut numbers = HashMap::new();
+    for (number, path) in piece.lines().map(split).filter(|line| line.0 == ".file").map(|line| split(line.1)) {
+        if !files.contains(&path) {
+            files.push(path);
+        }
+        numbers.insert(number, files.iter().take_while(|&&known| known != path).count() + 1);
+    }
+    for line in piece.lines() {
+        let code = line.split_once("//").map_or(line, |(code, _)| code).trim_end();
+        match split(code) {
+            (".section", _) => break,
+            ("" | ".version" | ".target" | ".address_size" | ".file", _) => {}
+            (".extern", rest) if rest.starts_with(".const") || rest.starts_with(".global") => {}
+            (".loc", rest) => {
+                let (file, rest) = split(rest);
+                *text += &format!("\t.loc\t{} {} 0\n", numbers.get(file).unwrap_or(&1), split(rest).0);
+            }
+            (label, "") if label.starts_with("$L__tmp") || label.starts_with("$L__func_") => {}
+            _ => text.extend([code, "\n"]),
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! Rebuilds a function with as few reads of variables as it can have.
+//!
+//! Fortran reuses a variable for unrelated values, and the analysis of shapes gives each variable one shape. So a value
+//! is passed straight to the `Get`s that can see no other, and a `Set` whose value stays within its list goes to a new
+//! variable. That also reveals constant conditions, and checks that were made already.
+
+use std::collections::{HashMap, HashSet};
+
+use super::analysis::{Key, Liveness, Point};
+use crate::arena::Id;
+use crate::ir::{self, Atomic, Builder, Function, Memory, Op, Statement, StatementKind, Value, Variable, Warp};
+
+pub fn simplify(function: &Function) -> Function {
+    let mut builder = Builder::new(function.symbol.clone(), function.span, function.kind.clone());
+    builder.function.parameters = function.parameters.clone();
+    builder.function.results = function.results.clone();
+    builder.function.variables = function.variables.clone();
+    builder.function.regions = function.regions.clone();
+    let mut simplifier = Simplifier {
+        old: function,
+        liveness: Liveness::of(function),
+        builder,
+        values: vec![None; function.nodes.len()],
+        bindings: function.variables.iter().map(|(name, _)| Binding { name, value: None }).collect(),
+        checked: HashSet::new(),
+        undo: Vec::new(),
+        joins: vec![Point::End],
+        assigned: HashMap::new(),
+    };
+    simplifier.builder.function.body = simplifier.list(&function.body);
+    for (id, region) in function.regions.iter() {
+        if let Memory::Pointer(pointer) = region.memory {
+            simplifier.builder.function.regions[id].memory = Memory::Pointer(simplifier.value(pointer));
+        }
+    }
+    simplifier.builder.function
+}
+
+/// What an old variable stands for at the current place.
+#[derive(Clone, Copy)]
+struct Binding {
+    name: Id<Variable>,
+    value: Option<Value>,
+}
+
+type Check = (Value, Option<Value>);
+
+enum Undo {
+    Binding(Id<Variable>, Binding),
+    Check(Check),
+}
+
+struct Simplifier<'a> {
+    old: &'a Function,
+    liveness: Liveness,
+    builder: Builder,
+    /// The new value for each old one.
+    values: Vec<Option<Value>>,
+    bindings: Vec<Binding>,
+    checked: HashSet<Check>,
+    /// Reverses what the open lists have learnt.
+    undo: Vec<Undo>,
+    /// Where control can go from here, other than to the next statement.
+    joins: Vec<Point>,
+    assigned: HashMap<Key, Vec<Id<Variable>>>,
+}
+
+impl Simplifier<'_> {
+    fn value(&mut self, old: Value) -> Value {
+        if let Some(value) = self.values[old.index()] {
+            return value;
+        }
+        let node = self.old.nodes[old];
+        let op = match node.op {
+            Op::Unary(unary, a) => Op::Unary(unary, self.value(a)),
+            Op::Binary(binary, a, b) => Op::Binary(binary, self.value(a), self.value(b)),
+            Op::Compare(compare, a, b) => Op::Compare(compare, self.value(a), self.value(b)),
+            Op::Fma(a, b, c) => Op::Fma(self.value(a), self.value(b), self.value(c)),
+            Op::Select(a, b, c) => Op::Select(self.value(a), self.value(b), self.value(c)),
+            leaf => leaf,
+        };
+        let value = if op == Op::Defined { self.builder.fresh(node.ty) } else { self.builder.node(node.ty, op) };
+        *self.values[old.index()].insert(value)
+    }
+
+    fn bind(&mut self, variable: Id<Variable>, binding: Binding) {
+        let before = std::mem::replace(&mut self.bindings[variable.index()], binding);
+        self.undo.push(Undo::Binding(variable, before));
+    }
+
+    /// The variables that a construct may set.
+    fn assigned(&mut self, statement: &Statement) -> Vec<Id<Variable>> {
+        if let Some(variables) = self.assigned.get(&Key::of(statement)) {
+            return variables.clone();
+        }
+        let mut variables = Vec::new();
+        for inner in statement.children().flatten() {
+            match inner.kind {
+                StatementKind::Set { variable, .. } => variables.push(variable),
+                _ if inner.children().next().is_some() => variables.extend(self.assigned(inner)),
+                _ => {}
+            }
+        }
+        variables.sort();
+        variables.dedup();
+        self.assigned.insert(Key::of(statement), variables.clone());
+        variables
+    }
+
+    fn forget(&mut self, construct: &Statement) {
+        for variable in self.assigned(construct) {
+            self.bind(variable, Binding { value: None, ..self.bindings[variable.index()] });
+        }
+    }
+
+    fn within(&mut self, joins: &[Point], list: &[Statement]) -> Vec<Statement> {
+        self.joins.extend(joins);
+        let list = self.list(list);
+        self.joins.truncate(self.joins.len() - joins.len());
+        list
+    }
+
+    fn list(&mut self, list: &[Statement]) -> Vec<Statement> {
+        let mark = self.undo.len();
+        self.builder.open();
+        self.extend(list);
+        for undo in self.undo.drain(mark..).rev() {
+            match undo {
+                Undo::Binding(variable, binding) => self.bindings[variable.index()] = binding,
+                Undo::Check(check) => _ = self.checked.remove(&check),
+            }
+        }
+        self.builder.close()
+    }
+
+    fn extend(&mut self, list: &[Statement]) {
+        for statement in list {
+            if let Some(kind) = self.statement(statement) {
+                self.builder.span = statement.span;
+                self.builder.push(kind);
+            }
+            if self.builder.function.body.last().and_then(Point::target).is_some() {
+                break;
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Option<StatementKind> {
+        use StatementKind::*;
+        let kind = match statement.kind {
+            Get { result, variable } => {
+                let Binding { name, value } = self.bindings[variable.index()];
+                if value.is_some() {
+                    self.values[result.index()] = value;
+                    return None;
+                }
+                let result = self.value(result);
+                self.bind(variable, Binding { name, value: Some(result) });
+                Get { result, variable: name }
+            }
+            // Even a dead `Set` stays, since it marks the one place where its value is best computed.
+            Set { variable, value } => {
+                let value = self.value(value);
+                let escapes = self.joins.iter().any(|&join| self.liveness.at(join).contains(variable));
+                let ty = self.old.variables[variable].0;
+                let name = if escapes { self.bindings[variable.index()].name } else { self.builder.variable(ty) };
+                self.bind(variable, Binding { name, value: Some(value) });
+                Set { variable: name, value }
+            }
+            If { condition, ref then, ref otherwise } => {
+                let condition = self.value(condition);
+                if let Some(holds) = self.builder.as_integer(condition) {
+                    self.extend(if holds != 0 { then } else { otherwise });
+                    return None;
+                }
+                let join = [Point::After(Key::of(statement))];
+                If { condition, then: self.within(&join, then), otherwise: self.within(&join, otherwise) }
+            }
+            Block { label, ref body } => Block { label, body: self.within(&[Point::Exit(label)], body) },
+            Loop { label, ref body } => {
+                self.forget(statement);
+                Loop { label, body: self.within(&[Point::Exit(label), Point::Repeat(label)], body) }
+            }
+            Count { label, index, first, last, step, unroll, ref body } => {
+                let [index, first, last, step] = [index, first, last, step].map(|value| self.value(value));
+                self.forget(statement);
+                let body = self.within(&[Point::Exit(label), Point::Repeat(label)], body);
+                Count { label, index, first, last, step, unroll, body }
+            }
+            _ => {
+                let mut kind = statement.kind.clone();
+                values_mut(&mut kind).into_iter().for_each(|value| *value = self.value(*value));
+                if let Check { holds, fallback, .. } = kind {
+                    let is_true = |value| self.builder.as_integer(value) == Some(1);
+                    if is_true(holds) || fallback.is_some_and(is_true) || !self.checked.insert((holds, fallback)) {
+                        return None;
+                    }
+                    self.undo.push(Undo::Check((holds, fallback)));
+                }
+                return Some(kind);
+            }
+        };
+        if statement.children().next().is_some() {
+            self.forget(statement);
+        }
+        Some(kind)
+    }
+}
+
+/// The operands and results of a statement that has no lists and names no variable.
+fn values_mut(kind: &mut StatementKind) -> Vec<&mut Value> {
+    use StatementKind as Kind;
+    fn terms(address: &mut ir::Address) -> impl Iterator<Item = &mut Value> {
+        address.terms.iter_mut().map(|term| &mut term.0)
+    }
+    match kind {
+        Kind::Load { result: value, address, .. }
+        | Kind::Store { address, value, .. }
+        | Kind::AddressOf { result: value, address } => terms(address).chain([value]).collect(),
+        Kind::Atomic { result, operation, address, value } => {
+            let expected = if let Atomic::CompareExchange(expected) = operation { Some(expected) } else { None };
+            terms(address).chain([result, value]).chain(expected).collect()
+        }
+        Kind::Call { results, arguments, .. } => results.iter_mut().chain(arguments).collect(),
+        Kind::Check { holds, fallback, details, .. } => details.iter_mut().chain([holds]).chain(fallback).collect(),
+        Kind::BarrierCount { result, predicate } => vec![result, predicate],
+        Kind::Clock { result, .. } => vec![result],
+        Kind::Warp { result, operation } => {
+            let operands = match operation {
+                Warp::Sync { mask } => vec![mask],
+                Warp::ActiveMask => vec![],
+                Warp::Ballot { mask, predicate: value } | Warp::MatchAny { mask, value } => vec![mask, value],
+                Warp::Shuffle { value, lane, width, .. } => vec![value, lane, width],
+            };
+            operands.into_iter().chain(result).collect()
+        }
+        Kind::Get { .. } | Kind::Set { .. } | Kind::If { .. } | Kind::Block { .. } | Kind::Loop { .. } => vec![],
+        Kind::Count { .. } | Kind::Break(_) | Kind::Continue(_) | Kind::Return | Kind::Barrier(_) | Kind::Fence(_) => {
+            vec![]
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Finds LLVM and has it compile text. This is the crate's only unsafe code.
+
+mod library;
+mod search;
+mod tools;
+
+use std::sync::OnceLock;
+
+use crate::source::Diagnostic;
+
+/// The oldest major version. Older ones spell intrinsics differently, and drop launch attributes that they do not know.
+const MINIMUM_VERSION: u32 = 22;
+
+/// Shared, constant and local addresses take 32 bits on the GPU, as in nvcc's code.
+const OPTIONS: [&str; 1] = ["-nvptx-short-ptr"];
+
+/// One module to optimise and compile.
+pub struct Job<'a> {
+    pub text: &'a str,
+    pub triple: &'a str,
+    pub processor: &'a str,
+    pub features: &'a str,
+    /// A pipeline, as `opt -passes` takes it.
+    pub passes: &'a str,
+    /// The code generator's effort, from 0 to 3.
+    pub level: u32,
+    pub product: Product,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    OptimisedText,
+    Assembly,
+    Object,
+}
+
+pub enum Llvm {
+    Library(Box<library::Library>),
+    Tools(tools::Tools),
+}
+
+impl Llvm {
+    /// The process's LLVM, which is searched for once.
+    pub fn get() -> Result<&'static Self, Diagnostic> {
+        static FOUND: OnceLock<Result<Llvm, Diagnostic>> = OnceLock::new();
+        FOUND.get_or_init(search::find).as_ref().map_err(Clone::clone)
+    }
+
+    /// The error is what LLVM said.
+    pub fn compile(&self, job: &Job) -> Result<Vec<u8>, String> {
+        match self {
+            Self::Library(library) => library.compile(job),
+            Self::Tools(tools) => tools.compile(job),
+        }
+    }
+}
+
+fn require_version(major: u32) -> Result<(), String> {
+    if major < MINIMUM_VERSION { Err(format!("it is LLVM {major}")) } else { Ok(()) }
+}

@@ -1,0 +1,63 @@
+//! LLVM as the programs `opt` and `llc`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::{Job, OPTIONS, Product, require_version};
+
+pub struct Tools {
+    opt: PathBuf,
+    llc: PathBuf,
+}
+
+impl Tools {
+    pub fn program(folder: &Path, name: &str) -> PathBuf {
+        folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
+    }
+
+    pub fn open(folder: &Path) -> Result<Self, String> {
+        let tools = Self { opt: Self::program(folder, "opt"), llc: Self::program(folder, "llc") };
+        for program in [&tools.opt, &tools.llc] {
+            let banner = run(Command::new(program).arg("--version"), &[])?;
+            let banner = String::from_utf8_lossy(&banner);
+            let major = banner.split_once("LLVM version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+            require_version(major.ok_or_else(|| format!("`{}` gives no LLVM version", program.display()))?)?;
+        }
+        Ok(tools)
+    }
+
+    pub fn compile(&self, job: &Job) -> Result<Vec<u8>, String> {
+        let command = |program| {
+            let mut command = Command::new(program);
+            command.args(["-", "-o", "-"]).args(OPTIONS).arg(format!("-mtriple={}", job.triple));
+            command.arg(format!("-mcpu={}", job.processor)).arg(format!("-mattr={}", job.features));
+            command
+        };
+        let text = run(command(&self.opt).arg("-S").arg(format!("-passes={}", job.passes)), job.text.as_bytes())?;
+        let kind = match job.product {
+            Product::OptimisedText => return Ok(text),
+            Product::Assembly => "-filetype=asm",
+            Product::Object => "-filetype=obj",
+        };
+        run(command(&self.llc).args([kind, "-relocation-model=pic", &format!("-O{}", job.level)]), &text)
+    }
+}
+
+fn run(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, String> {
+    let name = Path::new(command.get_program()).display().to_string();
+    let failed = |error| format!("cannot run `{name}`: {error}");
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(failed)?;
+    let stdin = child.stdin.take();
+    let output = std::thread::scope(|scope| {
+        // A program that stops reading has failed, and its own message says more than the broken pipe.
+        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+        child.wait_with_output().map_err(failed)
+    })?;
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(format!("`{name}` failed ({}): {}", output.status, String::from_utf8_lossy(&output.stderr).trim()))
+    }
+}
