@@ -41,6 +41,8 @@ pub use variable::{Allocatable, ModuleArray, ModuleScalar};
 pub mod __private {
     pub use cuf_abi::{self as abi, Data, Fault, Parameter, SizeRule, Source, Step};
 
+    #[cfg(feature = "sim")]
+    pub use crate::backend::sim::simulated_instructions;
     pub use crate::launch::{Argument, launch, occupancy};
     pub use crate::library::{Dummy, Form, Kernel, Library, Loaded, Ptx, Site, Storage, Variable};
     pub use crate::rules::*;

@@ -7,7 +7,7 @@ mod cpu;
 mod cuda;
 pub(crate) mod host;
 #[cfg(feature = "sim")]
-mod sim;
+pub(crate) mod sim;
 
 use std::time::Duration;
 

@@ -40,6 +40,11 @@ impl Sim {
     }
 }
 
+/// The PTX instructions that all threads on all `sim` devices have executed, for the benchmark.
+pub fn simulated_instructions() -> u64 {
+    lock(&SIMULATOR).device.executed()
+}
+
 /// The simulator's error, as one about `subject`.
 fn explain(subject: &str, error: cuf_sim::Error) -> Error {
     use cuf_sim::Error::*;

@@ -42,7 +42,6 @@ impl Control {
     /// | `version=N` | the driver's, which limits the PTX that loads | 13050 |
     /// | `memory=N` | each GPU's bytes | 2^32 |
     /// | `fail=ENTRY:SKIP:STATUS` | after SKIP more calls, one call of ENTRY fails, and a sticky status stays | |
-
     /// | `abort=1` | misuse ends the process, for a test that does not ask for it | 0 |
     pub fn set(&self, settings: &str) {
         self.send("standInSet", settings);
