@@ -105,6 +105,8 @@ pub(crate) enum Op {
     ActiveMask {
         to: Register,
     },
+    /// Lets the rest of the warp catch up.
+    Converge,
     ClusterArrive,
     ClusterWait,
     Call(Box<Call>),

@@ -76,6 +76,7 @@ fn correct_synchronisation_finishes_and_draws_no_report() {
             ("grid_barrier", 6, 40, 240),
             ("cluster_swap", 4, 64, 512),
             ("warps", 2, 64, 2 * 496),
+            ("warp_in_step", 1, 64, 63 * 32),
             ("atomics", 1, 64, 128 + 7 + 5),
             ("intrinsics", 1, 64, 63 * 32),
         ] {

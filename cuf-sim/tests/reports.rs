@@ -179,6 +179,8 @@ fn deadlock() {
     );
     assert_eq!(summary(1, 32, &["@first bar.sync 0;", "bar.warp.sync -1;"]), "deadlock");
     assert_eq!(summary(1, 1, &["FOREVER: bra FOREVER;"]), "deadlock");
+    let counting = ["W: add.u32 b, b, 1; ld.volatile.u32 x, [out]; setp.eq.u32 p, x, 0; @p bra W;"];
+    assert_eq!(summary(1, 1, &counting), "deadlock");
     let all_arrive =
         ["red.add.u32 [out], 1; mov.u32 b, %nctaid.x;", "W: ld.volatile.u32 x, [out]; setp.ne.u32 p, x, b; @p bra W;"];
     assert_eq!(report(500, 1, &all_arrive), "");

@@ -107,6 +107,10 @@ impl<'a> Decoder<'a> {
         }
         let transfer = Box::new(Transfer { address, ty, values, used: u8::MAX, is_strong: order.is_some() });
         self.emit(if is_store { Op::Store(transfer) } else { Op::Load(transfer) });
+        // Old reductions rely on a warp going through volatile shared memory in step, as it does in practice.
+        if order == Some("volatile") && matches!(address.space, Space::Shared | Space::Generic) {
+            self.emit(Op::Converge);
+        }
         Ok(())
     }
 

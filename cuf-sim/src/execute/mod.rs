@@ -23,8 +23,8 @@ type Result<T> = std::result::Result<T, Box<Report>>;
 
 /// How many rounds to wait before supposing that threads need something that they have not been given.
 const PATIENCE: u64 = 32;
-/// Polling that changes registers and nothing else is deadlock after this many rounds and instructions.
-const FUTILE: (u64, u64) = (1 << 12, 1 << 29);
+/// Polling that changes registers and nothing else is deadlock once it passes either pair of rounds and instructions.
+const FUTILE: [(u64, u64); 2] = [(1 << 18, 0), (1 << 9, 1 << 26)];
 
 /// One launch in progress.
 struct Machine<'a> {
@@ -129,7 +129,9 @@ impl Machine<'_> {
             if self.has_progressed || !waiting.is_empty() && resident.len() < capacity {
                 watchdog = Watchdog { idle_since: self.device.executed, ..Watchdog::default() };
             } else if self.idle_rounds > PATIENCE {
-                let is_futile = self.idle_rounds > FUTILE.0 && self.device.executed - watchdog.idle_since > FUTILE.1;
+                let wasted = self.device.executed - watchdog.idle_since;
+                let is_futile =
+                    FUTILE.iter().any(|&(rounds, instructions)| self.idle_rounds > rounds && wasted > instructions);
                 if is_futile && !is_polling(false) || watchdog.sees_a_cycle(&resident, self.device.executed) {
                     return Err(self.stuck(&resident, !waiting.is_empty()));
                 }

@@ -204,7 +204,7 @@ impl Machine<'_> {
                 State::AtBarrier { .. } => (thread.pc, "waits at this barrier".into()),
                 State::AtClusterBarrier => (thread.pc, "waits at this cluster barrier".into()),
                 State::AtWarpOp { mask } => (thread.pc, format!("waits for the lanes {mask:#010x}")),
-                State::AtActiveMask => (thread.pc, "waits for its warp".into()),
+                State::Converging => (thread.pc, "waits for its warp".into()),
                 _ => (thread.pc + 1, "loops here".into()),
             };
             let company = match others {

@@ -21,7 +21,7 @@ pub(super) enum State {
     AtWarpOp {
         mask: u32,
     },
-    AtActiveMask,
+    Converging,
     AtBarrier {
         id: u8,
     },

@@ -224,7 +224,7 @@ impl<'a> Machine<'a> {
                 }
                 return wait(State::AtWarpOp { mask });
             }
-            Op::ActiveMask { .. } => return wait(State::AtActiveMask),
+            Op::ActiveMask { .. } | Op::Converge => return wait(State::Converging),
             Op::Call(ref call) => return Ok(Some(Exit::Call(call))),
             Op::Return => return Ok(Some(Exit::Return)),
             Op::Exit => return wait(State::Exited),

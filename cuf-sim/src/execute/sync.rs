@@ -85,7 +85,7 @@ impl<'a> Machine<'a> {
             for thread in warp.iter_mut().filter(|thread| thread.state == State::Ready) {
                 self.run_thread(&mut Context { thread, place, shared })?;
             }
-            if !self.complete_warp_ops(warp) && !self.complete_active_mask(warp) {
+            if !self.complete_warp_ops(warp) && !self.converge(warp) {
                 return Ok(());
             }
         }
@@ -145,10 +145,10 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Answers `activemask` as a warp that reconverges whenever it can would: the lanes furthest behind go first, and
+    /// Imitates a warp that reconverges whenever it can, for `activemask`: the lanes furthest behind go first, and
     /// wait for any that are still looping, unless those seem to be waiting for them.
-    fn complete_active_mask(&mut self, warp: &mut [Thread]) -> bool {
-        let asking = warp.iter().filter(|thread| thread.state == State::AtActiveMask);
+    fn converge(&mut self, warp: &mut [Thread]) -> bool {
+        let asking = warp.iter().filter(|thread| thread.state == State::Converging);
         let Some(pc) = asking.map(|thread| thread.pc).min() else { return false };
         let is_awaited = |thread: &Thread| match thread.state {
             State::Yielded { polling } => self.idle_rounds < if polling { PATIENCE / 4 } else { PATIENCE },
@@ -157,12 +157,12 @@ impl<'a> Machine<'a> {
         if warp.iter().any(is_awaited) {
             return false;
         }
-        let lanes = lanes_where(warp, |thread| thread.state == State::AtActiveMask && thread.pc == pc);
+        let lanes = lanes_where(warp, |thread| thread.state == State::Converging && thread.pc == pc);
         for lane in bits(lanes) {
             if let Op::ActiveMask { to } = *self.waiting_at(&warp[lane]) {
                 warp[lane].set(to, lanes.into());
-                warp[lane].state = State::Ready;
             }
+            warp[lane].state = State::Ready;
         }
         true
     }

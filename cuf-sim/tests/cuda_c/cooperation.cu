@@ -88,6 +88,15 @@ KERNEL(warps) {
     if (t >= 32) atomicAdd(out, s[t - 32]);
 }
 
+KERNEL(warp_in_step) {
+    __shared__ volatile int s[64];
+    int t = threadIdx.x;
+    s[t] = t;
+    __syncthreads();
+    if (t < 32) for (int by = 32; by > 0; by /= 2) s[t] = s[t] + s[t + by];
+    if (t == 0) out[0] = s[0];
+}
+
 KERNEL(atomics) {
     extern __shared__ unsigned dynamic[];
     unsigned t = threadIdx.x;
