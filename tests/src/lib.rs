@@ -1,6 +1,7 @@
 //! What the end-to-end tests share.
 
 use std::path::PathBuf;
+use std::sync::Once;
 use std::{env, io::Write};
 
 use cuf_rt::{Device, DeviceKind};
@@ -10,7 +11,18 @@ pub fn devices() -> Vec<Device> {
     if env::var_os("CUF_DEVICE").is_some() {
         return Device::all().unwrap();
     }
-    vec![Device::cpu().unwrap(), Device::sim().unwrap()]
+    vec![Device::cpu().unwrap(), Device::sim().unwrap(), stand_in_gpu()]
+}
+
+/// The `cuda` device over the stand-in driver, which ends the process if it is misused.
+fn stand_in_gpu() -> Device {
+    static SETTINGS: Once = Once::new();
+    // SAFETY: these test programs read the environment only through `std::env`, which holds a lock.
+    SETTINGS.call_once(|| unsafe {
+        env::set_var("CUF_CUDA_DRIVER", stand_in_driver::path());
+        env::set_var("CUF_STAND_IN", "devices=2 abort=1");
+    });
+    Device::cuda(0).unwrap()
 }
 
 /// Those of [`devices`] that run PTX.
