@@ -113,6 +113,10 @@ impl Decoder<'_> {
         if sets_carry || matches!(name, "addc" | "subc" | "madc") {
             return self.with_carry(name, ty, sets_carry, modifiers, from);
         }
+        if matches!(name, "min" | "max") && modifiers.take("relu") {
+            let result = self.integer(name, ty, modifiers, from)?;
+            return Ok(self.compute(combining("max", ty)?, &[result, ZERO]));
+        }
         let variant = modifiers.take_any(&["lo", "hi", "wide", "sat", "l", "r", "shiftamt"]).unwrap_or_default();
         let formula: Formula = match (name, variant, from.len()) {
             ("add" | "and" | "or" | "xor" | "min" | "max", "", 2) => combining(name, ty)?,
@@ -168,11 +172,45 @@ impl Decoder<'_> {
             },
             ("bfi", "", 4) => return Ok(self.compute_wide(insert_field, from)),
             ("lop3", "", 4) => return Ok(self.compute_wide(look_up_bits, from)),
+            ("szext", "", 2) => {
+                let width = self.bit_count(from[1], modifiers)?;
+                return self.integer("bfe", ty, modifiers, &[from[0], ZERO, width]);
+            }
+            ("bmsk", "", 2) => {
+                let from = [
+                    self.bit_count(from[0], &mut Modifiers(modifiers.0.clone()))?,
+                    self.bit_count(from[1], modifiers)?,
+                ];
+                return Ok(self.compute(|start, width, _| low_bits(width) << start, &from));
+            }
             ("prmt", "", 3) => permute,
             ("fns", "", 3) => find_nth_set,
             _ => return Err(Unsupported),
         };
         Ok(self.compute(formula, from))
+    }
+
+    /// A position or width within 32 bits, wrapped or clamped as the instruction says.
+    fn bit_count(&mut self, count: Register, modifiers: &mut Modifiers) -> Result<Register> {
+        let formula: Formula = match modifiers.take_any(&["wrap", "clamp"]).ok_or(Unsupported)? {
+            "wrap" => |count, _, _| count & 31,
+            _ => |count, _, _| (count as u32).min(32).into(),
+        };
+        Ok(self.compute(formula, &[count]))
+    }
+
+    /// `.s16x2` and `.u16x2`: the instruction on each half of its operands.
+    pub(super) fn halves(
+        &mut self,
+        name: &str,
+        ty: Type,
+        modifiers: &mut Modifiers,
+        from: &[Register],
+    ) -> Result<Register> {
+        let low = self.integer(name, ty, &mut Modifiers(modifiers.0.clone()), from)?;
+        let upper: Vec<_> = from.iter().map(|&value| self.compute(|value, _, _| value >> 16, &[value])).collect();
+        let high = self.integer(name, ty, modifiers, &upper)?;
+        Ok(self.compute(|low, high, _| high << 16 | low & 0xFFFF, &[low, high]))
     }
 
     /// The instructions that read or set the carry flag, from which wider arithmetic is built.

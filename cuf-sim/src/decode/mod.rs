@@ -249,13 +249,17 @@ impl<'a> Decoder<'a> {
                 Ok(())
             }
             _ => {
-                let ty = modifiers.take_type()?;
+                let half = modifiers.take_with(|word| {
+                    Type::from_name(word.strip_suffix("x2")?).filter(|ty| matches!(ty, Type::S16 | Type::U16))
+                });
+                let ty = half.map_or_else(|| modifiers.take_type(), Ok)?;
                 let (to, from) = operands.split_first().ok_or(Unsupported)?;
                 let from = from.iter().map(|operand| self.value(operand, ty)).collect::<Result<Vec<_>>>()?;
                 let result = match (name, &from[..]) {
                     ("selp", &[a, b, test]) => {
                         self.compute(|a, b, test| if test & 1 == 1 { a } else { b }, &[a, b, test])
                     }
+                    _ if half.is_some() => self.halves(name, ty, modifiers, &from)?,
                     _ if ty.is_float() => self.float(name, ty, modifiers, from)?,
                     _ => self.integer(name, ty, modifiers, &from)?,
                 };
