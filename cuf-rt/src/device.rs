@@ -84,6 +84,30 @@ pub(crate) struct DeviceState {
 static DEVICES: Mutex<Vec<&'static DeviceState>> = Mutex::new(Vec::new());
 
 impl DeviceState {
+    pub fn open(kind: DeviceKind, ordinal: usize) -> Result<&'static Self> {
+        let mut devices = lock(&DEVICES);
+        if let Some(state) = devices.iter().find(|state| (state.kind, state.ordinal) == (kind, ordinal)) {
+            return Ok(state);
+        }
+        let backend = backend::open(kind, ordinal)?;
+        let state = Box::leak(Box::new(Self {
+            kind,
+            ordinal,
+            label: format!("{kind}:{ordinal}"),
+            is_asynchronous: backend.is_asynchronous(),
+            backend,
+            queues: Queues::default(),
+            handles: AtomicUsize::new(0),
+        }));
+        devices.push(state);
+        Ok(state)
+    }
+
+    /// Whether a [`Device`] stands for it.
+    pub fn is_open(&self) -> bool {
+        self.handles.load(Ordering::Acquire) > 0
+    }
+
     pub fn handle(&'static self) -> Device {
         self.handles.fetch_add(1, Ordering::Relaxed);
         Device { state: self }
@@ -96,7 +120,7 @@ impl DeviceState {
     /// The device for a launch that names none and has no arrays.
     pub fn only_open(kernel: &str) -> Result<&'static Self> {
         let devices = lock(&DEVICES);
-        let mut open = devices.iter().copied().filter(|device| device.handles.load(Ordering::Relaxed) > 0);
+        let mut open = devices.iter().copied().filter(|device| device.is_open());
         let all = open.clone();
         match (open.next(), open.next()) {
             (Some(device), None) => Ok(device),
@@ -145,22 +169,7 @@ impl Device {
 
     /// The device of this kind and number. The CPU and the simulator take any number, each with memory of its own.
     pub fn new(kind: DeviceKind, ordinal: usize) -> Result<Self> {
-        let mut devices = lock(&DEVICES);
-        if let Some(state) = devices.iter().find(|state| (state.kind, state.ordinal) == (kind, ordinal)) {
-            return Ok(state.handle());
-        }
-        let backend = backend::open(kind, ordinal)?;
-        let state = Box::leak(Box::new(DeviceState {
-            kind,
-            ordinal,
-            label: format!("{kind}:{ordinal}"),
-            is_asynchronous: backend.is_asynchronous(),
-            backend,
-            queues: Queues::default(),
-            handles: AtomicUsize::new(0),
-        }));
-        devices.push(state);
-        Ok(state.handle())
+        DeviceState::open(kind, ordinal).map(DeviceState::handle)
     }
 
     /// Its kind.
@@ -260,7 +269,7 @@ impl Drop for Device {
         if state.handles.fetch_sub(1, Ordering::AcqRel) == 1
             && state.is_asynchronous
             && state.settle_all().is_ok()
-            && state.handles.load(Ordering::Acquire) == 0
+            && !state.is_open()
         {
             while let Err(fault) = state.take_fault() {
                 eprintln!("warning: nothing waited for a launch on {} that faulted: {fault}", state.label);

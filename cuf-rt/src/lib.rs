@@ -17,6 +17,7 @@ mod checks;
 mod device;
 mod element;
 mod error;
+pub mod interop;
 mod launch;
 mod library;
 mod memory;

@@ -107,6 +107,12 @@ impl Memory {
         Ok(())
     }
 
+    /// For when another library has taken over the ordering.
+    #[cfg(any(feature = "cudarc", feature = "cust"))]
+    pub fn forget_uses(&self) {
+        lock(&self.uses).clear();
+    }
+
     /// The queues with work that the host has to wait for before it reads the memory, or writes it.
     pub fn busy_queues(&self, is_written: bool) -> Vec<&'static Queue> {
         let uses = lock(&self.uses);

@@ -110,6 +110,10 @@ impl<'a> Data<'a> {
     pub(crate) fn region(self) -> Result<Region<'a>> {
         match self.0 {
             Kind::Array(region) => Ok(region),
+            #[cfg(any(feature = "cudarc", feature = "cust"))]
+            Kind::Foreign(_) => {
+                fail!(Unsupported, "only a launch takes another library's buffer; copy it with that library")
+            }
             _ => fail!(Unallocated, "`Unallocated` has no elements to copy; give an array or a view"),
         }
     }

@@ -21,6 +21,16 @@ use crate::{DeviceKind, Properties, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Handle(pub usize);
 
+impl Handle {
+    pub fn of<T>(pointer: *const T) -> Self {
+        Self(pointer.expose_provenance())
+    }
+
+    pub fn raw<T>(self) -> *mut T {
+        std::ptr::with_exposed_provenance_mut(self.0)
+    }
+}
+
 /// The kinds of memory that a device allocates. The host can use the address of all but the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MemoryKind {
@@ -136,6 +146,7 @@ pub(crate) trait Backend: Send + Sync {
     }
 
     /// The `CUcontext` that other libraries must share, if there is one.
+    #[cfg(any(feature = "cudarc", feature = "cust"))]
     fn context(&self) -> Handle {
         Handle::default()
     }

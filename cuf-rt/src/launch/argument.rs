@@ -67,6 +67,8 @@ pub(crate) enum Kind<'a> {
     /// The bytes may include padding.
     Value(&'a [std::mem::MaybeUninit<u8>]),
     Array(Region<'a>),
+    #[cfg(any(feature = "cudarc", feature = "cust"))]
+    Foreign(crate::interop::foreign::ForeignBuffer),
     Absent,
     Unallocated,
 }

@@ -103,6 +103,8 @@ pub trait Target: Sealed {
 pub enum Destination<'a> {
     Device(&'a Device),
     Stream(&'a Stream),
+    #[cfg(any(feature = "cudarc", feature = "cust"))]
+    Foreign(crate::interop::foreign::ForeignStream),
 }
 
 impl Destination<'_> {
@@ -111,6 +113,8 @@ impl Destination<'_> {
         match self {
             Self::Device(device) => device.state.thread_queue(),
             Self::Stream(stream) => Ok(stream.queue()),
+            #[cfg(any(feature = "cudarc", feature = "cust"))]
+            Self::Foreign(stream) => stream.device(|| "the stream".to_owned())?.thread_queue(),
         }
     }
 }

@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering;
 
 pub(crate) use argument::Kind;
 pub use argument::{Argument, Data, HasRank, Input, Output, Unallocated};
+#[cfg(any(feature = "cudarc", feature = "cust"))]
+pub(crate) use config::Destination;
 pub use config::{Dim3, Dimensions, LaunchConfig, Target, blocks};
 use parameters::Sources;
 
@@ -31,9 +33,27 @@ pub unsafe fn launch(
     config: LaunchConfig,
     arguments: &[Argument],
 ) -> Result<()> {
-    let kernel = &library.kernels[index];
-    let queue = choose_queue(kernel, &config, arguments)?;
-    let device = queue.device;
+    #[cfg(any(feature = "cudarc", feature = "cust"))]
+    if crate::interop::foreign::is_involved(&config, arguments) {
+        // SAFETY: the caller's promise.
+        return unsafe { crate::interop::foreign::launch(library, index, config, arguments) };
+    }
+    let queue = choose_queue(&library.kernels[index], &config, arguments)?;
+    // SAFETY: the caller's promise.
+    unsafe { launch_on(queue, library, index, config, arguments) }
+}
+
+/// # Safety
+/// As for [`launch`].
+#[inline]
+pub(crate) unsafe fn launch_on(
+    queue: &'static Queue,
+    library: &'static Library,
+    index: usize,
+    config: LaunchConfig,
+    arguments: &[Argument],
+) -> Result<()> {
+    let (kernel, device) = (&library.kernels[index], queue.device);
     let instance = library.on(device);
     let prepared = instance.prepared(index)?;
     let mut launch = checked_launch(device, kernel, prepared, &config)?;
@@ -105,7 +125,7 @@ pub fn occupancy(
 }
 
 #[inline]
-fn choose_queue(kernel: &Kernel, config: &LaunchConfig, arguments: &[Argument]) -> Result<&'static Queue> {
+pub(crate) fn choose_queue(kernel: &Kernel, config: &LaunchConfig, arguments: &[Argument]) -> Result<&'static Queue> {
     if let Some(destination) = config.destination {
         return destination.queue();
     }

@@ -32,7 +32,13 @@ pub struct Event {
 impl Event {
     /// The present point of a stream, or of the calling thread's stream on a device.
     pub fn record(target: &impl Target) -> Result<Self> {
-        Self::on(target.destination().queue()?)
+        let destination = target.destination();
+        let queue = destination.queue()?;
+        #[cfg(any(feature = "cudarc", feature = "cust"))]
+        if let crate::launch::Destination::Foreign(stream) = destination {
+            crate::interop::foreign::join(queue.device, stream.handle, queue.handle)?;
+        }
+        Self::on(queue)
     }
 
     pub(crate) fn on(queue: &'static Queue) -> Result<Self> {

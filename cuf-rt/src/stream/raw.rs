@@ -42,7 +42,7 @@ impl Stream {
 impl<'a> RawStream<'a> {
     /// The `CUstream`, which is also a `cudaStream_t`. It is null on a device that is not a GPU.
     pub fn handle(&self) -> *mut c_void {
-        host::pointer(self.queue.handle.0 as u64).cast()
+        self.queue.handle.raw()
     }
 
     /// The address of an array that the library's work reads.

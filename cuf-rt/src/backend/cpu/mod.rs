@@ -64,7 +64,7 @@ impl Backend for Cpu {
             );
         };
         Ok(Function {
-            handle: Handle(host::address_of(kernel) as usize),
+            handle: Handle::of(kernel),
             block_threads: limits::BLOCK_THREADS,
             cluster_blocks: limits::CLUSTER_BLOCKS,
         })
@@ -85,7 +85,7 @@ impl Backend for Cpu {
         unsafe {
             match work {
                 Work::Launch(launch) => {
-                    let kernel = &*host::pointer(launch.function.handle.0 as u64).cast::<native::Kernel>();
+                    let kernel = &*launch.function.handle.raw::<native::Kernel>();
                     return schedule::run(self.pool, kernel, launch);
                 }
                 Work::Copy(transfer) => host::copy(transfer),

@@ -60,13 +60,28 @@ impl Cuda {
             return Err(Error::new(error.kind(), message.trim_end()));
         }
 
-        let (mut constants, mut bytes) = (0, 0);
-        if library.constant_bytes > 0 {
+        let constants = self.constants(module, library).inspect_err(|_| {
+            // SAFETY: nothing else knows of the module.
+            let _ = unsafe { call!(driver, cuModuleUnload(module)) };
+        })?;
+        Ok(Module { handle: Handle::of(module), constants })
+    }
+
+    fn constants(&self, module: sys::CUmodule, library: &Library) -> Result<u64> {
+        let (mut address, mut bytes, needed) = (0, 0, library.constant_bytes as usize);
+        if needed > 0 {
             let symbol = c_string(cuf_abi::CONSTANTS_SYMBOL)?;
             // SAFETY: the module is live, the name ends in NUL, and the pointers are to live places.
-            unsafe { call!(driver, cuModuleGetGlobal_v2(&mut constants, &mut bytes, module, symbol.as_ptr()))? };
+            unsafe { call!(self.driver, cuModuleGetGlobal_v2(&mut address, &mut bytes, module, symbol.as_ptr()))? };
         }
-        Ok(Module { handle: Handle::of(module), constants })
+        if bytes < needed {
+            fail!(
+                Driver,
+                "the library `{}` has {needed} bytes of constants, but the driver kept {bytes}",
+                library.name
+            );
+        }
+        Ok(address)
     }
 
     pub(super) fn load_function(&self, module: Module, kernel: &Kernel) -> Result<Function> {

@@ -78,7 +78,9 @@ impl Driver {
     pub fn error(&self, code: CUresult, function: &str) -> Error {
         let kind = if code == sys::CUDA_ERROR_OUT_OF_MEMORY { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
         let remedy = match code {
-            sys::CUDA_ERROR_ILLEGAL_ADDRESS | sys::CUDA_ERROR_HARDWARE_STACK_ERROR..=sys::CUDA_ERROR_LAUNCH_FAILED => {
+            sys::CUDA_ERROR_ILLEGAL_ADDRESS
+            | sys::CUDA_ERROR_ASSERT
+            | sys::CUDA_ERROR_HARDWARE_STACK_ERROR..=sys::CUDA_ERROR_LAUNCH_FAILED => {
                 "; an earlier kernel crashed, and the GPU is unusable until the process restarts; \
                  CUF_DEVICE=sim finds the line in an unchecked or foreign kernel"
             }

@@ -29,16 +29,6 @@ pub(super) struct Cuda {
     peers: Mutex<Vec<(usize, Handle)>>,
 }
 
-impl Handle {
-    fn of<T>(pointer: *mut T) -> Self {
-        Self(pointer.expose_provenance())
-    }
-
-    fn raw<T>(self) -> *mut T {
-        ptr::with_exposed_provenance_mut(self.0)
-    }
-}
-
 /// The number of GPUs: 0 where there is no driver, and an error where one is present and fails.
 pub(crate) fn gpu_count() -> Result<usize> {
     Ok(driver::find()?.map_or(0, |driver| driver.gpus))
@@ -60,25 +50,29 @@ impl Drop for Current {
     }
 }
 
-/// A GPU and its primary context.
-fn retain(driver: &Driver, ordinal: usize) -> Result<(sys::CUdevice, Handle)> {
-    let (mut device, mut context) = (0, ptr::null_mut());
-    // SAFETY: the pointers are to live places.
-    unsafe {
-        call!(driver, cuDeviceGet(&mut device, ordinal as c_int))?;
-        call!(driver, cuDevicePrimaryCtxRetain(&mut context, device))?;
-    }
-    Ok((device, Handle::of(context)))
+fn gpu(driver: &Driver, ordinal: usize) -> Result<sys::CUdevice> {
+    let mut device = 0;
+    // SAFETY: the pointer is to a live place.
+    unsafe { call!(driver, cuDeviceGet(&mut device, ordinal as c_int)) }.map(|()| device)
+}
+
+fn primary_context(driver: &Driver, device: sys::CUdevice) -> Result<Handle> {
+    let mut context = ptr::null_mut();
+    // SAFETY: the pointer is to a live place.
+    unsafe { call!(driver, cuDevicePrimaryCtxRetain(&mut context, device)) }.map(|()| Handle::of(context))
 }
 
 fn properties(driver: &Driver, device: sys::CUdevice) -> Result<Properties> {
-    let attribute = |attribute| {
+    let ask = |attribute, is_optional| {
         let mut value = 0;
         // SAFETY: the pointer is to a live integer.
-        unsafe { call!(driver, cuDeviceGetAttribute(&mut value, attribute, device)) }.map(|()| value as u32)
+        match unsafe { ask!(driver, cuDeviceGetAttribute(&mut value, attribute, device))? } {
+            // An older driver refuses the questions that it has not heard of.
+            sys::CUDA_ERROR_INVALID_VALUE if is_optional => Ok(0),
+            code => driver.check(code, "cuDeviceGetAttribute").map(|()| value as u32),
+        }
     };
-    // An older driver refuses the questions that it has not heard of.
-    let optional = |name| attribute(name).unwrap_or(0);
+    let (attribute, optional) = (|name| ask(name, false), |name| ask(name, true));
     let (mut name, mut memory_bytes) = ([0u8; 256], 0);
     // SAFETY: the pointers are to live places, and the name has more room than the driver is told of.
     unsafe {
@@ -93,12 +87,12 @@ fn properties(driver: &Driver, device: sys::CUdevice) -> Result<Properties> {
         )),
         multiprocessors: attribute(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         memory_bytes: Some(memory_bytes as u64),
-        shared_bytes_per_block: optional(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+        shared_bytes_per_block: optional(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
             .max(limits::STATIC_SHARED_BYTES),
-        has_clusters: optional(sys::CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0,
-        has_cooperative_launch: optional(sys::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0,
+        has_clusters: optional(sys::CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)? != 0,
+        has_cooperative_launch: optional(sys::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
         // Without concurrent access, the host crashes if it touches managed memory while any kernel runs.
-        has_managed_memory: optional(sys::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0,
+        has_managed_memory: optional(sys::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
     })
 }
 
@@ -115,8 +109,9 @@ impl Cuda {
                 count(driver.gpus, "GPU")
             );
         }
-        let (device, context) = retain(driver, ordinal)?;
-        Ok(Self { driver, ordinal, device, context, properties: properties(driver, device)?, peers: Mutex::default() })
+        let device = gpu(driver, ordinal)?;
+        let (properties, context) = (properties(driver, device)?, primary_context(driver, device)?);
+        Ok(Self { driver, ordinal, device, context, properties, peers: Mutex::default() })
     }
 
     /// Makes the context current, without disturbing one that another library has chosen for the thread.
@@ -142,7 +137,8 @@ impl Cuda {
         if let Some(&(_, context)) = peers.iter().find(|peer| peer.0 == ordinal) {
             return Ok(context);
         }
-        let (device, context) = retain(self.driver, ordinal)?;
+        let device = gpu(self.driver, ordinal)?;
+        let context = primary_context(self.driver, device)?;
         let mut is_reachable = 0;
         // SAFETY: the pointer is to a live integer. Should either call fail, copies go through the host.
         unsafe {
@@ -242,6 +238,7 @@ impl Backend for Cuda {
         true
     }
 
+    #[cfg(any(feature = "cudarc", feature = "cust"))]
     fn context(&self) -> Handle {
         self.context
     }

@@ -218,6 +218,7 @@ pub const CUDA_ERROR_UNSUPPORTED_PTX_VERSION: cudaError_enum = 222;
 pub const CUDA_ERROR_NOT_READY: cudaError_enum = 600;
 pub const CUDA_ERROR_ILLEGAL_ADDRESS: cudaError_enum = 700;
 pub const CUDA_ERROR_LAUNCH_TIMEOUT: cudaError_enum = 702;
+pub const CUDA_ERROR_ASSERT: cudaError_enum = 710;
 pub const CUDA_ERROR_HARDWARE_STACK_ERROR: cudaError_enum = 714;
 pub const CUDA_ERROR_LAUNCH_FAILED: cudaError_enum = 719;
 pub type cudaError_enum = ::core::ffi::c_uint;
@@ -288,6 +289,7 @@ pub struct Api {
         ) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuModuleUnload: Result<unsafe extern "C" fn(hmod: CUmodule) -> CUresult, ::libloading::Error>,
     pub cuModuleGetFunction: Result<
         unsafe extern "C" fn(hfunc: *mut CUfunction, hmod: CUmodule, name: *const ::core::ffi::c_char) -> CUresult,
         ::libloading::Error,
@@ -503,6 +505,7 @@ impl Api {
         let cuCtxSetCurrent = unsafe { __library.get(b"cuCtxSetCurrent\0") }.map(|sym| *sym);
         let cuCtxGetCurrent = unsafe { __library.get(b"cuCtxGetCurrent\0") }.map(|sym| *sym);
         let cuModuleLoadDataEx = unsafe { __library.get(b"cuModuleLoadDataEx\0") }.map(|sym| *sym);
+        let cuModuleUnload = unsafe { __library.get(b"cuModuleUnload\0") }.map(|sym| *sym);
         let cuModuleGetFunction = unsafe { __library.get(b"cuModuleGetFunction\0") }.map(|sym| *sym);
         let cuModuleGetGlobal_v2 = unsafe { __library.get(b"cuModuleGetGlobal_v2\0") }.map(|sym| *sym);
         let cuMemAlloc_v2 = unsafe { __library.get(b"cuMemAlloc_v2\0") }.map(|sym| *sym);
@@ -559,6 +562,7 @@ impl Api {
             cuCtxSetCurrent,
             cuCtxGetCurrent,
             cuModuleLoadDataEx,
+            cuModuleUnload,
             cuModuleGetFunction,
             cuModuleGetGlobal_v2,
             cuMemAlloc_v2,
