@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::ir;
 use crate::library::Library;
 use crate::source::{self, Diagnostic, Sources};
+use crate::{ir, lower, prelude, sema, syntax};
 
 /// The stack of the compiler's thread. The limits on nesting keep its recursion well inside this.
 const STACK_BYTES: usize = 256 << 20;
@@ -86,7 +86,26 @@ pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + 
     })
 }
 
-fn run(_options: &Options, report: &mut Report) -> Option<(Library, ir::Module)> {
-    report.diagnostics.push(Diagnostic::general("lowering is not written yet"));
-    None
+fn run(options: &Options, Report { sources, diagnostics }: &mut Report) -> Option<(Library, ir::Module)> {
+    let mut files = prelude::parse(sources).map_err(|errors| diagnostics.extend(errors)).ok()?;
+    for path in &options.files {
+        let file = sources.load(path).map_err(|error| vec![error]);
+        match file.and_then(|file| syntax::parse(sources, file, &options.preprocessor)) {
+            Ok(mut file) => {
+                diagnostics.append(&mut file.warnings);
+                files.push(file);
+            }
+            Err(errors) => diagnostics.extend(errors),
+        }
+    }
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return None;
+    }
+    let settings = sema::Settings { default_real8: options.default_real8, only: options.only.clone() };
+    let (program, found) = sema::analyse(&files, sources, &settings);
+    diagnostics.extend(found);
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return None;
+    }
+    lower::lower(&program, sources, options).map_err(|errors| diagnostics.extend(errors)).ok()
 }

@@ -14,6 +14,7 @@
 //! - Control leaves a list at its end, or by `Break`, `Continue`, `Return` or a failed `Check`.
 //! - Lowering puts a `Check` before any access that could leave its region. An emitter may therefore assume that an
 //!   access that is reached is in bounds and naturally aligned, and must not touch memory for one that is not reached.
+//!   None of its `I32` terms is below -2^30, so those of neighbouring threads do not wrap.
 //!   A check may fail early, since the contents of memory are unspecified after a fault.
 //! - Reals follow IEEE 754 with subnormals, rounding to even. Nothing is fused or reordered, unless the module asks for
 //!   fast maths.
@@ -22,10 +23,12 @@
 
 mod builder;
 mod fold;
+mod promote;
 mod validate;
 mod value;
 
 pub use builder::Builder;
+pub use promote::promote_locals;
 pub use validate::validate;
 pub use value::*;
 

@@ -1,0 +1,152 @@
+//! Intrinsic assignment.
+
+use super::overlap::Orders;
+use super::{Array, Object};
+use crate::lower::data::{Binding, Descriptor};
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Expr, ExprKind, Indirection, Subscript, Type};
+
+impl<'a> Lowerer<'a> {
+    pub fn assign(&mut self, variable: &'a Expr, value: &'a Expr) -> Outcome<()> {
+        if self.has_allocatables(variable.ty) {
+            let error = self.error("cuf cannot assign a whole structure that has allocatable components");
+            return Err(error.help("assign its components one by one"));
+        }
+        if variable.rank() == value.rank()
+            && self.is_allocatable(variable)
+            && let Some(Binding::Descriptor(descriptor)) = self.whole(variable)?
+        {
+            let mut source = self.object(value)?;
+            if self.may_read(variable, &[value]) && source.is_array() && !self.keeps_shape(variable, value) {
+                let array = self.as_array(source)?;
+                source = Object::View(self.stored(array)?);
+            }
+            return self.assign_allocatable(&descriptor, source);
+        }
+        if variable.rank() == 0 {
+            let (datum, place) = (self.scalar(value)?, self.place(variable)?);
+            return self.store(&place, &datum);
+        }
+        self.assign_array(variable, value, None)
+    }
+
+    /// Whether the value is an elemental function of the whole variable, so that it has the variable's shape.
+    fn keeps_shape(&mut self, variable: &Expr, value: &Expr) -> bool {
+        fn has_section(expr: &Expr) -> bool {
+            expr.rank() > 0
+                && (matches!(expr.kind, ExprKind::Subscripts(..))
+                    || crate::lower::usage::operands(expr).into_iter().any(has_section))
+        }
+        self.orders(variable, value, true).forwards && !has_section(value)
+    }
+
+    fn has_allocatables(&self, ty: Type) -> bool {
+        let Type::Derived(id) = ty else { return false };
+        self.program.types[id].components.iter().any(|component| match component.indirection {
+            Some(indirection) => indirection == Indirection::Allocatable,
+            None => self.has_allocatables(component.ty),
+        })
+    }
+
+    fn is_allocatable(&self, expr: &Expr) -> bool {
+        let indirection = match &expr.kind {
+            ExprKind::Variable(id) => self.program.variables[*id].indirection,
+            ExprKind::Component(parent, index) => match parent.ty {
+                Type::Derived(id) => self.program.types[id].components[*index].indirection,
+                _ => None,
+            },
+            _ => None,
+        };
+        indirection == Some(Indirection::Allocatable)
+    }
+
+    fn assign_allocatable(&mut self, descriptor: &Descriptor, source: Object<'a>) -> Outcome<()> {
+        self.reallocate_for(descriptor, &source)?;
+        let target = self.object_of_binding(Binding::Descriptor(descriptor.clone()));
+        self.copy(target, source)
+    }
+
+    /// What a structure constructor does with the value for a pointer or allocatable component.
+    pub fn give_component(&mut self, descriptor: &Descriptor, value: &'a Expr) -> Outcome<()> {
+        if descriptor.indirection == Indirection::Pointer {
+            return self.point_to(descriptor, &[], value);
+        }
+        let source = self.object(value)?;
+        self.assign_allocatable(descriptor, source)
+    }
+
+    /// Assigns between objects that do not overlap.
+    pub fn copy(&mut self, target: Object<'a>, source: Object<'a>) -> Outcome<()> {
+        if let Object::Place(place) = target {
+            let datum = self.datum(source)?;
+            return self.store(&place, &datum);
+        }
+        let target = self.as_array(target)?;
+        let source = self.conforming(source, target.ty, &target.extents)?;
+        self.copy_elements(&target, &source, None, false)
+    }
+
+    fn copy_elements(
+        &mut self,
+        target: &Array<'a>,
+        source: &Array<'a>,
+        mask: Option<&Array<'a>>,
+        is_backwards: bool,
+    ) -> Outcome<()> {
+        let constant = |(&a, &b)| if self.b.as_integer(b).is_some() { b } else { a };
+        let extents: Vec<_> = target.extents.iter().zip(&source.extents).map(constant).collect();
+        self.traverse(&extents, is_backwards, &[], &mut |this, positions| {
+            let is_chosen = match mask {
+                Some(mask) => mask.number(this, positions)?,
+                None => this.b.boolean(true),
+            };
+            this.when(is_chosen, |this| {
+                let datum = source.datum(this, positions)?;
+                let Object::Place(place) = target.element(this, positions)? else {
+                    return Err(this.unexpected("this assignment"));
+                };
+                this.store(&place, &datum)
+            })
+        })
+    }
+
+    /// An array assignment, under a mask that it cannot change. Elements that the mask leaves out are not computed.
+    pub(super) fn assign_array(
+        &mut self,
+        variable: &'a Expr,
+        value: &'a Expr,
+        mask: Option<&Array<'a>>,
+    ) -> Outcome<()> {
+        let source = self.object(value)?;
+        let target = self.target(variable)?;
+        let mut source = self.conforming(source, target.ty, &target.extents)?;
+        if let Some(mask) = mask {
+            self.conform(&target.extents, &mask.extents);
+        }
+        let orders = self.orders(variable, value, true);
+        if !orders.forwards && !orders.backwards {
+            let temporary = self.temporary(target.ty, &source.extents)?;
+            let temporary = self.as_array(Object::View(temporary))?;
+            self.copy_elements(&temporary, &source, mask, false)?;
+            source = temporary;
+        }
+        self.copy_elements(&target, &source, mask, orders == Orders { forwards: false, backwards: true })
+    }
+
+    /// The elements that an assignment changes. Vector subscripts that it could change are stored first.
+    fn target(&mut self, variable: &'a Expr) -> Outcome<Array<'a>> {
+        if self.subscript_orders(variable, variable).forwards {
+            return self.array(variable);
+        }
+        let ExprKind::Subscripts(base, subscripts) = &variable.kind else {
+            return Err(self.unexpected("this assignment"));
+        };
+        let is_vector = |subscript: &Subscript| matches!(subscript, Subscript::Index(index) if index.rank() > 0);
+        if !subscripts.iter().any(is_vector) {
+            return Err(self.unexpected("this assignment"));
+        }
+        let view = self.view(base)?;
+        let target = self.subscripted(variable, view, subscripts, true)?;
+        self.as_array(target)
+    }
+}

@@ -1,0 +1,165 @@
+//! Array constructors and output lists.
+
+use super::Object;
+use crate::ir::Value;
+use crate::lower::data::{Binding, Datum, Place, View};
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{ArrayItem, Counter, Expr, Type};
+
+/// An item of a list. Those outside implied loops are evaluated once, however often the list is gone through.
+pub enum Piece<'a> {
+    Ready(Type, Object<'a>),
+    Loop(&'a Counter, &'a [ArrayItem]),
+}
+
+type VisitScalar<'v, 'a> = dyn FnMut(&mut Lowerer<'a>, Type, Datum) -> Outcome<()> + 'v;
+type VisitItem<'v, 'a> = dyn FnMut(&mut Lowerer<'a>, &'a Expr) -> Outcome<()> + 'v;
+
+impl<'a> Lowerer<'a> {
+    pub fn pieces(&mut self, items: &'a [ArrayItem]) -> Outcome<Vec<Piece<'a>>> {
+        let piece = |item: &'a ArrayItem| match item {
+            ArrayItem::Value(value) if value.rank() == 0 => {
+                Ok(Piece::Ready(value.ty, Object::Value(self.scalar(value)?)))
+            }
+            ArrayItem::Value(value) => Ok(Piece::Ready(value.ty, Object::Array(self.array(value)?))),
+            ArrayItem::ImpliedDo(counter, items) => Ok(Piece::Loop(counter, items)),
+        };
+        items.iter().map(piece).collect()
+    }
+
+    /// The first, last and step of a loop.
+    pub fn limits(&mut self, counter: &'a Counter) -> Outcome<[Value; 3]> {
+        let (first, last) = (self.number(&counter.first)?, self.number(&counter.last)?);
+        let Some(step) = &counter.step else { return Ok([first, last, self.b.number_like(first, 1)]) };
+        let step = self.number(step)?;
+        let moves = self.truth(step);
+        self.guard_that(moves, "a loop has a step of 0", &[]);
+        Ok([first, last, step])
+    }
+
+    /// A loop whose index belongs to it alone.
+    pub fn with_index(
+        &mut self,
+        counter: &Counter,
+        limits: [Value; 3],
+        body: &mut dyn FnMut(&mut Self) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let outer = self.frame.bindings.remove(&counter.variable);
+        let built = self.sweep(limits, &mut |this, index| {
+            this.frame.bindings.insert(counter.variable, Binding::Value(Datum::Number(index)));
+            body(this)
+        });
+        self.frame.bindings.remove(&counter.variable);
+        self.frame.bindings.extend(outer.map(|outer| (counter.variable, outer)));
+        built
+    }
+
+    fn each_item(
+        &mut self,
+        counter: &'a Counter,
+        items: &'a [ArrayItem],
+        visit: &mut VisitItem<'_, 'a>,
+    ) -> Outcome<()> {
+        let limits = self.limits(counter)?;
+        self.with_index(counter, limits, &mut |this| {
+            items.iter().try_for_each(|item| match item {
+                ArrayItem::Value(value) => visit(this, value),
+                ArrayItem::ImpliedDo(counter, items) => this.each_item(counter, items, visit),
+            })
+        })
+    }
+
+    /// The sum of `weight` over the scalars of a list, which is given each one's type and, if it is at hand, its value.
+    pub fn weigh(
+        &mut self,
+        pieces: &[Piece<'a>],
+        weight: &dyn Fn(&Self, Type, Option<&Datum>) -> i64,
+    ) -> Outcome<Value> {
+        let zero = self.index(0);
+        let total = self.cell(zero)?;
+        let add = |this: &mut Self, ty: Type, object: Option<&Object<'a>>| {
+            let (count, datum) = match object {
+                Some(Object::Array(array)) => (this.count_of(&array.extents), None),
+                Some(Object::Value(datum)) => (this.index(1), Some(datum)),
+                _ => (this.index(1), None),
+            };
+            let amount = this.b.binary_constant(crate::ir::Binary::Multiply, count, weight(this, ty, datum));
+            this.advance(&total, amount).map(drop)
+        };
+        for piece in pieces {
+            match piece {
+                Piece::Ready(ty, object) => add(self, *ty, Some(object))?,
+                Piece::Loop(counter, items) => self.each_item(counter, items, &mut |this, value| {
+                    let object = match value.ty {
+                        _ if value.rank() > 0 => Some(Object::Array(this.array(value)?)),
+                        Type::Character(_) => Some(Object::Value(this.scalar(value)?)),
+                        _ => None,
+                    };
+                    add(this, value.ty, object.as_ref())
+                })?,
+            }
+        }
+        Ok(self.load_word(&total, self.index_type()))
+    }
+
+    /// Visits the scalars and arrays of a piece in order.
+    pub fn each_object(
+        &mut self,
+        piece: &Piece<'a>,
+        visit: &mut dyn FnMut(&mut Self, Type, Object<'a>) -> Outcome<()>,
+    ) -> Outcome<()> {
+        match piece {
+            Piece::Ready(ty, object) => visit(self, *ty, object.clone()),
+            Piece::Loop(counter, items) => self.each_item(counter, items, &mut |this, value| {
+                let object = this.object(value)?;
+                visit(this, value.ty, object)
+            }),
+        }
+    }
+
+    pub fn each_scalar_of(&mut self, ty: Type, object: Object<'a>, visit: &mut VisitScalar<'_, 'a>) -> Outcome<()> {
+        if !object.is_array() {
+            let datum = self.datum(object)?;
+            return visit(self, ty, datum);
+        }
+        let array = self.as_array(object)?;
+        self.for_each(&array.extents, &mut |this, positions| {
+            let datum = array.datum(this, positions)?;
+            visit(this, ty, datum)
+        })
+    }
+
+    /// The next element of a vector that is gone through with a cursor. It is guarded, since a race could change
+    /// a count between the pass that sized the vector and the one that fills it.
+    pub fn next_in(&mut self, vector: &View, cursor: &Place) -> Outcome<Place> {
+        let one = self.index(1);
+        let position = self.advance(cursor, one)?;
+        Ok(self.element(vector, &[(position, 1)]))
+    }
+
+    pub fn new_cursor(&mut self) -> Outcome<Place> {
+        let zero = self.index(0);
+        self.cell(zero)
+    }
+
+    pub fn construct(&mut self, expr: &'a Expr, items: &'a [ArrayItem]) -> Outcome<View> {
+        let pieces = self.pieces(items)?;
+        let size = match expr.shape[..] {
+            [Some(size)] => self.index(size),
+            _ => self.weigh(&pieces, &|_, _, _| 1)?,
+        };
+        let (vector, cursor) = (self.temporary(expr.ty, &[size])?, self.new_cursor()?);
+        for piece in &pieces {
+            self.each_object(piece, &mut |this, ty, object| this.append(&vector, &cursor, ty, object))?;
+        }
+        Ok(vector)
+    }
+
+    /// Stores an object's scalars at a cursor.
+    pub fn append(&mut self, vector: &View, cursor: &Place, ty: Type, object: Object<'a>) -> Outcome<()> {
+        self.each_scalar_of(ty, object, &mut |this, _, datum| {
+            let place = this.next_in(vector, cursor)?;
+            this.store(&place, &datum)
+        })
+    }
+}

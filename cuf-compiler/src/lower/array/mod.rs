@@ -1,0 +1,301 @@
+//! Array expressions. They stay unevaluated until something asks for their elements, so an assignment is one loop nest
+//! and needs a temporary only where its two sides may overlap.
+
+mod assign;
+mod construct;
+mod masked;
+mod overlap;
+
+use std::rc::Rc;
+
+use cuf_abi::Fault;
+
+pub use construct::Piece;
+
+use super::data::{Datum, Place, View};
+use super::frame::Guard;
+use super::{Lowerer, Outcome};
+use crate::ir::{Binary, Compare, Value};
+use crate::sema::program::{Expr, Type};
+
+/// What an expression evaluates to.
+#[derive(Clone)]
+pub enum Object<'a> {
+    Value(Datum),
+    Place(Place),
+    /// An array in memory, which has not been guarded yet.
+    View(View),
+    Array(Array<'a>),
+}
+
+impl Object<'_> {
+    pub fn is_array(&self) -> bool {
+        matches!(self, Self::View(_) | Self::Array(_))
+    }
+
+    /// The type of anything but a scalar value, with the real length of a `character(*)`.
+    pub fn stored_type(&self) -> Option<Type> {
+        match self {
+            Self::Value(_) => None,
+            Self::Place(place) | Self::View(View { origin: place, .. }) => Some(place.ty),
+            Self::Array(array) => Some(array.ty),
+        }
+    }
+}
+
+type Element<'a> = dyn Fn(&mut Lowerer<'a>, &[Value]) -> Outcome<Object<'a>> + 'a;
+type Visit<'v, 'a> = dyn FnMut(&mut Lowerer<'a>, &[Value]) -> Outcome<()> + 'v;
+
+/// An array as a way to get each element.
+#[derive(Clone)]
+pub struct Array<'a> {
+    pub ty: Type,
+    /// Of the index type, and not negative.
+    pub extents: Vec<Value>,
+    element: Rc<Element<'a>>,
+}
+
+impl<'a> Array<'a> {
+    pub fn new(
+        ty: Type,
+        extents: Vec<Value>,
+        element: impl Fn(&mut Lowerer<'a>, &[Value]) -> Outcome<Object<'a>> + 'a,
+    ) -> Self {
+        Self { ty, extents, element: Rc::new(element) }
+    }
+
+    pub fn of_values(
+        ty: Type,
+        extents: Vec<Value>,
+        value: impl Fn(&mut Lowerer<'a>, &[Value]) -> Outcome<Datum> + 'a,
+    ) -> Self {
+        Self::new(ty, extents, move |this, positions| value(this, positions).map(Object::Value))
+    }
+
+    pub fn filled(ty: Type, extents: Vec<Value>, datum: Datum) -> Self {
+        Self::of_values(ty, extents, move |_, _| Ok(datum.clone()))
+    }
+
+    /// A place or a value. Positions count from 0, and must be within the extents.
+    pub fn element(&self, lowerer: &mut Lowerer<'a>, positions: &[Value]) -> Outcome<Object<'a>> {
+        (self.element)(lowerer, positions)
+    }
+
+    pub fn datum(&self, lowerer: &mut Lowerer<'a>, positions: &[Value]) -> Outcome<Datum> {
+        let element = self.element(lowerer, positions)?;
+        lowerer.datum(element)
+    }
+
+    pub fn number(&self, lowerer: &mut Lowerer<'a>, positions: &[Value]) -> Outcome<Value> {
+        let datum = self.datum(lowerer, positions)?;
+        lowerer.as_number(&datum)
+    }
+
+    /// The elements along one axis, at fixed positions in the others.
+    pub fn line(&self, axis: usize, others: &[Value]) -> Self {
+        let (array, others) = (self.clone(), others.to_vec());
+        Self::new(self.ty, vec![self.extents[axis]], move |this, along| {
+            array.element(this, &[&others[..axis], along, &others[axis..]].concat())
+        })
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn datum(&mut self, object: Object<'a>) -> Outcome<Datum> {
+        match object {
+            Object::Value(datum) => Ok(datum),
+            Object::Place(place) => Ok(self.load(&place)),
+            _ => Err(self.unexpected("an array")),
+        }
+    }
+
+    /// An integer of any kind as an extent. One beyond the index type can only belong to an array that faults.
+    pub fn extent(&mut self, value: Value) -> Value {
+        let is_wider = self.b.type_of(value).bytes() > self.index_type().bytes();
+        let value = if is_wider { self.b.binary_constant(Binary::Min, value, i32::MAX.into()) } else { value };
+        let value = self.b.binary_constant(Binary::Max, value, 0);
+        self.as_index(value)
+    }
+
+    /// The extents of a trusted view.
+    pub fn extents(&mut self, view: &View) -> Vec<Value> {
+        view.dimensions.iter().map(|dimension| self.as_index(dimension.extent)).collect()
+    }
+
+    pub fn bounds_of(&mut self, object: &Object<'a>) -> Vec<(Value, Value)> {
+        match object {
+            Object::View(view) => view.dimensions.iter().map(|dimension| (dimension.lower, dimension.upper)).collect(),
+            Object::Array(array) => array.extents.iter().map(|extent| (self.wide(1), self.bound(*extent))).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The number of elements, in the index type.
+    pub fn count_of(&mut self, extents: &[Value]) -> Value {
+        let one = self.index(1);
+        extents.iter().fold(one, |count, extent| self.b.multiply(count, *extent))
+    }
+
+    pub fn array(&mut self, expr: &'a Expr) -> Outcome<Array<'a>> {
+        let object = self.object(expr)?;
+        self.as_array(object)
+    }
+
+    pub fn as_array(&mut self, object: Object<'a>) -> Outcome<Array<'a>> {
+        match object {
+            Object::View(view) => {
+                let view = self.checked(&view);
+                let (ty, extents) = (view.origin.ty, self.extents(&view));
+                Ok(Array::new(ty, extents, move |this, positions| Ok(Object::Place(this.element_at(&view, positions)))))
+            }
+            Object::Array(array) => Ok(array),
+            _ => Err(self.unexpected("a scalar")),
+        }
+    }
+
+    /// An array of these extents: a scalar is repeated, and an array has to have them.
+    pub fn conforming(&mut self, object: Object<'a>, ty: Type, extents: &[Value]) -> Outcome<Array<'a>> {
+        if !object.is_array() {
+            let datum = self.datum(object)?;
+            return Ok(Array::filled(ty, extents.to_vec(), self.settle(datum)?));
+        }
+        let array = self.as_array(object)?;
+        self.conform(extents, &array.extents);
+        Ok(array)
+    }
+
+    /// Guards that two shapes are equal, and gives the shape with all that is constant in either.
+    pub fn conform(&mut self, a: &[Value], b: &[Value]) -> Vec<Value> {
+        let agree = |(&a, &b)| {
+            let holds = self.b.compare(Compare::Equal, a, b);
+            self.guard(Guard { fault: Fault::ShapeMismatch, subject: "", holds, fallback: None, details: [a, b] });
+            if self.b.as_integer(b).is_some() { b } else { a }
+        };
+        a.iter().zip(b).map(agree).collect()
+    }
+
+    /// The first `count` elements of a vector of integers.
+    pub fn vector(&mut self, expr: &'a Expr, count: usize) -> Outcome<Vec<Value>> {
+        let (array, extent) = (self.array(expr)?, self.index(count as i64));
+        self.conform(&array.extents, &[extent]);
+        let element = |n: usize| {
+            let position = self.index(n as i64);
+            array.number(self, &[position])
+        };
+        (0..count).map(element).collect()
+    }
+
+    /// A vector of the given integers.
+    pub fn vector_of(&mut self, ty: Type, values: &[Value]) -> Outcome<Object<'a>> {
+        let extent = self.index(values.len() as i64);
+        let view = self.temporary(ty, &[extent])?;
+        for (n, value) in values.iter().enumerate() {
+            self.store(&view.origin.part(ty, n as u64 * view.unit), &Datum::Number(*value))?;
+        }
+        Ok(Object::View(view))
+    }
+
+    /// Visits all positions in array element order.
+    pub fn for_each(&mut self, extents: &[Value], visit: &mut Visit<'_, 'a>) -> Outcome<()> {
+        self.traverse(extents, false, &[], visit)
+    }
+
+    fn traverse(
+        &mut self,
+        extents: &[Value],
+        is_backwards: bool,
+        outer: &[Value],
+        visit: &mut Visit<'_, 'a>,
+    ) -> Outcome<()> {
+        let Some((extent, inner)) = extents.split_last() else { return visit(self, outer) };
+        let (first, last) = (self.index(0), self.b.add_constant(*extent, -1));
+        let limits = if is_backwards { [last, first, self.index(-1)] } else { [first, last, self.index(1)] };
+        self.sweep(limits, &mut |this, position| {
+            this.traverse(inner, is_backwards, &[&[position], outer].concat(), visit)
+        })
+    }
+
+    /// Any object as a view; what is not in memory is stored in a temporary.
+    pub fn in_memory(&mut self, object: Object<'a>, ty: Type) -> Outcome<View> {
+        match object {
+            Object::Value(Datum::Record(place)) | Object::Place(place) => Ok(self.packed_view("temporary", place, &[])),
+            Object::Value(datum) => {
+                let place = self.spill("temporary", ty, &datum)?;
+                Ok(self.packed_view("temporary", place, &[]))
+            }
+            Object::View(view) => Ok(view),
+            Object::Array(array) => self.stored(array),
+        }
+    }
+
+    /// Evaluates an array into a temporary.
+    pub fn stored(&mut self, array: Array<'a>) -> Outcome<View> {
+        let view = self.temporary(array.ty, &array.extents)?;
+        self.for_each(&array.extents, &mut |this, positions| {
+            let (datum, place) = (array.datum(this, positions)?, this.element_at(&view, positions));
+            this.store(&place, &datum)
+        })?;
+        Ok(view)
+    }
+
+    /// Applies a function of scalars to objects, element by element if any is an array.
+    pub fn map(
+        &mut self,
+        ty: Type,
+        objects: Vec<Object<'a>>,
+        apply: impl Fn(&mut Self, Vec<Object<'a>>) -> Outcome<Object<'a>> + 'a,
+    ) -> Outcome<Object<'a>> {
+        if !objects.iter().any(Object::is_array) {
+            return apply(self, objects);
+        }
+        let (mut extents, mut operands) = (None::<Vec<Value>>, Vec::new());
+        for object in objects {
+            operands.push(if object.is_array() {
+                let array = self.as_array(object)?;
+                extents =
+                    Some(extents.map_or_else(|| array.extents.clone(), |known| self.conform(&known, &array.extents)));
+                Object::Array(array)
+            } else {
+                let datum = self.datum(object)?;
+                Object::Value(self.settle(datum)?)
+            });
+        }
+        Ok(Object::Array(Array::new(ty, extents.unwrap_or_default(), move |this, positions| {
+            let element = |operand: &Object<'a>| match operand {
+                Object::Array(array) => array.element(this, positions),
+                scalar => Ok(scalar.clone()),
+            };
+            let elements = operands.iter().map(element).collect::<Outcome<_>>()?;
+            apply(this, elements)
+        })))
+    }
+
+    /// As [`Self::map`], on the values of expressions.
+    pub fn elemental(
+        &mut self,
+        ty: Type,
+        operands: &[&'a Expr],
+        apply: impl Fn(&mut Self, &[Datum]) -> Outcome<Datum> + 'a,
+    ) -> Outcome<Object<'a>> {
+        let operand =
+            |expr: &&'a Expr| if expr.rank() == 0 { self.scalar(expr).map(Object::Value) } else { self.object(expr) };
+        let objects = operands.iter().map(operand).collect::<Outcome<_>>()?;
+        self.map(ty, objects, move |this, elements| {
+            let data = elements.into_iter().map(|element| this.datum(element)).collect::<Outcome<Vec<_>>>()?;
+            apply(this, &data).map(Object::Value)
+        })
+    }
+
+    /// As [`Self::elemental`], on integers, reals and logicals.
+    pub fn on_numbers(
+        &mut self,
+        ty: Type,
+        operands: &[&'a Expr],
+        apply: impl Fn(&mut Self, &[Value]) -> Outcome<Value> + 'a,
+    ) -> Outcome<Object<'a>> {
+        self.elemental(ty, operands, move |this, data| {
+            let values = data.iter().map(|datum| this.as_number(datum)).collect::<Outcome<Vec<_>>>()?;
+            apply(this, &values).map(Datum::Number)
+        })
+    }
+}

@@ -1,0 +1,248 @@
+//! Whether an array assignment can run element by element, in place.
+
+use crate::arena::Id;
+use crate::lower::Lowerer;
+use crate::lower::designator::split_subscript;
+use crate::lower::usage::{operands, parts, root};
+use crate::sema::program::*;
+
+/// The orders of traversal in which no element is overwritten before it is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Orders {
+    pub forwards: bool,
+    pub backwards: bool,
+}
+
+impl Orders {
+    const ANY: Self = Self { forwards: true, backwards: true };
+    const NONE: Self = Self { forwards: false, backwards: false };
+
+    pub fn and(self, other: Self) -> Self {
+        Self { forwards: self.forwards && other.forwards, backwards: self.backwards && other.backwards }
+    }
+}
+
+/// How the memory of two designators is related.
+enum Relation {
+    Apart,
+    /// If they are traversed in step.
+    InStep(Orders),
+}
+
+/// Whether two expressions are sure to have one value within a statement.
+fn same(a: &Expr, b: &Expr) -> bool {
+    use ExprKind::*;
+    let heads_agree = match (&a.kind, &b.kind) {
+        (Constant(a), Constant(b)) => a == b,
+        (Variable(a), Variable(b)) => a == b,
+        (Component(_, a), Component(_, b)) => a == b,
+        (Binary(a, ..), Binary(b, ..)) => a == b,
+        (Subscripts(..), Subscripts(..)) => a.rank() == 0 && b.rank() == 0,
+        (Intrinsic(a, none), Intrinsic(b, _)) => a == b && none.is_empty() && *a != self::Intrinsic::Clock,
+        (Parenthesised(_), Parenthesised(_)) | (Convert(_), Convert(_)) | (Negate(_), Negate(_)) => true,
+        _ => false,
+    };
+    let (of_a, of_b) = (operands(a), operands(b));
+    heads_agree && a.ty == b.ty && of_a.len() == of_b.len() && of_a.iter().zip(of_b).all(|(a, b)| same(a, b))
+}
+
+/// `b - a`, if that is a constant.
+fn distance(a: &Expr, b: &Expr) -> Option<i64> {
+    if let (Some(a), Some(b)) = (a.as_integer(), b.as_integer()) {
+        return b.checked_sub(a);
+    }
+    let ((a, a_constant), (b, b_constant)) = (split_subscript(a), split_subscript(b));
+    same(a, b).then_some(b_constant - a_constant)
+}
+
+/// A designator's steps from its variable: each a component, with the subscripts that follow it.
+fn path(expr: &Expr) -> Vec<(Option<usize>, Option<&[Subscript]>)> {
+    match &expr.kind {
+        ExprKind::Subscripts(base, subscripts) => {
+            let mut steps = path(base);
+            let component = steps.pop().and_then(|step| step.0);
+            steps.push((component, Some(subscripts)));
+            steps
+        }
+        ExprKind::Component(base, index) => [path(base), vec![(Some(*index), None)]].concat(),
+        ExprKind::ComplexPart(base, _) | ExprKind::Substring(base, ..) => path(base),
+        _ => vec![(None, None)],
+    }
+}
+
+/// Of two subscripts in one dimension.
+fn relate_subscripts(written: &Subscript, read: &Subscript) -> Relation {
+    use Subscript::*;
+    match (written, read) {
+        // Two single indices are either the same or apart, and both are harmless.
+        (Index(a), Index(b)) if a.rank() == 0 && b.rank() == 0 => match distance(a, b) {
+            Some(0) | None => Relation::InStep(Orders::ANY),
+            Some(_) => Relation::Apart,
+        },
+        (Triplet { first: a, step: a_step, .. }, Triplet { first: b, step: b_step, .. }) => {
+            let step = |step: &Option<Expr>| step.as_ref().map_or(Some(1), Expr::as_integer);
+            let ahead = match (a, b) {
+                (None, None) => Some(0),
+                (Some(a), Some(b)) => distance(a, b),
+                _ => None,
+            };
+            let steps_agree = a_step.as_ref().zip(b_step.as_ref()).is_some_and(|(a, b)| same(a, b));
+            Relation::InStep(match (ahead, step(a_step).filter(|step_a| Some(*step_a) == step(b_step))) {
+                (Some(ahead), Some(step)) => {
+                    let lead = ahead.signum() * step.signum();
+                    Orders { forwards: lead >= 0, backwards: lead <= 0 }
+                }
+                (Some(0), None) if steps_agree => Orders::ANY,
+                _ => Orders::NONE,
+            })
+        }
+        _ => Relation::InStep(Orders::NONE),
+    }
+}
+
+/// Of two designators of one variable.
+fn relate(written: &Expr, read: &Expr) -> Relation {
+    let is_whole = |subscript: &Subscript| parts(subscript).is_empty();
+    let mut orders = Orders::ANY;
+    for ((written_component, written), (read_component, read)) in path(written).into_iter().zip(path(read)) {
+        if written_component != read_component {
+            return Relation::Apart;
+        }
+        match (written, read) {
+            (Some(written), Some(read)) => {
+                for (written, read) in written.iter().zip(read) {
+                    let Relation::InStep(allowed) = relate_subscripts(written, read) else { return Relation::Apart };
+                    orders = orders.and(allowed);
+                }
+            }
+            (Some(some), None) | (None, Some(some)) if !some.iter().all(is_whole) => orders = Orders::NONE,
+            _ => {}
+        }
+    }
+    Relation::InStep(orders)
+}
+
+impl<'a> Lowerer<'a> {
+    /// Whether a designator goes through a pointer, or otherwise shares memory with things of another name.
+    fn is_alias(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Variable(id) => self.is_alias_variable(*id),
+            ExprKind::Component(base, index) => {
+                let is_pointer =
+                    |id| self.program.types[id].components[*index].indirection == Some(Indirection::Pointer);
+                matches!(base.ty, Type::Derived(id) if is_pointer(id)) || self.is_alias(base)
+            }
+            ExprKind::Subscripts(base, _) | ExprKind::ComplexPart(base, _) | ExprKind::Substring(base, ..) => {
+                self.is_alias(base)
+            }
+            _ => false,
+        }
+    }
+
+    fn is_alias_variable(&self, id: Id<Variable>) -> bool {
+        let variable = &self.program.variables[id];
+        variable.indirection == Some(Indirection::Pointer)
+            || matches!(variable.storage, Storage::Associate | Storage::Pointee(_))
+            || variable.data == Some(DataAttribute::Shared) && matches!(variable.shape, Shape::AssumedSize(..))
+            || variable.is_target && matches!(variable.storage, Storage::Dummy)
+    }
+
+    /// Whether two variables of different names may share memory, the first being reached through a designator.
+    fn may_alias(&self, a: &Expr, a_root: Id<Variable>, b_is_alias: bool, b_root: Id<Variable>) -> bool {
+        let is_exposed = |id: Id<Variable>| {
+            let variable = &self.program.variables[id];
+            variable.is_target || variable.data == Some(DataAttribute::Shared)
+        };
+        let names_anything =
+            |id: Id<Variable>| matches!(self.program.variables[id].storage, Storage::Associate | Storage::Pointee(_));
+        let a_is_alias = self.is_alias(a);
+        names_anything(a_root)
+            || names_anything(b_root)
+            || a_is_alias && (b_is_alias || is_exposed(b_root))
+            || b_is_alias && is_exposed(a_root)
+    }
+
+    /// Whether evaluating these expressions at all may read what an assignment to `written` changes.
+    pub fn may_read(&mut self, written: &Expr, expressions: &[&Expr]) -> bool {
+        let Some(variable) = root(written) else { return true };
+        let usage = self.usages.of_expressions(expressions.iter().copied());
+        usage.named.iter().any(|&named| {
+            let other = &self.program.variables[named];
+            let holds_pointers = self.layouts.holds_addresses(other.ty);
+            named == variable
+                || self.may_alias(written, variable, self.is_alias_variable(named) || holds_pointers, named)
+        })
+    }
+
+    /// The orders that reading `value` while writing `written` allows. Scalars are read before the first store.
+    pub fn orders(&mut self, written: &Expr, value: &Expr, is_in_step: bool) -> Orders {
+        if value.rank() == 0 {
+            return Orders::ANY;
+        }
+        let (mut orders, mut operands_in_step) = (Orders::ANY, is_in_step);
+        match &value.kind {
+            _ if root(value).is_some() => return self.designator_orders(written, value, is_in_step),
+            // These are stored before they are used.
+            ExprKind::Array(_) => return Orders::ANY,
+            ExprKind::Call(procedure, _) if !self.program.procedures[*procedure].is_elemental => {
+                let result = self.program.procedures[*procedure].result;
+                return if result.is_some_and(|result| self.is_alias_variable(result)) {
+                    Orders::NONE
+                } else {
+                    Orders::ANY
+                };
+            }
+            ExprKind::Call(procedure, _) => {
+                let names_it = |usage: std::rc::Rc<crate::lower::usage::Usage>| {
+                    root(written).is_some_and(|id| usage.named.contains(&id))
+                };
+                if self.usages.procedure(*procedure).is_none_or(names_it) {
+                    orders = Orders::NONE;
+                }
+            }
+            ExprKind::Intrinsic(intrinsic, _) => operands_in_step &= crate::lower::intrinsic::is_elemental(*intrinsic),
+            ExprKind::Subscripts(..) => operands_in_step = false,
+            _ => {}
+        }
+        operands(value)
+            .into_iter()
+            .fold(orders, |orders, operand| orders.and(self.orders(written, operand, operands_in_step)))
+    }
+
+    fn designator_orders(&mut self, written: &Expr, read: &Expr, is_in_step: bool) -> Orders {
+        let (Some(written_root), Some(read_root)) = (root(written), root(read)) else { return Orders::NONE };
+        let through_pointers = self.is_alias(written) && self.is_alias(read);
+        let own = match relate(written, read) {
+            _ if written_root != read_root => {
+                match self.may_alias(written, written_root, self.is_alias(read), read_root) {
+                    true => Orders::NONE,
+                    false => Orders::ANY,
+                }
+            }
+            Relation::InStep(orders)
+                if is_in_step && !(through_pointers && path(written).len() > 1 && !same_parent(written, read)) =>
+            {
+                orders
+            }
+            Relation::Apart if !(self.is_alias(written) || self.is_alias(read)) || path(written).len() == 1 => {
+                Orders::ANY
+            }
+            _ => Orders::NONE,
+        };
+        own.and(self.subscript_orders(written, read))
+    }
+
+    /// Vector subscripts are read as the loop goes, and at other places than those written.
+    pub fn subscript_orders(&mut self, written: &Expr, designator: &Expr) -> Orders {
+        let subscripts = path(designator).into_iter().filter_map(|step| step.1).flatten().flat_map(parts);
+        subscripts.fold(Orders::ANY, |orders, subscript| orders.and(self.orders(written, subscript, false)))
+    }
+}
+
+/// Whether two designators differ at most in their last subscripts.
+fn same_parent(a: &Expr, b: &Expr) -> bool {
+    fn whole(expr: &Expr) -> &Expr {
+        if let ExprKind::Subscripts(base, _) = &expr.kind { base } else { expr }
+    }
+    same(whole(a), whole(b))
+}

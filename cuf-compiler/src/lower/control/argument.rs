@@ -1,0 +1,314 @@
+//! Argument association: what each dummy is bound to.
+
+use crate::arena::Id;
+use crate::ir::{self, Binary, Compare, Value};
+use crate::lower::array::Object;
+use crate::lower::data::{Binding, View};
+use crate::lower::layout::stored_type;
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Expr, ExprKind, Indirection, Procedure, Shape, Type, Variable};
+
+/// An evaluated actual argument.
+#[derive(Clone)]
+pub struct Argument {
+    pub binding: Binding,
+    pub is_present: Value,
+    pub copy_back: Option<CopyBack>,
+}
+
+/// A contiguous copy that has to go back to its array after the call, if the `Bool` holds.
+#[derive(Clone)]
+pub struct CopyBack {
+    array: View,
+    copy: View,
+    was_made: Value,
+}
+
+impl<'a> Lowerer<'a> {
+    fn given(&mut self, binding: Binding) -> Argument {
+        Argument { binding, is_present: self.b.boolean(true), copy_back: None }
+    }
+
+    pub fn argument(&mut self, callee: Id<Procedure>, id: Id<Variable>, actual: Option<&'a Expr>) -> Outcome<Argument> {
+        let dummy = &self.program.variables[id];
+        let Some(actual) = actual else {
+            let binding = Binding::View(self.absent(dummy)?);
+            return Ok(Argument { binding, is_present: self.b.boolean(false), copy_back: None });
+        };
+        let mut is_present = match actual.kind {
+            ExprKind::Variable(variable) if dummy.is_optional => self.is_present(variable),
+            _ => self.b.boolean(true),
+        };
+        let whole = self.whole(actual)?;
+        if let Some(indirection) = dummy.indirection {
+            let binding = match whole {
+                Some(binding @ Binding::Descriptor(_)) => binding,
+                Some(binding @ Binding::View(_)) if indirection == Indirection::Allocatable => binding,
+                _ => Binding::View(self.view_after(whole, actual)?),
+            };
+            return Ok(Argument { binding, is_present, copy_back: None });
+        }
+
+        let mut argument = if dummy.shape.rank() == 0 && actual.rank() == 0 {
+            match whole {
+                Some(Binding::Value(datum)) => self.scalar_argument(callee, id, Object::Value(datum))?,
+                Some(binding) => {
+                    let view = self.view_of_binding(&binding, actual.ty)?;
+                    is_present = self.presence_of(dummy, is_present, &view);
+                    self.passed_on(callee, id, view, is_present)?
+                }
+                None => {
+                    let object = self.object(actual)?;
+                    self.scalar_argument(callee, id, object)?
+                }
+            }
+        } else {
+            let is_variable = crate::lower::usage::root(actual).is_some();
+            let view = match &actual.kind {
+                ExprKind::Subscripts(base, subscripts) if actual.rank() == 0 => {
+                    let array = self.view(base)?;
+                    let subscripts =
+                        self.element_subscripts(subscripts)?.ok_or_else(|| self.unexpected("this argument"))?;
+                    self.sequence_from(&array, &subscripts)
+                }
+                _ => self.view_after(whole, actual)?,
+            };
+            is_present = self.presence_of(dummy, is_present, &view);
+            let is_changed = self.usages.changes(callee, id);
+            self.array_argument(dummy, view, is_changed, is_variable, is_present)?
+        };
+        argument.is_present = is_present;
+        if dummy.ignores_type {
+            let view = self.view_of_binding(&argument.binding, actual.ty)?;
+            argument.binding = Binding::View(self.retyped(view, dummy.ty)?);
+        }
+        if let (Binding::View(view), Type::Character(Some(wanted))) = (&mut argument.binding, dummy.ty) {
+            let Type::Character(Some(given)) = view.origin.ty else { return Err(self.unexpected("this string")) };
+            if wanted > given || wanted < given && dummy.shape.rank() > 0 {
+                return Err(
+                    self.error(format!("`{}` has length {wanted}, and its argument has length {given}", dummy.name))
+                );
+            }
+            view.origin.ty = dummy.ty;
+        }
+        Ok(argument)
+    }
+
+    /// As [`Self::view`], for an expression that has been looked up already.
+    fn view_after(&mut self, whole: Option<Binding>, actual: &'a Expr) -> Outcome<View> {
+        match whole {
+            Some(binding) => self.view_of_binding(&binding, actual.ty),
+            None => self.view(actual),
+        }
+    }
+
+    /// What is not allocated or associated counts as absent.
+    fn presence_of(&mut self, dummy: &Variable, is_present: Value, view: &View) -> Value {
+        let exists = if dummy.is_optional { self.exists(view) } else { is_present };
+        self.b.and(is_present, exists)
+    }
+
+    /// A scalar variable that may not be there, so that it must not be accessed yet.
+    fn passed_on(
+        &mut self,
+        callee: Id<Procedure>,
+        id: Id<Variable>,
+        view: View,
+        is_present: Value,
+    ) -> Outcome<Argument> {
+        let dummy = &self.program.variables[id];
+        if self.is_true(is_present) && (dummy.is_value || self.is_read_only(&view.origin)) {
+            let object = self.object_of_view(view);
+            return self.scalar_argument(callee, id, object);
+        }
+        if !dummy.is_value {
+            return Ok(self.given(Binding::View(view)));
+        }
+        let copy = self.local(&dummy.name, view.origin.ty, 1)?;
+        self.when(is_present, |this| {
+            let original = this.object_of_view(view);
+            this.copy(Object::Place(copy.clone()), original)
+        })?;
+        let copy = self.packed_view(&dummy.name, copy, &[]);
+        Ok(self.given(Binding::View(copy)))
+    }
+
+    pub fn scalar_argument(
+        &mut self,
+        callee: Id<Procedure>,
+        id: Id<Variable>,
+        object: Object<'a>,
+    ) -> Outcome<Argument> {
+        let dummy = &self.program.variables[id];
+        let binding = match object {
+            Object::Place(place)
+                if !dummy.is_value && !(self.is_read_only(&place) && self.usages.changes(callee, id)) =>
+            {
+                Binding::View(self.packed_view(&dummy.name, place, &[]))
+            }
+            object => {
+                let datum = self.datum(object)?;
+                let datum =
+                    if matches!(dummy.ty, Type::Character(_)) { self.converted(&datum, dummy.ty)? } else { datum };
+                Binding::Value(self.settle(datum)?)
+            }
+        };
+        Ok(self.given(binding))
+    }
+
+    /// A scalar argument of an elemental call on arrays, which the assignment to those arrays must not change.
+    pub fn unchanging_argument(
+        &mut self,
+        callee: Id<Procedure>,
+        id: Id<Variable>,
+        actual: Option<&'a Expr>,
+    ) -> Outcome<Argument> {
+        let argument = self.argument(callee, id, actual)?;
+        if !self.is_true(argument.is_present) {
+            return Ok(argument);
+        }
+        let object = self.object_of_binding(argument.binding);
+        let datum = self.datum(object)?;
+        self.scalar_argument(callee, id, Object::Value(datum))
+    }
+
+    fn array_argument(
+        &mut self,
+        dummy: &Variable,
+        view: View,
+        is_changed: bool,
+        is_variable: bool,
+        is_present: Value,
+    ) -> Outcome<Argument> {
+        let needs_own_copy = is_changed && self.is_read_only(&view.origin);
+        if matches!(dummy.shape, Shape::Assumed(_)) && !needs_own_copy {
+            return Ok(self.given(Binding::View(view)));
+        }
+        let is_contiguous = self.is_contiguous(&view);
+        if view.dimensions.is_empty() && !needs_own_copy {
+            // An element stands for the rest of its array only where that has no other data in between.
+            let view = if self.is_true(is_contiguous) { view } else { self.only_first(&view) };
+            return Ok(self.given(Binding::View(view)));
+        }
+        if self.is_true(is_contiguous) && view.has_length && !needs_own_copy {
+            return Ok(self.given(Binding::View(view)));
+        }
+        // What is absent has no elements, so nothing below touches it.
+        self.when(is_present, |this| {
+            this.checked(&view);
+            Ok(())
+        })?;
+        let mut array = View { is_trusted: self.b.boolean(true), ..view };
+        for dimension in &mut array.dimensions {
+            let none = self.wide(0);
+            dimension.extent = self.b.select(is_present, dimension.extent, none);
+        }
+        if self.is_true(is_contiguous) && !needs_own_copy {
+            let storage = self.as_storage(&array);
+            return Ok(self.given(Binding::View(storage)));
+        }
+        self.contiguous_copy(array, is_contiguous, needs_own_copy, is_changed && is_variable && !needs_own_copy)
+    }
+
+    fn only_first(&mut self, view: &View) -> View {
+        let place = self.element(view, &[]);
+        self.packed_view(&view.name, place, &[])
+    }
+
+    /// Copies an array in, unless it turns out to be contiguous when the call is made.
+    fn contiguous_copy(
+        &mut self,
+        array: View,
+        is_contiguous: Value,
+        must_copy: bool,
+        copies_back: bool,
+    ) -> Outcome<Argument> {
+        let (ty, extents) = (array.origin.ty, self.extents(&array));
+        let is_small = extents.iter().all(|extent| self.b.as_integer(*extent).is_some());
+        let was_made = if must_copy || is_small { self.b.boolean(true) } else { self.b.not(is_contiguous) };
+        let none = self.index(0);
+        let needed: Vec<Value> = extents.iter().map(|extent| self.b.select(was_made, *extent, none)).collect();
+        let copy = self.temporary(ty, &needed)?;
+        self.when(was_made, |this| this.copy(Object::View(copy.clone()), Object::View(array.clone())))?;
+        let mut view = copy.clone();
+        if !self.is_true(was_made) {
+            let first = self.element_at(&array, &[]);
+            if copies_back {
+                self.mark_written(&first)?;
+            }
+            let (of_copy, of_array) = (self.address_of(&copy.origin), self.address_of(&first));
+            let address = self.b.select(was_made, of_copy, of_array);
+            let origin = self.place_at(&array.name, ty, address);
+            let bounds: Vec<_> = array.dimensions.iter().map(|dimension| (self.wide(1), dimension.extent)).collect();
+            view = self.packed_view(&array.name, origin, &bounds);
+            self.b.function.regions[copy.origin.address.region].is_written = true;
+        }
+        let copy_back = copies_back.then_some(CopyBack { array, copy, was_made });
+        Ok(Argument { copy_back, ..self.given(Binding::View(view)) })
+    }
+
+    pub fn copy_back(&mut self, CopyBack { array, copy, was_made }: CopyBack) -> Outcome<()> {
+        self.when(was_made, |this| this.copy(Object::View(array), Object::View(copy)))
+    }
+
+    /// Guards everything that a prelude procedure may access through a dummy.
+    pub fn vouched_for(&mut self, view: &View, dummy: Id<Variable>) -> Outcome<View> {
+        if let Some(bounds) = self.program.variables[dummy].shape.constant_bounds() {
+            let size = self.wide(bounds.iter().map(|(lower, upper)| upper - lower + 1).product());
+            let storage =
+                View { is_trusted: self.has_room(view, size), is_assumed_size: false, packed_rank: 1, ..view.clone() };
+            let one = self.wide(1);
+            let dimensions = self.packed_dimensions(&[(one, size)]);
+            self.checked(&View { dimensions, ..storage });
+            return Ok(view.clone());
+        }
+        Ok(self.checked(view))
+    }
+
+    /// The same bytes as elements of another type.
+    fn retyped(&mut self, view: View, ty: Type) -> Outcome<View> {
+        let old = view.origin.ty;
+        if old == ty {
+            return Ok(view);
+        }
+        let (old_bytes, bytes) = (self.layouts.bytes(old) as i64, self.layouts.bytes(ty).max(1) as i64);
+        if self.layouts.holds_addresses(ty) || self.layouts.holds_addresses(old) {
+            self.make_unsafe("reinterprets a type that holds addresses");
+        }
+        if stored_type(old) != stored_type(ty) || matches!((old, ty), (Type::Derived(_), _) | (_, Type::Derived(_))) {
+            self.make_raw(view.origin.address.region);
+        }
+        let align = self.layouts.align(ty);
+        if align > self.layouts.align(old) {
+            let first = self.element_at(&view, &[]);
+            let address = self.address_of(&first);
+            let excess = self.b.binary_constant(Binary::And, address, align as i64 - 1);
+            let holds = self.b.compare_constant(Compare::Equal, excess, 0);
+            self.guard_that(
+                holds,
+                &format!("`{}` does not start at a multiple of {align} bytes, as its dummy's type needs", view.name),
+                &[],
+            );
+            if let ir::Memory::Local { align: has, .. } | ir::Memory::Shared { align: has, .. } =
+                &mut self.b.function.regions[view.origin.address.region].memory
+            {
+                *has = (*has).max(align as u32);
+            }
+        }
+        if old_bytes == bytes && view.unit.is_multiple_of(align) {
+            return Ok(View { origin: view.origin.part(ty, 0), ..view });
+        }
+        let is_contiguous = self.is_contiguous(&view);
+        if !self.is_true(is_contiguous) {
+            return Err(self.error(format!("`{}` may have gaps, so it cannot be seen as another type", view.name)));
+        }
+        let (zero, start) = (self.wide(0), self.b.widen(view.offset));
+        let (is_inside, room) = (self.has_room(&view, zero), self.b.subtract(view.length, start));
+        let room = self.b.select(is_inside, room, zero);
+        let room = self.b.binary_constant(Binary::Multiply, room, old_bytes);
+        let room = self.b.binary_constant(Binary::Divide, room, bytes);
+        let (one, length) = (self.wide(1), self.extent(room));
+        let (origin, length) = (self.element_at(&view, &[]).part(ty, 0), self.b.widen(length));
+        Ok(self.packed_view(&view.name, origin, &[(one, length)]))
+    }
+}

@@ -1,0 +1,217 @@
+//! Calls. Device code is inlined here, which lets every access know its array, its bounds and its kind of memory.
+
+use super::argument::Argument;
+use crate::arena::Id;
+use crate::ir::{self, Builder, FunctionKind, Memory, Op, StatementKind, Value};
+use crate::lower::array::Object;
+use crate::lower::data::{Binding, Datum};
+use crate::lower::frame::Jumps;
+use crate::lower::layout::stored_type;
+use crate::lower::{Lowerer, Outcome, mangled_name};
+use crate::sema::program::{Body, Expr, Procedure, Type};
+use crate::source::Span;
+
+/// A prelude function with no more operations than this is inlined here, where its constants can be seen.
+const SMALL_FUNCTION: usize = 24;
+
+/// The IR types that make up a numeric or logical scalar.
+fn value_types(ty: Type) -> Option<Vec<ir::Type>> {
+    match ty {
+        Type::Integer(_) | Type::Real(_) => Some(vec![stored_type(ty)]),
+        Type::Logical(_) => Some(vec![ir::Type::Bool]),
+        Type::Complex(_) => Some(vec![stored_type(ty); 2]),
+        Type::Character(_) | Type::Derived(_) => None,
+    }
+}
+
+fn datum_of(values: &[Value]) -> Datum {
+    if let [re, im] = *values { Datum::Complex(re, im) } else { Datum::Number(values[0]) }
+}
+
+fn values_of(datum: &Datum) -> Vec<Value> {
+    match *datum {
+        Datum::Number(value) => vec![value],
+        Datum::Complex(re, im) => vec![re, im],
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a function depends on its parameters alone, and is worth a call.
+fn is_worth_a_call(function: &ir::Function, is_noinline: bool) -> bool {
+    use StatementKind::*;
+    let mut is_pure =
+        function.regions.iter().all(|(_, region)| matches!(region.memory, Memory::Local { .. } | Memory::Table(_)))
+            && function.nodes.iter().all(|(_, node)| !matches!(node.op, Op::Index(..)));
+    ir::walk(&function.body, &mut |statement| {
+        is_pure &= !matches!(
+            statement.kind,
+            Barrier(_) | BarrierCount { .. } | Fence(_) | Warp { .. } | Clock { .. } | AddressOf { .. }
+        );
+    });
+    is_pure && (is_noinline || function.nodes.len() > SMALL_FUNCTION)
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn call_subroutine(&mut self, procedure: Id<Procedure>, arguments: &'a [Option<Expr>]) -> Outcome<()> {
+        // An elemental subroutine with array arguments is an array whose elements are calls.
+        let Some(Object::Array(calls)) = self.call(procedure, arguments, self.b.span)? else { return Ok(()) };
+        self.for_each(&calls.extents, &mut |this, positions| calls.element(this, positions).map(drop))
+    }
+
+    /// The result of a function; nothing for a subroutine.
+    pub fn call(&mut self, id: Id<Procedure>, actuals: &'a [Option<Expr>], span: Span) -> Outcome<Option<Object<'a>>> {
+        let procedure = &self.program.procedures[id];
+        if procedure.is_elemental && actuals.iter().flatten().any(|actual| actual.rank() > 0) {
+            return self.elemental_call(id, actuals, span).map(Some);
+        }
+        let pairs = procedure.dummies.iter().zip(actuals);
+        let arguments =
+            pairs.map(|(dummy, actual)| self.argument(id, *dummy, actual.as_ref())).collect::<Outcome<Vec<_>>>()?;
+        self.at(span);
+        self.invoke(id, arguments)
+    }
+
+    fn elemental_call(&mut self, id: Id<Procedure>, actuals: &'a [Option<Expr>], span: Span) -> Outcome<Object<'a>> {
+        let procedure = &self.program.procedures[id];
+        let (mut scalars, mut arrays) = (Vec::new(), Vec::new());
+        for (&dummy, actual) in procedure.dummies.iter().zip(actuals) {
+            scalars.push(match actual {
+                Some(array) if array.rank() > 0 => {
+                    arrays.push(self.object(array)?);
+                    None
+                }
+                _ => Some(self.unchanging_argument(id, dummy, actual.as_ref())?),
+            });
+        }
+        let ty = procedure.result.map_or(Type::Integer(4), |result| self.program.variables[result].ty);
+        self.map(ty, arrays, move |this, elements| {
+            let mut elements = elements.into_iter();
+            let mut arguments = Vec::new();
+            for (&dummy, scalar) in procedure.dummies.iter().zip(&scalars) {
+                arguments.push(match scalar.clone() {
+                    Some(argument) => argument,
+                    None => {
+                        let element = elements.next().ok_or_else(|| this.unexpected("this call"))?;
+                        this.scalar_argument(id, dummy, element)?
+                    }
+                });
+            }
+            this.at(span);
+            let result = this.invoke(id, arguments)?;
+            Ok(result.unwrap_or(Object::Value(Datum::Text(Vec::new()))))
+        })
+    }
+
+    fn invoke(&mut self, id: Id<Procedure>, arguments: Vec<Argument>) -> Outcome<Option<Object<'a>>> {
+        let procedure = &self.program.procedures[id];
+        if let Some(function) = self.pure_function(id)? {
+            let mut values = Vec::new();
+            for argument in arguments {
+                let object = self.object_of_binding(argument.binding);
+                values.extend(values_of(&self.datum(object)?));
+            }
+            let callee = &self.module.functions[function];
+            let results: Vec<Value> =
+                callee.results.iter().map(|result| self.b.fresh(callee.variables[*result].0)).collect();
+            let result = datum_of(&results);
+            self.b.push(StatementKind::Call { results, function, arguments: values });
+            return Ok(Some(Object::Value(result)));
+        }
+        let mut copies = Vec::new();
+        for (&dummy, argument) in procedure.dummies.iter().zip(arguments) {
+            let mut binding = argument.binding;
+            // The prelude is not guarded, so the caller vouches for what it passes.
+            if let (Binding::View(view), true) =
+                (&mut binding, procedure.is_prelude && !self.program.variables[dummy].is_optional)
+            {
+                *view = self.vouched_for(view, dummy)?;
+            }
+            self.frame.bindings.insert(dummy, binding);
+            self.frame.presence.insert(dummy, argument.is_present);
+            copies.extend(argument.copy_back);
+        }
+        let result = self.inline_body(id)?;
+        copies.into_iter().try_for_each(|copy| self.copy_back(copy))?;
+        Ok(result)
+    }
+
+    /// Lowers a procedure whose dummies are bound, and gives its result.
+    pub fn inline_body(&mut self, id: Id<Procedure>) -> Outcome<Option<Object<'a>>> {
+        let procedure = &self.program.procedures[id];
+        let scope = match &procedure.body {
+            Body::Defined(scope) => scope,
+            Body::LeftOut(reason) => return Err(reason.clone()),
+            _ => {
+                return Err(self
+                    .error(format!("`{}` has no body in these files", procedure.name))
+                    .help("add the file that defines it"));
+            }
+        };
+        let usage = self.usages.procedure(id).unwrap_or_default();
+        let (span, shared_top) = (self.b.span, self.frame.dynamic_shared_top);
+        let outer_usage = std::mem::replace(&mut self.frame.usage, usage);
+        let outer_jumps = std::mem::replace(&mut self.frame.jumps, Jumps::default());
+        let outer_in_prelude = std::mem::replace(&mut self.frame.in_prelude, procedure.is_prelude);
+        let lowered = self.declare(scope, procedure.result).and_then(|()| {
+            self.block(|this, end| {
+                this.frame.jumps.end = Some(end);
+                this.statements(&scope.statements)
+            })?;
+            self.end_scope(scope, procedure.result)
+        });
+        (self.frame.usage, self.frame.jumps, self.frame.in_prelude) = (outer_usage, outer_jumps, outer_in_prelude);
+        (self.b.span, self.frame.dynamic_shared_top) = (span, shared_top);
+        lowered?;
+
+        let Some(result) = procedure.result else { return Ok(None) };
+        let binding = self.binding(result)?;
+        Ok(Some(match self.object_of_binding(binding) {
+            Object::View(view) => {
+                Object::View(self.section(&view, &vec![crate::lower::data::Pick::All; view.dimensions.len()]))
+            }
+            scalar => Object::Value(self.datum(scalar)?),
+        }))
+    }
+
+    /// The IR function for a prelude function that is compiled once.
+    fn pure_function(&mut self, id: Id<Procedure>) -> Outcome<Option<Id<ir::Function>>> {
+        let procedure = &self.program.procedures[id];
+        let (true, Some(result)) = (procedure.is_prelude && !procedure.is_internal, procedure.result) else {
+            return Ok(None);
+        };
+        if let Some(known) = self.pure_functions.get(&id) {
+            return Ok(*known);
+        }
+        let mut types = Vec::new();
+        for &id_of in procedure.dummies.iter().chain([&result]) {
+            let variable = &self.program.variables[id_of];
+            let is_plain =
+                variable.shape.rank() == 0 && !variable.is_optional && !variable.is_volatile && !variable.ignores_type;
+            let is_output = id_of != result && !variable.is_value && self.usages.changes(id, id_of);
+            types.push(value_types(variable.ty).filter(|_| is_plain && !is_output));
+        }
+        let mut function = None;
+        if let Some(types) = types.into_iter().collect::<Option<Vec<_>>>() {
+            let is_noinline = procedure.is_noinline;
+            let builder = Builder::new(String::new(), procedure.span, FunctionKind::Pure { is_noinline });
+            let (mut built, ..) = self.in_new_function(procedure.name.clone(), builder, |this| {
+                for (dummy, types) in procedure.dummies.iter().zip(&types) {
+                    let values: Vec<Value> = types.iter().map(|ty| this.b.parameter(*ty, None)).collect();
+                    this.frame.bindings.insert(*dummy, Binding::Value(datum_of(&values)));
+                }
+                let result = this.inline_body(id)?.ok_or_else(|| this.unexpected("this function"))?;
+                for value in values_of(&this.datum(result)?) {
+                    let variable = this.b.variable_with(value);
+                    this.b.function.results.push(variable);
+                }
+                Ok(())
+            })?;
+            if is_worth_a_call(&built, is_noinline) {
+                built.symbol = self.symbol(mangled_name(procedure));
+                function = Some(self.module.functions.add(built));
+            }
+        }
+        self.pure_functions.insert(id, function);
+        Ok(function)
+    }
+}

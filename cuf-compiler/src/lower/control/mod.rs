@@ -1,0 +1,199 @@
+//! Statements and calls.
+
+mod argument;
+mod call;
+mod goto;
+mod print;
+
+use cuf_abi::Fault;
+
+pub use goto::Jump;
+
+use super::array::Object;
+use super::data::{Binding, Datum};
+use super::frame::Guard;
+use super::{Lowerer, Outcome};
+use crate::arena::Id;
+use crate::ir::{self, Value};
+use crate::sema::program::*;
+
+impl<'a> Lowerer<'a> {
+    fn statement(&mut self, statement: &'a Statement) -> Outcome<()> {
+        self.at(statement.span);
+        self.check_growth()?;
+        let top = self.frame.arena.top;
+        let lowered = self.statement_kind(&statement.kind);
+        self.frame.arena.top = top;
+        lowered
+    }
+
+    fn statement_kind(&mut self, kind: &'a StatementKind) -> Outcome<()> {
+        use StatementKind::*;
+        match kind {
+            Assign(variable, value) => self.assign(variable, value),
+            Point { pointer, bounds, target } => self.point(pointer, bounds, target.as_ref()),
+            Call(procedure, arguments) => self.call_subroutine(*procedure, arguments),
+            Intrinsic(intrinsic, arguments) => self.intrinsic_subroutine(*intrinsic, arguments),
+            If(arms, otherwise) => self.arms(arms, otherwise),
+            Select(selector, cases, default) => {
+                let value = self.scalar(selector)?;
+                self.cases(selector.ty, &value, cases, default)
+            }
+            Do { label, control, unroll, body } => self.do_loop(*label, control, *unroll, body),
+            Block(label, scope) => {
+                self.declare(scope, None)?;
+                self.leavable(*label, |this| this.statements(&scope.statements))?;
+                self.end_scope(scope, None)
+            }
+            Associate(names, body) => self.associate(names, body),
+            Exit(label) => self.leave(self.frame.jumps.exits.get(label).copied()),
+            Cycle(label) => self.leave(self.frame.jumps.cycles.get(label).copied()),
+            Return => self.leave(self.frame.jumps.end),
+            Target(_) => Ok(()),
+            Goto(label) => self.goto(*label),
+            Where(arms) => self.masked(arms, None),
+            Forall { counters, mask, body } => self.forall(counters, mask.as_ref(), body),
+            Stop { is_error, code } => self.stop(*is_error, code.as_ref()),
+            Print(items) => self.print(items),
+            Allocate { objects, source, mold, stat } => {
+                self.allocate(objects, source.as_ref(), mold.as_ref(), stat.as_ref())
+            }
+            Deallocate { objects, stat } => self.deallocate(objects, stat.as_ref()),
+            Launch { .. } | KernelLoop(_) => Err(self.unexpected("a launch")),
+        }
+    }
+
+    fn leave(&mut self, label: Option<ir::Label>) -> Outcome<()> {
+        let label = label.ok_or_else(|| self.unexpected("this jump"))?;
+        self.b.push(ir::StatementKind::Break(label));
+        Ok(())
+    }
+
+    fn leavable(&mut self, label: Label, build: impl FnOnce(&mut Self) -> Outcome<()>) -> Outcome<()> {
+        self.block(|this, block| {
+            this.frame.jumps.exits.insert(label, block);
+            build(this)
+        })
+    }
+
+    fn arms(&mut self, arms: &'a [(Expr, Vec<Statement>)], otherwise: &'a [Statement]) -> Outcome<()> {
+        let Some(((condition, body), later)) = arms.split_first() else { return self.statements(otherwise) };
+        self.at(condition.span);
+        let condition = self.number(condition)?;
+        self.branch(condition, |this| this.statements(body), |this| this.arms(later, otherwise))
+    }
+
+    fn cases(&mut self, ty: Type, value: &Datum, cases: &'a [Case], default: &'a [Statement]) -> Outcome<()> {
+        let Some((case, later)) = cases.split_first() else { return self.statements(default) };
+        let mut matches = self.b.boolean(false);
+        for (lower, upper) in &case.ranges {
+            let mut test = |operator: Operator, bound: &Option<Scalar>| -> Outcome<Value> {
+                let Some(bound) = bound else { return Ok(self.b.boolean(true)) };
+                let bound = self.constant(ty, bound)?;
+                let holds = self.operate(operator, value, &bound)?;
+                self.as_number(&holds)
+            };
+            let within = if lower == upper {
+                test(Operator::Equal, lower)?
+            } else {
+                let (above, below) = (test(Operator::GreaterEqual, lower)?, test(Operator::LessEqual, upper)?);
+                self.b.and(above, below)
+            };
+            matches = self.b.or(matches, within);
+        }
+        self.branch(matches, |this| this.statements(&case.body), |this| this.cases(ty, value, later, default))
+    }
+
+    /// One trip of a loop, which `cycle` ends.
+    pub fn trip(&mut self, label: Label, body: &'a [Statement]) -> Outcome<()> {
+        self.block(|this, trip| {
+            this.frame.jumps.cycles.insert(label, trip);
+            this.statements(body)
+        })
+    }
+
+    fn do_loop(
+        &mut self,
+        label: Label,
+        control: &'a Control,
+        unroll: Option<u32>,
+        body: &'a [Statement],
+    ) -> Outcome<()> {
+        let Control::Counted(counter) = control else {
+            return self.repeat(|this, whole| {
+                if let Control::While(condition) = control {
+                    let condition = this.number(condition)?;
+                    this.branch(condition, |_| Ok(()), |this| this.leave(Some(whole)))?;
+                }
+                this.frame.jumps.exits.insert(label, whole);
+                this.trip(label, body)
+            });
+        };
+        let limits @ [first, _, step] = self.limits(counter)?;
+        let variable = &self.program.variables[counter.variable];
+        if !matches!(variable.ty, Type::Integer(_)) {
+            return Err(self
+                .error(format!("the loop variable `{}` is not an integer", variable.name))
+                .help("count with an integer"));
+        }
+        // The index of a `do concurrent` is declared by the loop itself.
+        if matches!(variable.storage, Storage::Local) && !self.frame.bindings.contains_key(&counter.variable) {
+            let place = self.local(&variable.name, variable.ty, 1)?;
+            let view = self.packed_view(&variable.name, place, &[]);
+            self.frame.bindings.insert(counter.variable, Binding::View(view));
+        }
+        let binding = self.binding(counter.variable)?;
+        let Object::Place(place) = self.object_of_binding(binding) else { return Err(self.unexpected("this loop")) };
+        self.store(&place, &Datum::Number(first))?;
+        self.count(limits, unroll, |this, index, whole| {
+            let span = this.b.span;
+            this.store(&place, &Datum::Number(index))?;
+            this.frame.jumps.exits.insert(label, whole);
+            this.trip(label, body)?;
+            this.b.span = span;
+            let next = this.b.add(index, step);
+            this.store(&place, &Datum::Number(next))
+        })
+    }
+
+    fn associate(&mut self, names: &'a [(Id<Variable>, Expr)], body: &'a [Statement]) -> Outcome<()> {
+        let mut bindings = Vec::new();
+        for (name, selector) in names {
+            let binding = match self.whole(selector)? {
+                Some(Binding::Descriptor(descriptor)) => Binding::View(self.described(&descriptor)),
+                Some(binding) => binding,
+                None => match self.object(selector)? {
+                    Object::Value(datum) => Binding::Value(self.settle(datum)?),
+                    object => Binding::View(self.in_memory(object, selector.ty)?),
+                },
+            };
+            bindings.push((*name, binding));
+        }
+        for (name, mut binding) in bindings {
+            if let Binding::View(view) = &mut binding {
+                view.name = self.program.variables[name].name.as_str().into();
+            }
+            self.frame.bindings.insert(name, binding);
+        }
+        self.statements(body)
+    }
+
+    fn stop(&mut self, is_error: bool, code: Option<&'a Expr>) -> Outcome<()> {
+        let zero = self.wide(0);
+        let (subject, detail) = match code.map(|code| self.scalar(code)).transpose()? {
+            Some(Datum::Number(code)) => (self.b.as_integer(code).map(|code| code.to_string()), code),
+            Some(Datum::Text(text)) => (self.constant_text(&text), zero),
+            _ => (None, zero),
+        };
+        let fault = if is_error { Fault::ErrorStop } else { Fault::Stop };
+        let holds = self.b.boolean(false);
+        self.require(Guard {
+            fault,
+            subject: &subject.unwrap_or_default(),
+            holds,
+            fallback: None,
+            details: [detail, zero],
+        });
+        Ok(())
+    }
+}

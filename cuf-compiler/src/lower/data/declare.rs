@@ -1,0 +1,263 @@
+//! Declarations: dummies take their declared shape, and locals get storage.
+
+use cuf_abi::{Fault, Source, limits};
+
+use super::{Binding, Datum, Place, View};
+use crate::arena::Id;
+use crate::ir::{self, Binary, Compare, Memory, Value};
+use crate::lower::frame::Guard;
+use crate::lower::layout::{constant_extents, element_count};
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{DataAttribute, Expr, Indirection, Intent, Scope, Shape, Storage, Type, Variable};
+
+/// A local of this size keeps one region however often its procedure is inlined.
+const LASTING_BYTES: u64 = 256;
+
+impl<'a> Lowerer<'a> {
+    pub fn bound_of(&mut self, expr: &'a Expr) -> Outcome<Value> {
+        let value = self.number(expr)?;
+        Ok(self.bound(value))
+    }
+
+    pub fn bound_pairs(
+        &mut self,
+        pairs: impl IntoIterator<Item = (&'a Expr, &'a Expr)>,
+    ) -> Outcome<Vec<(Value, Value)>> {
+        pairs.into_iter().map(|(lower, upper)| Ok((self.bound_of(lower)?, self.bound_of(upper)?))).collect()
+    }
+
+    /// The bounds of a scalar, explicit-shape or assumed-size declaration. An assumed size counts as 1.
+    pub fn declared_bounds(&mut self, shape: &'a Shape) -> Outcome<Vec<(Value, Value)>> {
+        match shape {
+            Shape::Explicit(bounds) => self.bound_pairs(bounds.iter().map(|(lower, upper)| (lower, upper))),
+            Shape::AssumedSize(bounds, last) => {
+                self.bound_pairs(bounds.iter().map(|(lower, upper)| (lower, upper)).chain([(&**last, &**last)]))
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Declares a scope's variables. Its dummies are already bound to their actual arguments.
+    pub fn declare(&mut self, scope: &'a Scope, result: Option<Id<Variable>>) -> Outcome<()> {
+        for &id in &scope.variables {
+            let variable = &self.program.variables[id];
+            self.at(variable.span);
+            match variable.storage {
+                Storage::Dummy => self.declare_dummy(id)?,
+                Storage::Local => {
+                    let mut binding = self.declare_local(id, Some(id) != result)?;
+                    if let Binding::View(view) = &mut binding {
+                        view.origin.is_volatile = variable.is_volatile;
+                        if variable.is_target {
+                            self.make_raw(view.origin.address.region);
+                        }
+                    }
+                    self.frame.bindings.insert(id, binding);
+                }
+                _ => {}
+            }
+        }
+        // Only now, so that bounds depend on the launch's parameters themselves.
+        for &id in &scope.variables {
+            if let Some(Binding::Value(datum)) = self.frame.bindings.get(&id).filter(|_| self.is_changed(id)).cloned() {
+                let variable = &self.program.variables[id];
+                let place = self.spill(&variable.name, variable.ty, &datum)?;
+                let view = self.packed_view(&variable.name, place, &[]);
+                self.frame.bindings.insert(id, Binding::View(view));
+            }
+        }
+        Ok(())
+    }
+
+    /// Frees a scope's local allocatables.
+    pub fn end_scope(&mut self, scope: &Scope, result: Option<Id<Variable>>) -> Outcome<()> {
+        for id in scope.variables.iter().rev().filter(|id| Some(**id) != result) {
+            let variable = &self.program.variables[*id];
+            if let (Storage::Local, Some(Indirection::Allocatable), Some(Binding::Descriptor(descriptor))) =
+                (&variable.storage, variable.indirection, self.frame.bindings.get(id).cloned())
+            {
+                self.release(&descriptor)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn declare_dummy(&mut self, id: Id<Variable>) -> Outcome<()> {
+        let variable = &self.program.variables[id];
+        let mut view = match self.binding(id)? {
+            Binding::View(view) => view,
+            Binding::Descriptor(descriptor)
+                if variable.intent == Some(Intent::Out) && variable.indirection == Some(Indirection::Allocatable) =>
+            {
+                return self.release(&descriptor);
+            }
+            _ => return Ok(()),
+        };
+        view.name = variable.name.as_str().into();
+        view.origin.is_volatile |= variable.is_volatile;
+        match &variable.shape {
+            _ if variable.indirection.is_some() => {}
+            Shape::Assumed(lower) => {
+                for (lower, dimension) in lower.iter().zip(&mut view.dimensions) {
+                    let lower = self.bound_of(lower)?;
+                    *dimension = self.dimension(lower, dimension.extent, dimension.stride);
+                }
+            }
+            shape => {
+                let bounds = self.declared_bounds(shape)?;
+                view = self.reshaped(view, &bounds, matches!(shape, Shape::AssumedSize(..)));
+                self.trust_argument(id, &mut view, &bounds)?;
+            }
+        }
+        if variable.intent == Some(Intent::Out) && variable.indirection.is_none() && !view.is_assumed_size {
+            let is_present = self.is_present(id);
+            if self.layouts.has_default(view.origin.ty) {
+                self.when(is_present, |this| this.store_all_defaults(&view))?;
+            }
+        }
+        self.frame.bindings.insert(id, Binding::View(view));
+        Ok(())
+    }
+
+    pub fn is_present(&mut self, id: Id<Variable>) -> Value {
+        self.frame.presence.get(&id).copied().unwrap_or_else(|| self.b.boolean(true))
+    }
+
+    /// The storage from a contiguous view's first element on, seen with other bounds.
+    fn reshaped(&mut self, view: View, bounds: &[(Value, Value)], is_assumed_size: bool) -> View {
+        let dimensions = self.packed_dimensions(bounds);
+        let (wanted, given) = (self.size_of(&dimensions), self.size_of(&view.dimensions));
+        let keeps_trust = wanted == given && !view.is_assumed_size && !self.is_false(view.is_trusted);
+        let is_trusted = match keeps_trust {
+            true => {
+                let exists = if dimensions.is_empty() { view.is_trusted } else { self.exists(&view) };
+                self.b.and(view.is_trusted, exists)
+            }
+            false => self.has_room(&view, wanted),
+        };
+        View { packed_rank: dimensions.len(), dimensions, is_trusted, is_assumed_size, ..view }
+    }
+
+    fn declare_local(&mut self, id: Id<Variable>, may_last: bool) -> Outcome<Binding> {
+        let variable = &self.program.variables[id];
+        let Variable { name, ty, shape, .. } = variable;
+        if let Some(indirection) = variable.indirection {
+            return self.new_descriptor(name, *ty, shape.rank(), indirection).map(Binding::Descriptor);
+        }
+        if variable.data == Some(DataAttribute::Shared) {
+            return self.declare_shared(id).map(Binding::View);
+        }
+        let count = element_count(&constant_extents(shape));
+        let view = match (shape.constant_bounds(), &variable.initial) {
+            (Some(bounds), Some(initial)) if !bounds.is_empty() && !self.is_changed(id) => {
+                let origin = self.table(name, *ty, Some(initial), count)?;
+                return Ok(Binding::View(self.fixed_view(name, origin, &bounds)));
+            }
+            (Some(bounds), _) if may_last && self.layouts.bytes(*ty).saturating_mul(count) >= LASTING_BYTES => {
+                let origin = self.lasting(id, |this| this.local(name, *ty, count))?;
+                self.fixed_view(name, origin, &bounds)
+            }
+            _ => {
+                let bounds = self.declared_bounds(shape)?;
+                self.automatic(name, *ty, &bounds)?
+            }
+        };
+        match &variable.initial {
+            Some(initial) => self.store_constant(&view.origin, initial, count)?,
+            None => self.store_all_defaults(&view)?,
+        }
+        Ok(Binding::View(view))
+    }
+
+    fn lasting(&mut self, id: Id<Variable>, make: impl FnOnce(&mut Self) -> Outcome<Place>) -> Outcome<Place> {
+        let region = match self.frame.lasting_regions.get(&id) {
+            Some(region) => *region,
+            None => make(self)?.address.region,
+        };
+        self.frame.lasting_regions.insert(id, region);
+        Ok(self.start_of(self.program.variables[id].ty, region))
+    }
+
+    pub fn store_all_defaults(&mut self, view: &View) -> Outcome<()> {
+        if !self.layouts.has_default(view.origin.ty) {
+            return Ok(());
+        }
+        let view = self.checked(view);
+        let extents = self.extents(&view);
+        self.for_each(&extents, &mut |this, positions| {
+            let element = this.element_at(&view, positions);
+            this.store_defaults(&element)
+        })
+    }
+
+    fn declare_shared(&mut self, id: Id<Variable>) -> Outcome<View> {
+        let Variable { name, ty, shape, span, .. } = &self.program.variables[id];
+        let (element, align) = (self.layouts.bytes(*ty), self.layouts.align(*ty));
+        if let Some(bounds) = shape.constant_bounds() {
+            let origin = self.lasting(id, |this| {
+                let bytes = element.saturating_mul(element_count(&constant_extents(shape)));
+                this.frame.static_shared.push((bytes, *span));
+                let bytes = bytes.min(limits::STATIC_SHARED_BYTES.into()) as u32;
+                let region = this.b.region(name, Memory::Shared { bytes, align: align as u32 });
+                Ok(this.start_of(*ty, region))
+            })?;
+            return Ok(self.fixed_view(name, origin, &bounds));
+        }
+
+        self.frame.dynamic_shared.get_or_insert_with(|| name.clone());
+        let region = self.unique_region(name, Memory::DynamicShared);
+        self.make_raw(region);
+        let (origin, given) = (self.start_of(*ty, region), self.parameter(Source::SharedBytes, ir::Type::I32)?);
+        let bounds = self.declared_bounds(shape)?;
+        let mut view = self.packed_view(name, origin, &bounds);
+        if let Shape::AssumedSize(..) = shape {
+            let length = self.b.binary_constant(Binary::Divide, given, element.clamp(1, i32::MAX as u64) as i64);
+            return Ok(View { length: self.b.widen(length), is_assumed_size: true, ..view });
+        }
+        // Automatic arrays follow one another, each at its own alignment.
+        let top = self.frame.dynamic_shared_top.unwrap_or_else(|| self.wide(0));
+        let start = self.b.add_constant(top, align as i64 - 1);
+        let start = self.b.binary_constant(Binary::And, start, -(align as i64));
+        let (element, size) = (self.wide(element as i64), self.b.binary_constant(Binary::Min, view.length, 1 << 31));
+        let bytes = self.saturating_product(size, element);
+        let (end, given) = (self.b.add(start, bytes), self.b.widen(given));
+        self.frame.dynamic_shared_top = Some(end);
+        // Real launches often give fewer bytes than are declared, and never touch the rest.
+        let left = self.b.subtract(given, start);
+        let room = self.b.binary(Binary::Divide, left, element);
+        let starts_inside = self.b.compare(Compare::LessEqual, start, given);
+        self.guard(Guard {
+            fault: Fault::SharedTooSmall,
+            subject: name,
+            holds: starts_inside,
+            fallback: None,
+            details: [end, given],
+        });
+        view.is_trusted = self.b.compare(Compare::LessEqual, end, given);
+        view.length = self.b.binary(Binary::Min, view.length, room);
+        let start = self.b.convert(ir::Type::I32, start);
+        view.origin = self.displaced(&view.origin, 1, start, 0);
+        Ok(view)
+    }
+
+    /// A Cray pointee, of which nothing is known but its address.
+    pub(super) fn pointee(&mut self, variable: &'a Variable, pointer: Id<Variable>) -> Outcome<View> {
+        self.make_unsafe("uses a Cray pointer");
+        let pointer = self.binding(pointer)?;
+        let pointer = self.object_of_binding(pointer);
+        let Datum::Number(address) = self.datum(pointer)? else { return Err(self.unexpected("this Cray pointer")) };
+        let address = self.b.widen(address);
+        let origin = self.place_at(&variable.name, variable.ty, address);
+        let bounds = self.declared_bounds(&variable.shape)?;
+        let view = self.packed_view(&variable.name, origin, &bounds);
+        let length = self.wide(if self.options.large_arrays { 1 << 60 } else { i32::MAX.into() });
+        Ok(View { length, is_assumed_size: matches!(variable.shape, Shape::AssumedSize(..)), ..view })
+    }
+
+    /// What an absent optional dummy is bound to: storage without elements.
+    pub fn absent(&mut self, variable: &Variable) -> Outcome<View> {
+        let origin = self.local(&variable.name, Type::Integer(8), 1)?.part(variable.ty, 0);
+        let view = self.fixed_view(&variable.name, origin, &vec![(1, 0); variable.shape.rank()]);
+        Ok(View { length: self.wide(cuf_abi::UNALLOCATED), is_trusted: self.b.boolean(false), ..view })
+    }
+}

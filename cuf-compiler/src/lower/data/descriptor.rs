@@ -1,0 +1,291 @@
+//! Pointers and allocatables, whose address and bounds are themselves kept in memory.
+
+use std::rc::Rc;
+
+use cuf_abi::UNALLOCATED;
+
+use super::{Binding, Dimension, Place, View};
+use crate::ir::{self, Compare, Value};
+use crate::lower::array::Object;
+use crate::lower::layout::descriptor_bytes;
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Allocation, Expr, Indirection, Type};
+
+/// The words that [`crate::library::Field::descriptor_rank`] lays out.
+#[derive(Clone, Debug)]
+pub struct Descriptor {
+    pub name: Rc<str>,
+    /// The first word, with the type of the elements.
+    pub place: Place,
+    pub rank: usize,
+    pub indirection: Indirection,
+}
+
+fn word(place: &Place, number: usize) -> Place {
+    place.part(Type::Integer(8), 8 * number as u64)
+}
+
+impl<'a> Lowerer<'a> {
+    /// A local descriptor with nothing behind it.
+    pub fn new_descriptor(
+        &mut self,
+        name: &str,
+        ty: Type,
+        rank: usize,
+        indirection: Indirection,
+    ) -> Outcome<Descriptor> {
+        let place = self.local(name, Type::Integer(8), descriptor_bytes(rank) / 8)?.part(ty, 0);
+        self.clear_descriptor(&place, rank)?;
+        Ok(Descriptor { name: name.into(), place, rank, indirection })
+    }
+
+    pub fn clear_descriptor(&mut self, place: &Place, rank: usize) -> Outcome<()> {
+        let zero = self.wide(0);
+        (0..2 + 3 * rank).try_for_each(|number| self.store_word(&word(place, number), zero))
+    }
+
+    fn described_address(&mut self, descriptor: &Descriptor) -> (Value, Value) {
+        let address = self.load_word(&word(&descriptor.place, 0), ir::Type::I64);
+        (address, self.b.compare_constant(Compare::NotEqual, address, 0))
+    }
+
+    /// What a descriptor leads to now.
+    pub fn described(&mut self, descriptor: &Descriptor) -> View {
+        let Descriptor { name, place, rank, indirection } = descriptor;
+        let is_allocatable = *indirection == Indirection::Allocatable;
+        let (address, exists) = self.described_address(descriptor);
+        let (length, none) = (self.load_word(&word(place, 1), ir::Type::I64), self.wide(UNALLOCATED));
+        let dimension = |axis: usize| {
+            let [lower, extent, stride] = [2, 3, 4].map(|n| self.load_word(&word(place, n + 3 * axis), ir::Type::I64));
+            let stride = if is_allocatable && axis == 0 { self.index(1) } else { self.as_index(stride) };
+            self.dimension(lower, extent, stride)
+        };
+        View {
+            dimensions: (0..*rank).map(dimension).collect(),
+            name: name.clone(),
+            origin: self.place_at(name, place.ty, address),
+            unit: self.layouts.bytes(place.ty),
+            offset: self.index(0),
+            length: self.b.select(exists, length, none),
+            is_trusted: exists,
+            is_assumed_size: false,
+            packed_rank: if is_allocatable { *rank } else { 0 },
+            has_length: is_allocatable || *rank == 0,
+        }
+    }
+
+    pub fn write_descriptor(
+        &mut self,
+        place: &Place,
+        address: Value,
+        length: Value,
+        shape: &[Dimension],
+    ) -> Outcome<()> {
+        let shape = shape.iter().flat_map(|dimension| [dimension.lower, dimension.extent, dimension.stride]);
+        [address, length].into_iter().chain(shape).enumerate().try_for_each(|(number, value)| {
+            let value = self.b.widen(value);
+            self.store_word(&word(place, number), value)
+        })
+    }
+
+    /// Makes a descriptor lead to a trusted view.
+    pub fn describe(&mut self, place: &Place, view: &View) -> Outcome<()> {
+        let bytes = self.layouts.bytes(view.origin.ty).max(1);
+        if !view.unit.is_multiple_of(bytes) {
+            let error = self.error(format!("the elements of `{}` are not a whole number of elements apart", view.name));
+            return Err(error.help("copy them to an array of their own"));
+        }
+        let first = self.element_at(view, &[]);
+        let address = self.address_of(&first);
+        let (is_contiguous, size, zero) = (self.is_contiguous(view), self.size_of(&view.dimensions), self.wide(0));
+        let length = if view.dimensions.is_empty() { size } else { self.b.select(is_contiguous, size, zero) };
+        let mut dimensions = view.dimensions.clone();
+        for dimension in &mut dimensions {
+            dimension.stride =
+                self.b.binary_constant(ir::Binary::Multiply, dimension.stride, (view.unit / bytes) as i64);
+        }
+        self.write_descriptor(place, address, length, &dimensions)
+    }
+
+    /// The descriptor of a pointer or allocatable that this code may change.
+    pub fn descriptor(&mut self, expr: &'a Expr) -> Outcome<Descriptor> {
+        match self.whole(expr)? {
+            Some(Binding::Descriptor(descriptor)) => Ok(descriptor),
+            _ => Err(self
+                .error(
+                    "device code cannot change what a module's or a kernel argument's pointer or allocatable leads to",
+                )
+                .help("use a local pointer, or make the change on the host before the launch")),
+        }
+    }
+
+    pub fn point(
+        &mut self,
+        pointer: &'a Expr,
+        bounds: &'a [(Expr, Option<Expr>)],
+        target: Option<&'a Expr>,
+    ) -> Outcome<()> {
+        let pointer = self.descriptor(pointer)?;
+        match target {
+            Some(target) => self.point_to(&pointer, bounds, target),
+            None => self.clear_descriptor(&pointer.place, pointer.rank),
+        }
+    }
+
+    pub fn point_to(
+        &mut self,
+        pointer: &Descriptor,
+        bounds: &'a [(Expr, Option<Expr>)],
+        target: &'a Expr,
+    ) -> Outcome<()> {
+        let view = self.view(target)?;
+        let exists = self.exists(&view);
+        let point = |this: &mut Self| {
+            let mut view = this.checked(&view);
+            if let Some(bounds) =
+                bounds.iter().map(|(lower, upper)| Some((lower, upper.as_ref()?))).collect::<Option<Vec<_>>>()
+                && !bounds.is_empty()
+            {
+                let bounds = this.bound_pairs(bounds)?;
+                let dimensions = this.packed_dimensions(&bounds);
+                let (wanted, given) = (this.size_of(&dimensions), this.size_of(&view.dimensions));
+                let (fits, is_contiguous) =
+                    (this.b.compare(Compare::LessEqual, wanted, given), this.is_contiguous(&view));
+                let holds = this.b.and(fits, is_contiguous);
+                this.guard_that(
+                    holds,
+                    "a pointer needs {0} contiguous elements, and its target has {1}",
+                    &[wanted, given],
+                );
+                view = View { packed_rank: dimensions.len(), dimensions, ..view };
+            } else {
+                for ((lower, _), dimension) in bounds.iter().zip(&mut view.dimensions) {
+                    let lower = this.bound_of(lower)?;
+                    *dimension = this.dimension(lower, dimension.extent, dimension.stride);
+                }
+            }
+            if this.is_read_only(&view.origin) {
+                return Err(this.error(format!("`{}` is constant, so it cannot be a pointer's target", view.name)));
+            }
+            this.frame.pointer_targets.push(view.origin.address.region);
+            this.describe(&pointer.place, &view)
+        };
+        self.branch(exists, point, |this| this.clear_descriptor(&pointer.place, pointer.rank))
+    }
+
+    /// `c_f_pointer`.
+    pub fn point_at(&mut self, address: &'a Expr, pointer: &'a Expr, shape: Option<&'a Expr>) -> Outcome<()> {
+        self.make_unsafe("uses a raw address");
+        let (address, pointer) = (self.number(address)?, self.descriptor(pointer)?);
+        let extents = shape.map(|shape| self.vector(shape, pointer.rank)).transpose()?.unwrap_or_default();
+        let bounds: Vec<_> = extents.into_iter().map(|extent| (self.wide(1), self.bound(extent))).collect();
+        let dimensions = self.packed_dimensions(&bounds);
+        let size = self.size_of(&dimensions);
+        self.write_descriptor(&pointer.place, address, size, &dimensions)
+    }
+
+    pub fn move_allocation(&mut self, from: &'a Expr, to: &'a Expr) -> Outcome<()> {
+        let (from, to) = (self.descriptor(from)?, self.descriptor(to)?);
+        self.release(&to)?;
+        for number in 0..2 + 3 * from.rank {
+            let value = self.load_word(&word(&from.place, number), ir::Type::I64);
+            self.store_word(&word(&to.place, number), value)?;
+        }
+        self.clear_descriptor(&from.place, from.rank)
+    }
+
+    /// Gives a descriptor new storage with default values.
+    pub fn acquire(&mut self, descriptor: &Descriptor, bounds: &[(Value, Value)]) -> Outcome<()> {
+        let dimensions = self.packed_dimensions(bounds);
+        let size = self.size_of(&dimensions);
+        let address = self.allocate_in_arena(&descriptor.name, descriptor.place.ty, size)?;
+        self.write_descriptor(&descriptor.place, address, size, &dimensions)?;
+        let view = self.described(descriptor);
+        self.store_all_defaults(&view)
+    }
+
+    /// Frees a descriptor's storage, if it has any.
+    pub fn release(&mut self, descriptor: &Descriptor) -> Outcome<()> {
+        let (address, exists) = self.described_address(descriptor);
+        self.when(exists, |this| {
+            let size = this.load_word(&word(&descriptor.place, 1), ir::Type::I64);
+            this.free_in_arena(descriptor.place.ty, address, size)?;
+            this.clear_descriptor(&descriptor.place, descriptor.rank)
+        })
+    }
+
+    /// Runs `action` if `is_allowed`. Otherwise sets `stat` to 1 or, without one, faults.
+    fn with_status(
+        &mut self,
+        stat: Option<&'a Expr>,
+        is_allowed: Value,
+        message: &str,
+        action: impl FnOnce(&mut Self) -> Outcome<()>,
+    ) -> Outcome<()> {
+        if stat.is_none() {
+            self.guard_that(is_allowed, message, &[]);
+            return action(self);
+        }
+        self.branch(is_allowed, action, |this| this.set_status(stat, 1))
+    }
+
+    fn set_status(&mut self, stat: Option<&'a Expr>, code: i64) -> Outcome<()> {
+        let Some(stat) = stat else { return Ok(()) };
+        let (place, code) = (self.place(stat)?, self.wide(code));
+        self.store(&place, &super::Datum::Number(code))
+    }
+
+    pub fn allocate(
+        &mut self,
+        objects: &'a [Allocation],
+        source: Option<&'a Expr>,
+        mold: Option<&'a Expr>,
+        stat: Option<&'a Expr>,
+    ) -> Outcome<()> {
+        self.set_status(stat, 0)?;
+        let model = source.or(mold).map(|model| self.object(model)).transpose()?;
+        for Allocation { object, bounds } in objects {
+            let descriptor = self.descriptor(object)?;
+            let bounds = match &model {
+                Some(model) if bounds.is_empty() => self.bounds_of(model),
+                _ => self.bound_pairs(bounds.iter().map(|(lower, upper)| (lower, upper)))?,
+            };
+            let (_, exists) = self.described_address(&descriptor);
+            let is_free =
+                if descriptor.indirection == Indirection::Pointer { self.b.boolean(true) } else { self.b.not(exists) };
+            self.with_status(stat, is_free, &format!("`{}` is allocated already", descriptor.name), |this| {
+                this.acquire(&descriptor, &bounds)?;
+                let Some(source) = model.clone().filter(|_| source.is_some()) else { return Ok(()) };
+                let view = this.described(&descriptor);
+                let target = this.object_of_view(view);
+                this.copy(target, source)
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn deallocate(&mut self, objects: &'a [Expr], stat: Option<&'a Expr>) -> Outcome<()> {
+        self.set_status(stat, 0)?;
+        objects.iter().try_for_each(|object| {
+            let descriptor = self.descriptor(object)?;
+            let (_, exists) = self.described_address(&descriptor);
+            let message = format!("`{}` cannot be deallocated, because it is not allocated", descriptor.name);
+            self.with_status(stat, exists, &message, |this| this.release(&descriptor))
+        })
+    }
+
+    /// Before an assignment, gives an allocatable the shape of the value unless it has that shape already.
+    pub fn reallocate_for(&mut self, descriptor: &Descriptor, value: &Object<'a>) -> Outcome<()> {
+        let (view, bounds) = (self.described(descriptor), self.bounds_of(value));
+        let mut fits = view.is_trusted;
+        for (has, wants) in view.dimensions.iter().zip(self.packed_dimensions(&bounds)) {
+            let same = self.b.compare(Compare::Equal, has.extent, wants.extent);
+            fits = self.b.and(fits, same);
+        }
+        let differs = self.b.not(fits);
+        self.when(differs, |this| {
+            this.release(descriptor)?;
+            this.acquire(descriptor, &bounds)
+        })
+    }
+}

@@ -1,0 +1,366 @@
+//! Subscripts become offsets and guards.
+//!
+//! Offsets wrap in the index type, and a constant part of a subscript goes into the address's displacement, so the
+//! accesses of a stencil share one computed offset. A guard first compares the subscripts with the declared bounds in 64
+//! bits, which LLVM can often prove from the kernel's own tests. Only if that fails does it compare the exact offset
+//! with the storage. Both agree with the wrapped offset whenever they pass.
+
+use cuf_abi::Fault;
+
+use super::{Dimension, Place, View};
+use crate::ir::{self, Binary, Compare, Op, Unary, Value};
+use crate::lower::Lowerer;
+use crate::lower::frame::Guard;
+
+/// Constants up to this size move from an offset to a displacement.
+const DISPLACEMENT_LIMIT: i64 = 1 << 20;
+/// Bounds are clamped to this, far beyond any memory.
+const BOUND_LIMIT: i64 = 1 << 61;
+
+/// What a section takes from one dimension.
+#[derive(Clone, Copy, Debug)]
+pub enum Pick {
+    /// An integer of any kind, plus a constant.
+    One(Value, i64),
+    All,
+    /// All three are bounds, as [`Lowerer::bound`] gives them.
+    Range {
+        first: Value,
+        last: Value,
+        step: Value,
+    },
+}
+
+/// Where some subscripts lead.
+struct Position {
+    /// The offset is `base + shift`, wrapping.
+    base: Value,
+    shift: i64,
+    /// The same offset in 64 bits.
+    exact: Value,
+}
+
+impl Lowerer<'_> {
+    /// Whether an `I64` is known to have about 32 significant bits.
+    fn is_narrow(&self, value: Value) -> bool {
+        let (value, constant) = self.b.split_constant(value);
+        constant.unsigned_abs() <= 1 << 32
+            && match self.b.op(value) {
+                Op::Constant(constant) => constant.unsigned_abs() <= 1 << 32,
+                Op::Unary(Unary::Convert, from) => !self.b.type_of(from).is_real(),
+                _ => false,
+            }
+    }
+
+    /// An integer of any kind as a bound.
+    pub fn bound(&mut self, value: Value) -> Value {
+        let value = self.b.widen(value);
+        if self.is_narrow(value) { value } else { self.clamp(value, BOUND_LIMIT) }
+    }
+
+    fn clamp(&mut self, value: Value, limit: i64) -> Value {
+        let value = self.b.binary_constant(Binary::Min, value, limit);
+        self.b.binary_constant(Binary::Max, value, -limit)
+    }
+
+    fn extent_between(&mut self, lower: Value, upper: Value) -> Value {
+        let span = self.b.subtract(upper, lower);
+        let extent = self.b.add_constant(span, 1);
+        self.b.binary_constant(Binary::Max, extent, 0)
+    }
+
+    /// The product of two `I64`s that are not negative, or a number beyond every array's length if it is that large.
+    pub fn saturating_product(&mut self, a: Value, b: Value) -> Value {
+        match (self.b.as_integer(a), self.b.as_integer(b)) {
+            (Some(a), Some(b)) => return self.wide(a.saturating_mul(b).min(BOUND_LIMIT)),
+            (Some(1), _) => return b,
+            (_, Some(1)) => return a,
+            _ => {}
+        }
+        if !self.options.large_arrays {
+            let [a, b] = [a, b].map(|factor| self.b.binary_constant(Binary::Min, factor, 1 << 31));
+            return self.b.multiply(a, b);
+        }
+        let (low, high) = (self.b.multiply(a, b), self.b.binary(Binary::MultiplyHighUnsigned, a, b));
+        let limit = self.wide(BOUND_LIMIT);
+        let (no_carry, small) =
+            (self.b.compare_constant(Compare::Equal, high, 0), self.b.compare(Compare::Below, low, limit));
+        let fits = self.b.and(no_carry, small);
+        self.b.select(fits, low, limit)
+    }
+
+    /// The number of elements, as an `I64` that does not wrap.
+    pub fn size_of(&mut self, dimensions: &[Dimension]) -> Value {
+        let one = self.wide(1);
+        dimensions.iter().fold(one, |size, dimension| self.saturating_product(size, dimension.extent))
+    }
+
+    /// The dimensions of a contiguous array with these bounds.
+    pub fn packed_dimensions(&mut self, bounds: &[(Value, Value)]) -> Vec<Dimension> {
+        let mut stride = self.index(1);
+        let dimension = |&(lower, upper)| {
+            let dimension = Dimension { lower, upper, extent: self.extent_between(lower, upper), stride };
+            let (lower, upper) = (self.as_index(lower), self.as_index(upper));
+            let span = self.b.subtract(upper, lower);
+            let extent = self.b.add_constant(span, 1);
+            stride = self.b.multiply(stride, extent);
+            dimension
+        };
+        bounds.iter().map(dimension).collect()
+    }
+
+    /// A dimension from its lower bound and its extent, which is not negative.
+    pub fn dimension(&mut self, lower: Value, extent: Value, stride: Value) -> Dimension {
+        let before = self.b.add_constant(lower, -1);
+        Dimension { lower, upper: self.b.add(extent, before), extent, stride }
+    }
+
+    /// A view of contiguous storage that is known to have these bounds.
+    pub fn packed_view(&mut self, name: &str, origin: Place, bounds: &[(Value, Value)]) -> View {
+        let dimensions = self.packed_dimensions(bounds);
+        View {
+            name: name.into(),
+            unit: self.layouts.bytes(origin.ty),
+            origin,
+            offset: self.index(0),
+            length: self.size_of(&dimensions),
+            is_trusted: self.b.boolean(true),
+            is_assumed_size: false,
+            packed_rank: dimensions.len(),
+            has_length: true,
+            dimensions,
+        }
+    }
+
+    pub fn fixed_view(&mut self, name: &str, origin: Place, bounds: &[(i64, i64)]) -> View {
+        let mut bound = |value: i64| self.wide(value.clamp(-BOUND_LIMIT, BOUND_LIMIT));
+        let bounds: Vec<_> = bounds.iter().map(|(lower, upper)| (bound(*lower), bound(*upper))).collect();
+        self.packed_view(name, origin, &bounds)
+    }
+
+    /// The place `base + shift` units on, where that sum, wrapping, is known not to be negative.
+    pub fn displaced(&mut self, origin: &Place, unit: u64, base: Value, shift: i64) -> Place {
+        if self.b.as_integer(base).is_some() {
+            let offset = self.b.add_constant(base, shift);
+            return origin.part(origin.ty, (self.b.as_integer(offset).unwrap_or(0) as u64).wrapping_mul(unit));
+        }
+        // The base alone may have passed the greatest index, but only if the shift leads back from there.
+        let base = if shift < 0 { self.b.node(ir::Type::I64, Op::Unary(Unary::ZeroExtend, base)) } else { base };
+        let mut place = origin.part(origin.ty, (shift as u64).wrapping_mul(unit));
+        place.address.terms.push((base, unit));
+        place
+    }
+
+    /// Adds up offsets, keeping small constants apart.
+    fn sum_offsets(&mut self, terms: impl IntoIterator<Item = Value>) -> (Value, i64) {
+        let (mut base, mut shift) = (self.index(0), 0);
+        for term in terms {
+            match self.b.as_integer(term).filter(|constant| constant.unsigned_abs() <= DISPLACEMENT_LIMIT as u64) {
+                Some(constant) => shift += constant,
+                None => base = self.b.add(base, term),
+            }
+        }
+        (base, shift)
+    }
+
+    fn position(&mut self, view: &View, subscripts: &[(Value, i64)]) -> Position {
+        let (mut terms, mut neighbours) = (vec![view.offset], Vec::new());
+        let mut exact = self.b.widen(view.offset);
+        for (&(index, constant), dimension) in subscripts.iter().zip(&view.dimensions) {
+            let (narrow, lower) = (self.as_index(index), self.as_index(dimension.lower));
+            let distance = self.b.subtract(narrow, lower);
+            terms.push(self.b.multiply(distance, dimension.stride));
+            neighbours.push(self.b.binary_constant(Binary::Multiply, dimension.stride, constant));
+
+            let index = self.exact_subscript(index, constant);
+            let (distance, stride) = (self.b.subtract(index, dimension.lower), self.b.widen(dimension.stride));
+            let term = self.b.multiply(distance, stride);
+            exact = self.b.add(exact, term);
+        }
+        let (base, shift) = self.sum_offsets(terms.into_iter().chain(neighbours));
+        Position { base, shift, exact }
+    }
+
+    fn exact_subscript(&mut self, index: Value, constant: i64) -> Value {
+        let index = self.b.widen(index);
+        self.b.add_constant(index, constant)
+    }
+
+    fn is_within(&mut self, index: Value, dimension: &Dimension) -> Value {
+        let above = self.b.compare(Compare::LessEqual, dimension.lower, index);
+        let below = self.b.compare(Compare::LessEqual, index, dimension.upper);
+        self.b.and(above, below)
+    }
+
+    fn is_in_storage(&mut self, view: &View, exact: Value) -> Value {
+        let length = self.b.binary_constant(Binary::Max, view.length, 0);
+        self.b.compare(Compare::Below, exact, length)
+    }
+
+    /// Whether the storage is present and allocated.
+    pub fn exists(&mut self, view: &View) -> Value {
+        let zero = self.wide(0);
+        self.b.compare(Compare::LessEqual, zero, view.length)
+    }
+
+    fn guard_bounds(&mut self, view: &View, holds: Value, fallback: Option<Value>, exact: Value) {
+        let details = [self.b.add_constant(exact, 1), view.length];
+        self.guard(Guard { fault: Fault::OutOfBounds, subject: &view.name, holds, fallback, details });
+    }
+
+    /// One element, guarded.
+    pub fn element(&mut self, view: &View, subscripts: &[(Value, i64)]) -> Place {
+        let Position { base, shift, exact } = self.position(view, subscripts);
+        let mut declared = if view.is_assumed_size { self.b.boolean(false) } else { view.is_trusted };
+        for (&(index, constant), dimension) in subscripts.iter().zip(&view.dimensions) {
+            let index = self.exact_subscript(index, constant);
+            let within = self.is_within(index, dimension);
+            declared = self.b.and(declared, within);
+        }
+        let is_whole_storage = matches!(view.dimensions[..], [only] if only.extent == view.length)
+            && self.is_true(view.is_trusted)
+            && !view.is_assumed_size;
+        let stored = (!is_whole_storage).then(|| self.is_in_storage(view, exact));
+        self.guard_bounds(view, declared, stored, exact);
+        self.displaced(&view.origin, view.unit, base, shift)
+    }
+
+    /// An element of a trusted view, by positions that count from 0.
+    pub fn element_at(&mut self, view: &View, positions: &[Value]) -> Place {
+        let steps =
+            positions.iter().zip(&view.dimensions).map(|(at, dimension)| self.b.multiply(*at, dimension.stride));
+        let terms: Vec<Value> = [view.offset].into_iter().chain(steps).collect();
+        let (base, shift) = self.sum_offsets(terms);
+        self.displaced(&view.origin, view.unit, base, shift)
+    }
+
+    /// The storage from an element on, as a dummy array sees it. Nothing is accessed, so nothing is guarded.
+    pub fn sequence_from(&mut self, view: &View, subscripts: &[(Value, i64)]) -> View {
+        let Position { base, shift, exact } = self.position(view, subscripts);
+        let is_cut = subscripts.iter().any(|(index, _)| self.b.type_of(*index).bytes() > self.index_type().bytes());
+        let offset = if is_cut { self.clamp(exact, i32::MAX.into()) } else { self.b.add_constant(base, shift) };
+        let (offset, is_trusted) = (self.as_index(offset), self.b.boolean(false));
+        View { offset, dimensions: Vec::new(), is_trusted, is_assumed_size: false, packed_rank: 0, ..view.clone() }
+    }
+
+    /// The number of values from `first` to `last`, all three being bounds.
+    pub fn trip_count(&mut self, first: Value, last: Value, step: Value) -> Value {
+        if self.b.as_integer(step) == Some(1) {
+            return self.extent_between(first, last);
+        }
+        let span = self.b.subtract(last, first);
+        let reach = self.b.add(span, step);
+        let trips = self.b.binary(Binary::Divide, reach, step);
+        let trips = self.b.binary_constant(Binary::Max, trips, 0);
+        let (stands_still, none) = (self.b.compare_constant(Compare::Equal, step, 0), self.wide(0));
+        self.b.select(stands_still, none, trips)
+    }
+
+    /// The same view once it is known that all its elements may be accessed.
+    pub fn checked(&mut self, view: &View) -> View {
+        let section = self.section(view, &vec![Pick::All; view.dimensions.len()]);
+        View { is_trusted: section.is_trusted, ..view.clone() }
+    }
+
+    /// A section, guarded as a whole.
+    pub fn section(&mut self, view: &View, picks: &[Pick]) -> View {
+        let one = self.wide(1);
+        let exists = self.exists(view);
+        let mut declared =
+            if view.is_assumed_size { self.b.boolean(false) } else { self.b.and(view.is_trusted, exists) };
+        let (mut is_empty, mut spans_fit) = (self.b.boolean(false), self.b.boolean(true));
+        let (mut below, mut above) = (self.wide(0), self.wide(0));
+        let (mut corner, mut dimensions) = (Vec::new(), Vec::new());
+        let (mut packed_rank, mut is_gapless) = (0, true);
+        for (position, (pick, dimension)) in picks.iter().zip(&view.dimensions).enumerate() {
+            let (first, extent, step) = match *pick {
+                Pick::One(index, constant) => {
+                    corner.push((index, constant));
+                    let index = self.exact_subscript(index, constant);
+                    let within = self.is_within(index, dimension);
+                    declared = self.b.and(declared, within);
+                    is_gapless = false;
+                    continue;
+                }
+                Pick::All => (dimension.lower, dimension.extent, one),
+                Pick::Range { first, last, step } => (first, self.trip_count(first, last, step), step),
+            };
+            corner.push((first, 0));
+            let steps = self.b.add_constant(extent, -1);
+            let travel = self.b.multiply(steps, step);
+            let is_all = step == one && first == dimension.lower && extent == dimension.extent;
+            if let (Pick::Range { last, .. }, false) = (pick, is_all) {
+                let last = if step == one { *last } else { self.b.add(first, travel) };
+                for end in [first, last] {
+                    let within = self.is_within(end, dimension);
+                    declared = self.b.and(declared, within);
+                }
+            }
+            if is_gapless && step == one && position < view.packed_rank {
+                packed_rank += 1;
+            }
+            is_gapless &= is_all && packed_rank == position + 1;
+
+            let has_none = self.b.compare_constant(Compare::Equal, extent, 0);
+            is_empty = self.b.or(is_empty, has_none);
+            let stride = self.b.widen(dimension.stride);
+            let [length, width] = [travel, stride].map(|factor| self.b.unary(Unary::Abs, factor));
+            let reach = self.saturating_product(length, width);
+            let fits = self.b.compare(Compare::Less, reach, view.length);
+            spans_fit = self.b.and(spans_fit, fits);
+            let span = self.b.multiply(travel, stride);
+            let [down, up] = [Binary::Min, Binary::Max].map(|side| self.b.binary_constant(side, span, 0));
+            (below, above) = (self.b.add(below, down), self.b.add(above, up));
+
+            let step = self.as_index(step);
+            let stride = self.b.multiply(dimension.stride, step);
+            dimensions.push(self.dimension(one, extent, stride));
+        }
+
+        let Position { base, shift, exact } = self.position(view, &corner);
+        let (lowest, highest) = (self.b.add(exact, below), self.b.add(exact, above));
+        let (starts_inside, ends_inside) = (self.is_in_storage(view, lowest), self.is_in_storage(view, highest));
+        let inside = self.b.and(starts_inside, ends_inside);
+        let (inside, is_harmless) = (self.b.and(inside, spans_fit), self.b.and(is_empty, exists));
+        let fallback = self.b.or(inside, is_harmless);
+        let is_before = self.b.compare_constant(Compare::Less, lowest, 0);
+        let culprit = self.b.select(is_before, lowest, highest);
+        self.guard_bounds(view, declared, Some(fallback), culprit);
+
+        let (offset, is_trusted) = (self.b.add_constant(base, shift), self.b.boolean(true));
+        View { offset, dimensions, is_trusted, is_assumed_size: false, packed_rank, ..view.clone() }
+    }
+
+    /// A trusted view without gaps, as storage of its own.
+    pub fn as_storage(&mut self, view: &View) -> View {
+        let origin = self.element_at(view, &[]);
+        View { origin, offset: self.index(0), length: self.size_of(&view.dimensions), has_length: true, ..view.clone() }
+    }
+
+    /// Whether the storage has room for `size` elements from the view's first one on.
+    pub fn has_room(&mut self, view: &View, size: Value) -> Value {
+        let (zero, start) = (self.wide(0), self.b.widen(view.offset));
+        let room = self.b.subtract(view.length, start);
+        let (starts, ends) =
+            (self.b.compare(Compare::LessEqual, zero, start), self.b.compare(Compare::LessEqual, size, room));
+        self.b.and(starts, ends)
+    }
+
+    /// A `Bool`: whether the elements follow one another in memory.
+    pub fn is_contiguous(&mut self, view: &View) -> Value {
+        let mut is_contiguous = self.b.boolean(view.unit == self.layouts.bytes(view.origin.ty));
+        if view.is_packed() {
+            return is_contiguous;
+        }
+        let mut expected = self.index(1);
+        for dimension in &view.dimensions {
+            let follows = self.b.compare(Compare::Equal, dimension.stride, expected);
+            let is_single = self.b.compare_constant(Compare::LessEqual, dimension.extent, 1);
+            let is_fine = self.b.or(follows, is_single);
+            is_contiguous = self.b.and(is_contiguous, is_fine);
+            let extent = self.as_index(dimension.extent);
+            expected = self.b.multiply(expected, extent);
+        }
+        is_contiguous
+    }
+}

@@ -1,0 +1,99 @@
+//! Where data lives, and how it is reached.
+//!
+//! Every variable is a [`View`] of some storage; a scalar is a view of rank 0. A view knows the storage's length, so a
+//! guard is right however the data was declared by the procedure that accesses it.
+
+mod declare;
+mod descriptor;
+mod index;
+mod memory;
+mod module;
+mod temporary;
+
+use std::rc::Rc;
+
+pub use descriptor::Descriptor;
+pub use index::Pick;
+pub use memory::Forwarding;
+pub use temporary::Arena;
+
+use crate::ir::{Address, Value};
+use crate::sema::program::Type;
+
+/// A scalar in memory, which is safe to access.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub ty: Type,
+    pub address: Address,
+    pub is_volatile: bool,
+}
+
+impl Place {
+    /// The scalar of another type that starts some bytes into this one.
+    pub fn part(&self, ty: Type, offset: u64) -> Place {
+        let mut address = self.address.clone();
+        address.displacement = address.displacement.wrapping_add(offset as i64);
+        Place { ty, address, is_volatile: self.is_volatile }
+    }
+}
+
+/// The value of a scalar.
+#[derive(Clone, Debug)]
+pub enum Datum {
+    /// An integer, a real, or a logical as a `Bool`.
+    Number(Value),
+    Complex(Value, Value),
+    /// One `I8` per character.
+    Text(Vec<Value>),
+    /// A value of derived type, which is read from its place when it is used.
+    Record(Place),
+}
+
+/// One dimension of a view.
+#[derive(Clone, Copy, Debug)]
+pub struct Dimension {
+    /// These three are `I64` and within 2^61, so their sums cannot wrap.
+    pub lower: Value,
+    pub upper: Value,
+    pub extent: Value,
+    /// In units, of the index type.
+    pub stride: Value,
+}
+
+/// An array, or a scalar that may not be there.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub name: Rc<str>,
+    /// The first element of the storage.
+    pub origin: Place,
+    /// The bytes from one element of the storage to the next. Offsets and strides count these.
+    pub unit: u64,
+    /// Of the view's first element, in the index type.
+    pub offset: Value,
+    pub dimensions: Vec<Dimension>,
+    /// The storage's [`cuf_abi::Source::Length`], as an `I64`.
+    pub length: Value,
+    /// A `Bool`: whether every element within the bounds may be accessed.
+    pub is_trusted: Value,
+    /// The last dimension has no upper bound.
+    pub is_assumed_size: bool,
+    /// How many leading dimensions are known to leave no gaps.
+    pub packed_rank: usize,
+    /// Whether `length` is sure to describe the storage, and is not 0 because of gaps.
+    pub has_length: bool,
+}
+
+impl View {
+    pub fn is_packed(&self) -> bool {
+        self.packed_rank == self.dimensions.len()
+    }
+}
+
+/// What a variable's name stands for.
+#[derive(Clone, Debug)]
+pub enum Binding {
+    /// A scalar that nothing changes.
+    Value(Datum),
+    View(View),
+    Descriptor(Descriptor),
+}

@@ -1,0 +1,87 @@
+//! Named constants and module variables, which are bound when they are first named.
+
+use cuf_abi::{Data, Source};
+
+use super::{Binding, View};
+use crate::arena::Id;
+use crate::ir::{Binary, Memory};
+use crate::lower::layout::{constant_extents, element_count};
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Constant, Storage, Variable};
+
+impl Lowerer<'_> {
+    pub fn binding(&mut self, id: Id<Variable>) -> Outcome<Binding> {
+        if let Some(binding) = self.frame.bindings.get(&id) {
+            return Ok(binding.clone());
+        }
+        let variable = &self.program.variables[id];
+        let binding = match (&variable.storage, &variable.initial) {
+            (Storage::Parameter, Some(Constant::Scalar(scalar))) if variable.shape.rank() == 0 => {
+                Binding::Value(self.constant(variable.ty, scalar)?)
+            }
+            (Storage::Parameter, initial) => {
+                let count = element_count(&constant_extents(&variable.shape));
+                let origin = self.table(&variable.name, variable.ty, initial.as_ref(), count)?;
+                let bounds = variable.shape.constant_bounds().unwrap_or_default();
+                Binding::View(self.fixed_view(&variable.name, origin, &bounds))
+            }
+            (Storage::Module(_), _) => Binding::View(self.module_variable(id)?),
+            // The pointer may change, so this is worked out at each use.
+            (Storage::Pointee(pointer), _) => return self.pointee(variable, *pointer).map(Binding::View),
+            _ => return Err(self.unexpected(&format!("`{}`", variable.name))),
+        };
+        self.frame.bindings.insert(id, binding.clone());
+        Ok(binding)
+    }
+
+    /// A kernel is given the address and bounds of each module variable that it uses, as hidden arguments.
+    fn module_variable(&mut self, id: Id<Variable>) -> Outcome<View> {
+        let variable = &self.program.variables[id];
+        let number = self.variable_numbers.get(&id).cloned();
+        let number = number.unwrap_or_else(|| Err(self.unexpected(&format!("`{}`", variable.name))))?;
+        if !variable.data.is_some_and(|data| data.is_device_data()) {
+            let error = self.error(format!("`{}` is a host variable, which device code cannot use", variable.name));
+            return Err(error.help("declare it `device` or `constant`, or pass it as an argument"));
+        }
+        let data = Data::Variable(number);
+        let described = &self.library.variables[number as usize];
+        let (constant_offset, bounds) = (described.constant_offset, described.bounds.clone());
+        let mut view = if variable.indirection.is_some() {
+            let mut view = self.shaped_parameter(&variable.name, variable.ty, data, variable.shape.rank())?;
+            self.take_lower_bounds(&mut view, data)?;
+            if variable.indirection == Some(crate::sema::program::Indirection::Allocatable) {
+                (view.packed_rank, view.has_length) = (view.dimensions.len(), true);
+            }
+            view
+        } else {
+            let origin = match constant_offset {
+                Some(offset) => {
+                    let region = self.unique_region("constant", Memory::Constants);
+                    self.start_of(variable.ty, region).part(variable.ty, offset.into())
+                }
+                None => self.global_parameter(&variable.name, variable.ty, data)?,
+            };
+            self.fixed_view(&variable.name, origin, &bounds)
+        };
+        view.origin.is_volatile = variable.is_volatile;
+        Ok(view)
+    }
+
+    /// Gives a view the lower bounds that the launch has for it.
+    pub fn take_lower_bounds(&mut self, view: &mut View, data: Data) -> Outcome<()> {
+        for (axis, dimension) in view.dimensions.iter_mut().enumerate() {
+            let lower = self.parameter(Source::Lower(data, axis as u8), self.index_type())?;
+            if self.options.large_arrays {
+                let lower = self.bound(lower);
+                *dimension = self.dimension(lower, dimension.extent, dimension.stride);
+                continue;
+            }
+            // Narrow bounds make cheaper guards. An upper bound can only wrap downwards, to where nothing passes.
+            let lower = self.b.binary_constant(Binary::Max, lower, -i64::from(i32::MAX));
+            let (before, extent) = (self.b.add_constant(lower, -1), self.as_index(dimension.extent));
+            let upper = self.b.add(extent, before);
+            (dimension.lower, dimension.upper) = (self.b.widen(lower), self.b.widen(upper));
+        }
+        Ok(())
+    }
+}

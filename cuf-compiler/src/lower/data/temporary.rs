@@ -1,0 +1,168 @@
+//! A thread's own memory: fixed locals, and an arena for those whose size is known only at run time.
+
+use cuf_abi::{Fault, limits};
+
+use super::{Datum, Place, View};
+use crate::arena::Id;
+use crate::ir::{self, Binary, Compare, Memory, Region, Value};
+use crate::lower::frame::Guard;
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::Type;
+
+/// Automatic arrays and temporaries are stacked from the arena's start, and allocatables from its end.
+#[derive(Default)]
+pub struct Arena {
+    /// The bytes in use from the start, as an `I64`. Lifetimes nest as the source does, so this needs no variable.
+    pub top: Option<Value>,
+    /// The arena, and the variable that counts the bytes in use from its end.
+    memory: Option<(Id<Region>, Place)>,
+}
+
+impl Lowerer<'_> {
+    pub fn local(&mut self, name: &str, ty: Type, count: u64) -> Outcome<Place> {
+        let bytes = self.layouts.bytes(ty).saturating_mul(count);
+        if bytes > limits::FRAME_BYTES.into() {
+            let limit = limits::FRAME_BYTES;
+            let error = self.error(format!("`{name}` takes {bytes} bytes in every thread, and the limit is {limit}"));
+            return Err(error.help("pass a device array as workspace"));
+        }
+        let memory = Memory::Local { bytes: bytes as u32, align: self.layouts.align(ty) as u32 };
+        let region = self.b.region(name, memory);
+        Ok(self.start_of(ty, region))
+    }
+
+    /// A local scalar that holds `datum`.
+    pub fn spill(&mut self, name: &str, ty: Type, datum: &Datum) -> Outcome<Place> {
+        let ty = match datum {
+            Datum::Text(text) => Type::Character(Some(text.len() as u32)),
+            _ => ty,
+        };
+        let place = self.local(name, ty, 1)?;
+        self.store(&place, datum)?;
+        Ok(place)
+    }
+
+    /// A mutable word for lowering's own use.
+    pub fn cell(&mut self, value: Value) -> Outcome<Place> {
+        let place = self.local("temporary", Type::Integer(self.b.type_of(value).bytes() as u8), 1)?;
+        self.store_word(&place, value)?;
+        Ok(place)
+    }
+
+    /// The value of a cell of the index type, which then grows by `amount`.
+    pub fn advance(&mut self, cell: &Place, amount: Value) -> Outcome<Value> {
+        let value = self.load_word(cell, self.b.type_of(amount));
+        let next = self.b.add(value, amount);
+        self.store_word(cell, next)?;
+        Ok(value)
+    }
+
+    /// A value that later stores cannot change.
+    pub fn settle(&mut self, datum: Datum) -> Outcome<Datum> {
+        match &datum {
+            Datum::Record(place) if !self.is_read_only(place) => {
+                Ok(Datum::Record(self.spill("copy", place.ty, &datum)?))
+            }
+            _ => Ok(datum),
+        }
+    }
+
+    /// A new array with these bounds, which lasts until the end of the current statement or scope.
+    pub fn automatic(&mut self, name: &str, ty: Type, bounds: &[(Value, Value)]) -> Outcome<View> {
+        let dimensions = self.packed_dimensions(bounds);
+        let size = self.size_of(&dimensions);
+        let origin = match self.b.as_integer(size) {
+            Some(count) => self.local(name, ty, count as u64)?,
+            None => {
+                let start = self.frame.arena.top.unwrap_or_else(|| self.wide(0));
+                let bytes = self.arena_bytes(ty, size);
+                self.frame.arena.top = Some(self.b.add(start, bytes));
+                let (region, allocated) = self.arena()?;
+                let allocated = self.load_word(&allocated, ir::Type::I64);
+                self.require_arena(name, allocated);
+                self.in_arena(ty, region, start)
+            }
+        };
+        Ok(self.packed_view(name, origin, bounds))
+    }
+
+    /// A new array with these extents of the index type, and lower bounds of 1.
+    pub fn temporary(&mut self, ty: Type, extents: &[Value]) -> Outcome<View> {
+        let bounds: Vec<_> = extents.iter().map(|extent| (self.wide(1), self.bound(*extent))).collect();
+        self.automatic("temporary", ty, &bounds)
+    }
+
+    /// Takes `size` elements from the arena's end, and gives their address.
+    pub fn allocate_in_arena(&mut self, name: &str, ty: Type, size: Value) -> Outcome<Value> {
+        let (region, cell) = self.arena()?;
+        let bytes = self.arena_bytes(ty, size);
+        let before = self.advance(&cell, bytes)?;
+        let allocated = self.b.add(before, bytes);
+        self.require_arena(name, allocated);
+        let place = self.last_allocation(ty, region, allocated);
+        self.frame.pointer_targets.push(region);
+        Ok(self.address_of(&place))
+    }
+
+    /// Gives an allocation back if it is the newest. An older one stays in use until the thread ends.
+    pub fn free_in_arena(&mut self, ty: Type, address: Value, size: Value) -> Outcome<()> {
+        let (region, cell) = self.arena()?;
+        let allocated = self.load_word(&cell, ir::Type::I64);
+        let newest = self.last_allocation(ty, region, allocated);
+        let newest = self.address_of(&newest);
+        let (is_newest, bytes) = (self.b.compare(Compare::Equal, address, newest), self.arena_bytes(ty, size));
+        let less = self.b.subtract(allocated, bytes);
+        let less = self.b.binary_constant(Binary::Max, less, 0);
+        let allocated = self.b.select(is_newest, less, allocated);
+        self.store_word(&cell, allocated)
+    }
+
+    fn last_allocation(&mut self, ty: Type, region: Id<Region>, allocated: Value) -> Place {
+        let capacity = self.wide(self.arena_capacity().into());
+        let start = self.b.subtract(capacity, allocated);
+        self.in_arena(ty, region, start)
+    }
+
+    fn in_arena(&mut self, ty: Type, region: Id<Region>, start: Value) -> Place {
+        let (arena, start) = (self.start_of(ty, region), self.b.convert(ir::Type::I32, start));
+        self.displaced(&arena, 1, start, 0)
+    }
+
+    fn arena_capacity(&self) -> u32 {
+        self.options.automatic_bytes.min(limits::FRAME_BYTES) / 8 * 8
+    }
+
+    fn arena(&mut self) -> Outcome<(Id<Region>, Place)> {
+        if let Some(memory) = &self.frame.arena.memory {
+            return Ok(memory.clone());
+        }
+        let region = self.b.region("arena", Memory::Local { bytes: self.arena_capacity(), align: 8 });
+        self.make_raw(region);
+        // This cell becomes a variable, and those start as zero.
+        let memory = (region, self.local("allocated", Type::Integer(8), 1)?);
+        self.frame.arena.memory = Some(memory.clone());
+        Ok(memory)
+    }
+
+    /// The bytes of `size` elements, rounded up to whole words and small enough to add up without wrapping.
+    pub fn arena_bytes(&mut self, ty: Type, size: Value) -> Value {
+        let element = self.layouts.bytes(ty).clamp(1, 1 << 56);
+        let size = self.b.binary_constant(Binary::Min, size, (1 << 56) / element as i64);
+        let bytes = self.b.binary_constant(Binary::Multiply, size, element as i64);
+        let bytes = self.b.add_constant(bytes, 7);
+        self.b.binary_constant(Binary::And, bytes, -8)
+    }
+
+    fn require_arena(&mut self, name: &str, allocated: Value) {
+        let top = self.frame.arena.top.unwrap_or_else(|| self.wide(0));
+        let (needed, capacity) = (self.b.add(top, allocated), self.wide(self.arena_capacity().into()));
+        let holds = self.b.compare(Compare::LessEqual, needed, capacity);
+        self.require(Guard {
+            fault: Fault::ArenaFull,
+            subject: name,
+            holds,
+            fallback: None,
+            details: [needed, capacity],
+        });
+    }
+}

@@ -1,0 +1,148 @@
+//! Builds the library's description, lowering each procedure that Rust can reach.
+
+use cuf_abi::limits;
+
+use super::layout::{CONSTANT_BYTES, constant_extents, element_count};
+use super::{Lowerer, Outcome};
+use crate::arena::Id;
+use crate::library::{self, Dummy, Entry, Form, NamedConstant};
+use crate::sema::program::*;
+use crate::source::Diagnostic;
+
+impl Lowerer<'_> {
+    /// Numbers the module variables. One that cannot be stored is an error only for code that names it, unless it
+    /// takes the constant block past its limit.
+    pub(super) fn describe_variables(&mut self, errors: &mut Vec<Diagnostic>) {
+        for (id, variable) in self.program.variables.iter() {
+            if let Storage::Module(module) = &variable.storage {
+                let number = self.describe_variable(variable, module);
+                errors.extend(number.clone().err().filter(|_| variable.data == Some(DataAttribute::Constant)));
+                self.variable_numbers.insert(id, number);
+            }
+        }
+    }
+
+    fn describe_variable(&mut self, variable: &Variable, module: &str) -> Outcome<u32> {
+        let Variable { name, ty, span, .. } = variable;
+        let (element_bytes, count) = (self.layouts.bytes(*ty), element_count(&constant_extents(&variable.shape)));
+        if count > if self.options.large_arrays { 1 << 60 } else { limits::ARRAY_ELEMENTS } {
+            let error =
+                Diagnostic::error(*span, format!("`{name}` has {count} elements, more than 32-bit offsets reach"));
+            return Err(error.help("build with `large_arrays`"));
+        }
+        let distinct = match &variable.initial {
+            Some(Constant::Array(_)) => count,
+            Some(_) => 1,
+            None => self.layouts.has_default(*ty).into(),
+        };
+        let too_large = || {
+            Diagnostic::error(*span, format!("the initial value of `{name}` takes more than {CONSTANT_BYTES} bytes"))
+        };
+        let mut initial = self.layouts.encode(*ty, variable.initial.as_ref(), distinct).ok_or_else(too_large)?;
+        if initial.iter().all(|byte| *byte == 0) {
+            initial.clear();
+        }
+        let mut constant_offset = None;
+        if variable.data == Some(DataAttribute::Constant) {
+            let offset = self.library.constant_bytes.next_multiple_of(self.layouts.align(*ty) as u32);
+            let (end, limit) =
+                (element_bytes.saturating_mul(count).saturating_add(offset.into()), limits::CONSTANT_BYTES);
+            if end > limit.into() {
+                let message =
+                    format!("`{name}` brings the library's constant data to {end} bytes, and the limit is {limit}");
+                return Err(Diagnostic::error(*span, message).help("declare it `device` instead"));
+            }
+            (constant_offset, self.library.constant_bytes) = (Some(offset), end as u32);
+        }
+        self.library.variables.push(library::Variable {
+            name: name.clone(),
+            module: module.to_owned(),
+            ty: *ty,
+            data: variable.data,
+            indirection: variable.indirection,
+            rank: variable.shape.rank(),
+            bounds: variable.shape.constant_bounds().unwrap_or_default(),
+            element_bytes,
+            constant_offset,
+            initial,
+        });
+        Ok(self.library.variables.len() as u32 - 1)
+    }
+
+    pub(super) fn describe_module(&mut self, module: &Module, errors: &mut Vec<Diagnostic>) -> library::Module {
+        let mut described = library::Module { name: module.name.clone(), ..Default::default() };
+        described.types = module.types.iter().map(|id| id.index()).collect();
+        for id in &module.variables {
+            let Variable { name, ty, shape, storage, initial, .. } = &self.program.variables[*id];
+            if let (Storage::Parameter, Some(value)) = (storage, initial) {
+                let extents = constant_extents(shape);
+                described.constants.push(NamedConstant { name: name.clone(), ty: *ty, extents, value: value.clone() });
+            } else if let Some(Ok(number)) = self.variable_numbers.get(id) {
+                described.variables.push(*number as usize);
+            }
+        }
+        for id in &module.procedures {
+            match self.describe_procedure(*id) {
+                Ok(procedure) => described.procedures.push(procedure),
+                Err(error) if errors.contains(&error) => {}
+                Err(error) => errors.push(error),
+            }
+        }
+        described
+    }
+
+    fn left_out(&self, reason: &Diagnostic) -> Entry {
+        let place = reason.span().map(|span| self.sources.locate(span));
+        let place = place.map(|place| format!("{}:{}: ", place.path.display(), place.line));
+        Entry::LeftOut(format!("{}{}", place.unwrap_or_default(), reason.message()))
+    }
+
+    fn describe_procedure(&mut self, id: Id<Procedure>) -> Outcome<library::Procedure> {
+        let procedure = &self.program.procedures[id];
+        let mut written: Vec<bool> = procedure.dummies.iter().map(|dummy| self.usages.changes(id, *dummy)).collect();
+        let entry = match &procedure.body {
+            _ if procedure.attribute == ProcedureAttribute::Device => Entry::Device,
+            Body::LeftOut(reason) => self.left_out(reason),
+            Body::NotAnalysed => Entry::LeftOut("`only` does not name it".to_owned()),
+            Body::Foreign => {
+                let symbol = procedure.c_name.clone().unwrap_or_else(|| procedure.name.clone());
+                Entry::Foreign { symbol, launch: procedure.launch.clone() }
+            }
+            Body::Defined(_) if procedure.attribute.is_kernel() => {
+                let number;
+                (number, written) = self.kernel(id)?;
+                Entry::Kernel(number)
+            }
+            Body::Defined(_) => Entry::LeftOut("host procedures are not compiled".to_owned()),
+        };
+        let dummy = |(id, is_written): (&Id<Variable>, bool)| {
+            let variable = &self.program.variables[*id];
+            let form = match variable.shape {
+                _ if variable.is_value => Form::Value,
+                Shape::Scalar | Shape::Deferred(0) => Form::Scalar,
+                Shape::Explicit(_) | Shape::AssumedSize(..) => Form::Sequence,
+                Shape::Assumed(_) | Shape::Deferred(_) => Form::Shaped(variable.shape.rank()),
+            };
+            Dummy {
+                name: variable.name.clone(),
+                ty: variable.ty,
+                form,
+                intent: variable.intent,
+                data: variable.data,
+                is_optional: variable.is_optional,
+                is_written: is_written && form != Form::Value,
+                ignores_type: variable.ignores_type,
+            }
+        };
+        Ok(library::Procedure {
+            name: procedure.name.clone(),
+            location: self.sources.locate(procedure.span),
+            attribute: procedure.attribute,
+            header: procedure.header.clone(),
+            comment: procedure.comment.clone(),
+            dummies: procedure.dummies.iter().zip(written).map(dummy).collect(),
+            result: procedure.result.map(|result| self.program.variables[result].ty),
+            entry,
+        })
+    }
+}

@@ -1,0 +1,229 @@
+//! Expressions.
+
+use super::array::{Array, Object};
+use super::data::{Datum, Descriptor};
+use super::layout::{element_count, stored_type};
+use super::{Lowerer, Outcome};
+use crate::ir::{self, Binary, Op, StatementKind, Unary, Value};
+use crate::sema::program::{Constant, Expr, ExprKind, Operator, Type};
+
+/// What it would mean to evaluate some statements only when their value is needed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Laziness {
+    /// They cannot fault, so a branch would be a waste.
+    Needless,
+    /// They can fault. Real code writes `i <= n .and. a(i) > 0`, and expects to get away with it.
+    Wanted,
+    /// Other threads wait for them.
+    Forbidden,
+}
+
+fn laziness(list: &[ir::Statement]) -> Laziness {
+    use StatementKind::*;
+    let mut laziness = Laziness::Needless;
+    ir::walk(list, &mut |statement| {
+        laziness = laziness.max(match statement.kind {
+            Barrier(_) | BarrierCount { .. } | Warp { .. } => Laziness::Forbidden,
+            Check { .. } | Atomic { .. } => Laziness::Wanted,
+            // Without guards, an access still must not happen.
+            Load { ref address, .. } if !address.terms.is_empty() => Laziness::Wanted,
+            _ => Laziness::Needless,
+        });
+    });
+    laziness
+}
+
+/// The factors of a real product that may be fused with an addition, and whether it is negated.
+fn product(expr: &Expr) -> Option<(&Expr, &Expr, bool)> {
+    match &expr.kind {
+        ExprKind::Binary(Operator::Multiply, a, b) => Some((a, b, false)),
+        ExprKind::Binary(Operator::Power, base, exponent) if exponent.as_integer() == Some(2) => {
+            Some((base, base, false))
+        }
+        ExprKind::Negate(inner) => product(inner).map(|(a, b, is_negated)| (a, b, !is_negated)),
+        _ => None,
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// Evaluates the scalars in an expression. An array's elements are computed when they are asked for.
+    pub fn object(&mut self, expr: &'a Expr) -> Outcome<Object<'a>> {
+        let ty = expr.ty;
+        match &expr.kind {
+            ExprKind::Constant(Constant::Scalar(scalar)) if expr.rank() == 0 => {
+                self.constant(ty, scalar).map(Object::Value)
+            }
+            ExprKind::Constant(constant) => self.constant_array(expr, constant),
+            ExprKind::Variable(_)
+            | ExprKind::Subscripts(..)
+            | ExprKind::Component(..)
+            | ExprKind::ComplexPart(..)
+            | ExprKind::Substring(..) => self.designator(expr),
+            ExprKind::Parenthesised(inner) => self.elemental(ty, &[inner], |this, data| this.settle(data[0].clone())),
+            ExprKind::Convert(inner) => self.elemental(ty, &[inner], move |this, data| this.converted(&data[0], ty)),
+            ExprKind::Negate(inner) => self.elemental(ty, &[inner], |this, data| this.negated(&data[0])),
+            ExprKind::Not(inner) => self.on_numbers(ty, &[inner], |this, values| Ok(this.b.not(values[0]))),
+            ExprKind::Binary(operator, a, b) => self.binary(expr, *operator, a, b),
+            ExprKind::Call(procedure, arguments) => {
+                self.call(*procedure, arguments, expr.span)?.ok_or_else(|| self.unexpected("this call"))
+            }
+            ExprKind::Intrinsic(intrinsic, arguments) => self.intrinsic_function(expr, *intrinsic, arguments),
+            ExprKind::Array(items) => self.construct(expr, items).map(Object::View),
+            ExprKind::Structure(components) => self.structure(ty, components),
+        }
+    }
+
+    pub fn scalar(&mut self, expr: &'a Expr) -> Outcome<Datum> {
+        let object = self.object(expr)?;
+        self.datum(object)
+    }
+
+    /// An integer, a real, or a logical as a `Bool`.
+    pub fn number(&mut self, expr: &'a Expr) -> Outcome<Value> {
+        let datum = self.scalar(expr)?;
+        self.as_number(&datum)
+    }
+
+    pub fn as_number(&self, datum: &Datum) -> Outcome<Value> {
+        match datum {
+            Datum::Number(value) => Ok(*value),
+            _ => Err(self.unexpected("an operand of this type")),
+        }
+    }
+
+    fn constant_array(&mut self, expr: &Expr, constant: &Constant) -> Outcome<Object<'a>> {
+        let extents: Vec<i64> = expr.shape.iter().map(|extent| extent.unwrap_or(0)).collect();
+        if let Constant::Scalar(scalar) | Constant::Filled(scalar) = constant {
+            let datum = self.constant(expr.ty, scalar)?;
+            let extents = extents.iter().map(|extent| self.index(*extent)).collect();
+            return Ok(Object::Array(Array::filled(expr.ty, extents, datum)));
+        }
+        let count = element_count(&extents.iter().map(|extent| *extent as u64).collect::<Vec<_>>());
+        let origin = self.table("constant", expr.ty, Some(constant), count)?;
+        let bounds: Vec<_> = extents.iter().map(|extent| (1, *extent)).collect();
+        Ok(Object::View(self.fixed_view("constant", origin, &bounds)))
+    }
+
+    fn structure(&mut self, ty: Type, values: &'a [Option<Expr>]) -> Outcome<Object<'a>> {
+        let Type::Derived(id) = ty else { return Err(self.unexpected("this constructor")) };
+        let place = self.local("structure", ty, 1)?;
+        for (index, (component, value)) in self.program.types[id].components.iter().zip(values).enumerate() {
+            let part = place.part(component.ty, self.layouts.structure(id).fields[index].offset);
+            match (component.indirection, value) {
+                (Some(indirection), _) => {
+                    let rank = component.shape.rank();
+                    self.clear_descriptor(&part, rank)?;
+                    if let Some(value) = value {
+                        let descriptor =
+                            Descriptor { name: component.name.as_str().into(), place: part, rank, indirection };
+                        self.give_component(&descriptor, value)?;
+                    }
+                }
+                (None, Some(value)) => {
+                    let view =
+                        self.fixed_view(&component.name, part, &component.shape.constant_bounds().unwrap_or_default());
+                    let (target, value) = (self.object_of_view(view), self.object(value)?);
+                    self.copy(target, value)?;
+                }
+                (None, None) => {}
+            }
+        }
+        Ok(Object::Value(Datum::Record(place)))
+    }
+
+    fn binary(&mut self, expr: &'a Expr, operator: Operator, a: &'a Expr, b: &'a Expr) -> Outcome<Object<'a>> {
+        match operator {
+            Operator::And | Operator::Or if expr.rank() == 0 => {
+                return self.junction(operator == Operator::And, a, b).map(|value| Object::Value(Datum::Number(value)));
+            }
+            Operator::Add | Operator::Subtract if matches!(expr.ty, Type::Real(_)) => {
+                let subtracts = operator == Operator::Subtract;
+                if let Some((x, y, is_negated)) = product(b) {
+                    return self.fused(expr.ty, [a, x, y], false, is_negated != subtracts);
+                }
+                if let Some((x, y, is_negated)) = product(a) {
+                    return self.fused(expr.ty, [b, x, y], subtracts, is_negated);
+                }
+            }
+            _ => {}
+        }
+        self.elemental(expr.ty, &[a, b], move |this, data| {
+            this.at(expr.span);
+            this.operate(operator, &data[0], &data[1])
+        })
+    }
+
+    /// A product and a sum with one rounding. Fusing here, and nowhere later, gives every device the same bits.
+    fn fused(
+        &mut self,
+        ty: Type,
+        [addend, x, y]: [&'a Expr; 3],
+        negates_addend: bool,
+        negates_product: bool,
+    ) -> Outcome<Object<'a>> {
+        let operands = if std::ptr::eq(x, y) { &[addend, x][..] } else { &[addend, x, y] };
+        self.on_numbers(ty, operands, move |this, values| {
+            let mut signed = |value, negates| if negates { this.b.unary(Unary::Negate, value) } else { value };
+            let (addend, x) = (signed(values[0], negates_addend), signed(values[1], negates_product));
+            Ok(this.b.node(stored_type(ty), Op::Fma(x, values[values.len() - 1], addend)))
+        })
+    }
+
+    /// `.and.` or `.or.`. An operand that can fault is evaluated only if the other leaves the answer open.
+    fn junction(&mut self, is_and: bool, a: &'a Expr, b: &'a Expr) -> Outcome<Value> {
+        let (first_list, first) = self.nested(|this| this.number(a))?;
+        if self.b.as_integer(first) == Some((!is_and).into()) && laziness(&first_list) == Laziness::Needless {
+            self.b.function.body.extend(first_list);
+            return Ok(first);
+        }
+        let mut operands = [(first_list, first), self.nested(|this| this.number(b))?];
+        if [0, 1].map(|n| laziness(&operands[n].0)) == [Laziness::Wanted, Laziness::Needless] {
+            operands.swap(0, 1);
+        }
+        let [(first_list, first), (second_list, second)] = operands;
+        self.b.function.body.extend(first_list);
+        if laziness(&second_list) != Laziness::Wanted {
+            self.b.function.body.extend(second_list);
+            return Ok(self.b.binary(if is_and { Binary::And } else { Binary::Or }, first, second));
+        }
+        let (answer, is_open) = (self.b.variable_with(first), if is_and { first } else { self.b.not(first) });
+        self.when(is_open, |this| {
+            this.b.function.body.extend(second_list);
+            this.b.set(answer, second);
+            Ok(())
+        })?;
+        Ok(self.b.get(answer))
+    }
+
+    /// `merge`: of two scalars, one that can fault is evaluated only if it is chosen.
+    pub fn choose(
+        &mut self,
+        ty: Type,
+        condition: Value,
+        first: impl FnOnce(&mut Self) -> Outcome<Datum>,
+        second: impl FnOnce(&mut Self) -> Outcome<Datum>,
+    ) -> Outcome<Datum> {
+        let arms = [self.nested(first)?, self.nested(second)?];
+        let laziness = laziness(&arms[0].0).max(laziness(&arms[1].0));
+        let [(mut then, a), (mut otherwise, b)] = arms;
+        if laziness != Laziness::Wanted {
+            self.b.function.body.append(&mut then);
+            self.b.function.body.append(&mut otherwise);
+            match (&a, &b) {
+                (Datum::Number(a), Datum::Number(b)) => return Ok(Datum::Number(self.b.select(condition, *a, *b))),
+                (Datum::Complex(a, ai), Datum::Complex(b, bi)) => {
+                    return Ok(Datum::Complex(self.b.select(condition, *a, *b), self.b.select(condition, *ai, *bi)));
+                }
+                _ => {}
+            }
+        }
+        let ty = if let Datum::Text(text) = &a { Type::Character(Some(text.len() as u32)) } else { ty };
+        let chosen = self.local("temporary", ty, 1)?;
+        let arm = |this: &mut Self, list, datum| {
+            this.b.function.body.extend(list);
+            this.store(&chosen, datum)
+        };
+        self.branch(condition, |this| arm(this, then, &a), |this| arm(this, otherwise, &b))?;
+        Ok(self.load(&chosen))
+    }
+}

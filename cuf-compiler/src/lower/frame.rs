@@ -1,0 +1,305 @@
+//! The state of the function being built, with structured control flow and guards.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use cuf_abi::{Fault, Source, Step};
+
+use super::control::Jump;
+use super::data::{Arena, Binding, Forwarding};
+use super::usage::Usage;
+use super::{Lowerer, Outcome};
+use crate::arena::Id;
+use crate::ir::{self, Builder, FunctionKind, StatementKind, Value};
+use crate::library::Site;
+use crate::sema::program::{Label, Variable};
+use crate::source::{Diagnostic, Span};
+
+/// Inlining past this many values is refused, since the time to optimise them would run to hours.
+const VALUE_LIMIT: usize = 4_000_000;
+
+/// What belongs to one IR function, apart from its builder.
+#[derive(Default)]
+pub struct Frame {
+    /// The procedure's name in messages.
+    pub name: String,
+    /// Device code does not recurse, so a variable has one binding at a time.
+    pub bindings: HashMap<Id<Variable>, Binding>,
+    /// The `Bool` that says whether each optional dummy is present.
+    pub presence: HashMap<Id<Variable>, Value>,
+    /// Regions that all inlined copies of a procedure share.
+    pub lasting_regions: HashMap<Id<Variable>, Id<ir::Region>>,
+    pub regions: Vec<(ir::Memory, Id<ir::Region>)>,
+    pub parameters: HashMap<Source, Value>,
+    pub parameter_bytes: u32,
+    /// The positions of the kernel's dummies that are device data.
+    pub arguments: HashMap<Id<Variable>, u16>,
+    pub size_rules: Vec<(u16, Vec<Step>)>,
+    /// What the procedure being inlined does to variables.
+    pub usage: Rc<Usage>,
+    pub forwarding: Forwarding,
+    pub arena: Arena,
+    /// Where the next automatic shared array starts.
+    pub dynamic_shared_top: Option<Value>,
+    pub dynamic_shared: Option<String>,
+    /// Each static shared variable's size and declaration.
+    pub static_shared: Vec<(u64, Span)>,
+    /// The regions that pointers may lead to.
+    pub pointer_targets: Vec<Id<ir::Region>>,
+    /// The ways out of the procedure being inlined.
+    pub jumps: Jumps,
+    /// How many copies of the current code unrolling has asked for, less one.
+    pub unrolled: u64,
+    pub in_prelude: bool,
+    pub unsafe_because: Option<String>,
+    sites: HashMap<(u32, Span, Fault, String), u32>,
+}
+
+/// Where each `exit`, `cycle`, `goto` and `return` of one procedure leads.
+#[derive(Default)]
+pub struct Jumps {
+    pub exits: HashMap<Label, ir::Label>,
+    pub cycles: HashMap<Label, ir::Label>,
+    pub targets: HashMap<Label, Jump>,
+    pub end: Option<ir::Label>,
+}
+
+/// A condition that has to hold, and what to report if it does not.
+pub struct Guard<'s> {
+    pub fault: Fault,
+    pub subject: &'s str,
+    pub holds: Value,
+    pub fallback: Option<Value>,
+    pub details: [Value; 2],
+}
+
+impl Lowerer<'_> {
+    /// Builds another function, and then goes on with the current one.
+    pub fn in_new_function<T>(
+        &mut self,
+        name: String,
+        builder: Builder,
+        build: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<(ir::Function, Frame, T)> {
+        let outer_builder = std::mem::replace(&mut self.b, builder);
+        let outer_frame = std::mem::replace(&mut self.frame, Frame { name, ..Frame::default() });
+        let built = build(self);
+        let mut function = std::mem::replace(&mut self.b, outer_builder).function;
+        let frame = std::mem::replace(&mut self.frame, outer_frame);
+        let built = built?;
+        if function
+            .regions
+            .iter()
+            .any(|(_, region)| matches!(region.memory, ir::Memory::Pointer(_)) && region.is_written)
+        {
+            frame.pointer_targets.iter().for_each(|target| function.regions[*target].is_written = true);
+        }
+        ir::promote_locals(&mut function);
+        Ok((function, frame, built))
+    }
+
+    /// Says where the following statements come from. Prelude code keeps the place of its caller.
+    pub fn at(&mut self, span: Span) {
+        if !self.frame.in_prelude {
+            self.b.span = span;
+        }
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.b.span, message)
+    }
+
+    /// For what analysis should have ruled out.
+    pub fn unexpected(&self, what: &str) -> Diagnostic {
+        self.error(format!("cuf cannot compile {what} here")).help("write the statement in simpler steps")
+    }
+
+    pub fn check_growth(&self) -> Outcome<()> {
+        if self.b.function.nodes.len() <= VALUE_LIMIT {
+            return Ok(());
+        }
+        let message =
+            format!("`{}` has more than {VALUE_LIMIT} operations once its calls are inlined", self.frame.name);
+        Err(self.error(message).help("call large procedures from fewer places, for example in a loop"))
+    }
+
+    /// Whether the procedure being inlined may change a variable.
+    pub fn is_changed(&self, variable: Id<Variable>) -> bool {
+        self.frame.usage.changed.contains(&variable)
+    }
+
+    pub fn make_unsafe(&mut self, reason: &str) {
+        if self.frame.unsafe_because.is_none() {
+            let place = self.sources.locate(self.b.span);
+            self.frame.unsafe_because = Some(format!("it {reason} at {}:{}", place.path.display(), place.line));
+        }
+    }
+
+    /// The type of offsets into arrays.
+    pub fn index_type(&self) -> ir::Type {
+        if self.options.large_arrays { ir::Type::I64 } else { ir::Type::I32 }
+    }
+
+    pub fn index(&mut self, value: i64) -> Value {
+        self.b.integer(self.index_type(), value)
+    }
+
+    pub fn as_index(&mut self, value: Value) -> Value {
+        self.b.convert(self.index_type(), value)
+    }
+
+    pub fn wide(&mut self, value: i64) -> Value {
+        self.b.integer(ir::Type::I64, value)
+    }
+
+    pub fn is_true(&self, condition: Value) -> bool {
+        self.b.as_integer(condition) == Some(1)
+    }
+
+    pub fn is_false(&self, condition: Value) -> bool {
+        self.b.as_integer(condition) == Some(0)
+    }
+
+    /// Adds a guard, unless guards are off or it is sure to hold.
+    pub fn guard(&mut self, guard: Guard) {
+        if !self.options.unchecked && !self.frame.in_prelude {
+            self.require(guard);
+        }
+    }
+
+    /// Adds a check that stays in unchecked code too.
+    pub fn require(&mut self, Guard { fault, subject, holds, fallback, details }: Guard) {
+        let (holds, fallback) = match fallback {
+            Some(fallback) if self.is_false(holds) || self.is_true(fallback) => (fallback, None),
+            Some(fallback) if self.is_false(fallback) => (holds, None),
+            _ => (holds, fallback),
+        };
+        if self.is_true(holds) || matches!(self.b.function.kind, FunctionKind::Pure { .. }) {
+            return;
+        }
+        let span = self.b.span;
+        let key = (self.sources.line(span), Span::new(span.file(), 0..0), fault, subject.to_owned());
+        let site = *self.frame.sites.entry(key).or_insert_with(|| {
+            let (procedure, location) = (self.frame.name.clone(), self.sources.locate(span));
+            self.library.sites.push(Site { procedure, location, fault, subject: subject.to_owned() });
+            self.library.sites.len() as u32 - 1
+        });
+        let details = details.map(|detail| self.b.widen(detail));
+        self.b.push(StatementKind::Check { site, holds, fallback, details });
+    }
+
+    /// A guard with a message of its own, in which `{0}` and `{1}` stand for the details.
+    pub fn guard_that(&mut self, holds: Value, message: &str, details: &[Value]) {
+        let zero = self.wide(0);
+        let details = [0, 1].map(|position| details.get(position).copied().unwrap_or(zero));
+        self.guard(Guard { fault: Fault::Other, subject: message, holds, fallback: None, details });
+    }
+
+    /// Builds a nested list without placing it.
+    pub fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<(Vec<ir::Statement>, T)> {
+        let tops = (self.frame.arena.top, self.frame.dynamic_shared_top);
+        self.b.open();
+        self.frame.forwarding.enter();
+        let built = build(self);
+        self.frame.forwarding.leave();
+        let list = self.b.close();
+        (self.frame.arena.top, self.frame.dynamic_shared_top) = tops;
+        Ok((list, built?))
+    }
+
+    pub fn when(&mut self, condition: Value, then: impl FnOnce(&mut Self) -> Outcome<()>) -> Outcome<()> {
+        self.branch(condition, then, |_| Ok(()))
+    }
+
+    /// An arm that cannot run is not built.
+    pub fn branch(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Outcome<()>,
+        otherwise: impl FnOnce(&mut Self) -> Outcome<()>,
+    ) -> Outcome<()> {
+        match self.b.as_integer(condition) {
+            Some(0) => otherwise(self),
+            Some(_) => then(self),
+            None => {
+                let span = self.b.span;
+                let (then, otherwise) = (self.nested(then)?.0, self.nested(otherwise)?.0);
+                self.b.span = span;
+                self.b.push(StatementKind::If { condition, then, otherwise });
+                Ok(())
+            }
+        }
+    }
+
+    /// A list that can be left by its label. If nothing leaves it, its statements join the current list.
+    pub fn block(&mut self, build: impl FnOnce(&mut Self, ir::Label) -> Outcome<()>) -> Outcome<()> {
+        let label = self.b.label();
+        let tops = (self.frame.arena.top, self.frame.dynamic_shared_top);
+        self.b.open();
+        self.frame.forwarding.enter();
+        let built = build(self, label);
+        let mut body = self.b.close();
+        (self.frame.arena.top, self.frame.dynamic_shared_top) = tops;
+        let leaves = |statement: &ir::Statement| matches!(statement.kind, StatementKind::Break(to) if to == label);
+        body.pop_if(|last| leaves(last));
+        let mut is_left = false;
+        ir::walk(&body, &mut |statement| is_left |= leaves(statement));
+        if is_left {
+            self.frame.forwarding.leave();
+            self.b.push(StatementKind::Block { label, body });
+        } else {
+            self.frame.forwarding.merge();
+            self.b.function.body.append(&mut body);
+        }
+        built
+    }
+
+    pub fn repeat(&mut self, build: impl FnOnce(&mut Self, ir::Label) -> Outcome<()>) -> Outcome<()> {
+        let label = self.b.label();
+        self.frame.forwarding.forget_all();
+        let (body, ()) = self.nested(|this| build(this, label))?;
+        self.b.push(StatementKind::Loop { label, body });
+        Ok(())
+    }
+
+    pub fn count(
+        &mut self,
+        [first, last, step]: [Value; 3],
+        unroll: Option<u32>,
+        build: impl FnOnce(&mut Self, Value, ir::Label) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let (label, span) = (self.b.label(), self.b.span);
+        let index = self.b.fresh(self.b.type_of(first));
+        self.frame.forwarding.forget_all();
+        let (body, ()) = self.nested(|this| build(this, index, label))?;
+        self.b.span = span;
+        self.b.push(StatementKind::Count { label, index, first, last, step, unroll, body });
+        Ok(())
+    }
+
+    /// A loop of the compiler's own making. A few constant trips are written out, so that small arrays have only
+    /// constant subscripts and become registers.
+    pub fn sweep(&mut self, limits: [Value; 3], body: &mut dyn FnMut(&mut Self, Value) -> Outcome<()>) -> Outcome<()> {
+        const TRIPS: i128 = 8;
+        const COPIES: u64 = 32;
+        if let [Some(first), Some(last), Some(step)] = limits.map(|limit| self.b.as_integer(limit).map(i128::from))
+            && step != 0
+        {
+            let trips = ((last - first + step) / step).max(0);
+            let outer = self.frame.unrolled;
+            if trips <= 1 || trips <= TRIPS && (outer + 1) * trips as u64 <= COPIES {
+                self.frame.unrolled = (outer + 1) * trips.max(1) as u64 - 1;
+                let built = (0..trips).try_for_each(|trip| {
+                    let top = self.frame.arena.top;
+                    let index = self.b.number_like(limits[0], (first + trip * step) as i64);
+                    let built = body(self, index);
+                    self.frame.arena.top = top;
+                    built
+                });
+                self.frame.unrolled = outer;
+                return built;
+            }
+        }
+        self.count(limits, None, |this, index, _| body(this, index))
+    }
+}

@@ -1,0 +1,153 @@
+//! Primitives that work element by element.
+
+use super::Arguments;
+use crate::ir::{self, Approximation, Binary, Compare, Op, Unary, Value};
+use crate::lower::array::{Array, Object};
+use crate::lower::data::Datum;
+use crate::lower::layout::stored_type;
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Expr, Intrinsic};
+
+fn unary(intrinsic: Intrinsic) -> Option<Unary> {
+    Some(match intrinsic {
+        Intrinsic::Abs => Unary::Abs,
+        Intrinsic::Sqrt => Unary::Sqrt,
+        Intrinsic::RoundDown => Unary::RoundDown,
+        Intrinsic::RoundUp => Unary::RoundUp,
+        Intrinsic::RoundToZero => Unary::RoundToZero,
+        Intrinsic::RoundToEven => Unary::RoundToEven,
+        Intrinsic::Not => Unary::Not,
+        Intrinsic::Popcnt => Unary::CountOnes,
+        Intrinsic::Leadz => Unary::LeadingZeros,
+        Intrinsic::Trailz => Unary::TrailingZeros,
+        Intrinsic::ReverseBits => Unary::ReverseBits,
+        Intrinsic::ApproximateExp2 => Unary::Approximate(Approximation::Exp2),
+        Intrinsic::ApproximateLog2 => Unary::Approximate(Approximation::Log2),
+        Intrinsic::ApproximateSin => Unary::Approximate(Approximation::Sin),
+        Intrinsic::ApproximateCos => Unary::Approximate(Approximation::Cos),
+        Intrinsic::ApproximateReciprocal => Unary::Approximate(Approximation::Reciprocal),
+        Intrinsic::ApproximateRsqrt => Unary::Approximate(Approximation::Rsqrt),
+        _ => return None,
+    })
+}
+
+fn binary(intrinsic: Intrinsic) -> Option<Binary> {
+    Some(match intrinsic {
+        Intrinsic::Max => Binary::Max,
+        Intrinsic::Min => Binary::Min,
+        Intrinsic::And => Binary::And,
+        Intrinsic::Or => Binary::Or,
+        Intrinsic::Xor => Binary::Xor,
+        Intrinsic::ShiftLeft => Binary::ShiftLeft,
+        Intrinsic::ShiftRight => Binary::ShiftRight,
+        Intrinsic::ShiftArithmetic => Binary::ShiftArithmetic,
+        Intrinsic::MultiplyHigh => Binary::MultiplyHigh,
+        Intrinsic::MultiplyHighUnsigned => Binary::MultiplyHighUnsigned,
+        _ => return None,
+    })
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn elemental_intrinsic(
+        &mut self,
+        expr: &'a Expr,
+        intrinsic: Intrinsic,
+        arguments: Arguments<'a>,
+    ) -> Outcome<Object<'a>> {
+        let operands: Vec<&Expr> = arguments.0.iter().flatten().collect();
+        let ty = expr.ty;
+        if let (Intrinsic::Merge, &[first, second, mask]) = (intrinsic, &operands[..]) {
+            return self.merge(expr, [first, second, mask]);
+        }
+        self.elemental(ty, &operands, move |this, data| match (intrinsic, data) {
+            (Intrinsic::Complex, &[Datum::Number(re), Datum::Number(im)]) => Ok(Datum::Complex(re, im)),
+            (Intrinsic::Conjg, &[Datum::Complex(re, im)]) => Ok(Datum::Complex(re, this.b.unary(Unary::Negate, im))),
+            (Intrinsic::Character, &[Datum::Number(code)]) => Ok(Datum::Text(vec![this.b.convert(ir::Type::I8, code)])),
+            (Intrinsic::CharacterCode, [Datum::Text(text)]) if !text.is_empty() => {
+                Ok(Datum::Number(this.b.node(stored_type(ty), Op::Unary(Unary::ZeroExtend, text[0]))))
+            }
+            _ => {
+                let values = data.iter().map(|datum| this.as_number(datum)).collect::<Outcome<Vec<_>>>()?;
+                this.at(expr.span);
+                let value = this.numeric(intrinsic, &values)?;
+                this.converted(&Datum::Number(value), ty)
+            }
+        })
+    }
+
+    fn merge(&mut self, expr: &'a Expr, [first, second, mask]: [&'a Expr; 3]) -> Outcome<Object<'a>> {
+        if expr.rank() == 0 {
+            let condition = self.number(mask)?;
+            return self
+                .choose(expr.ty, condition, |this| this.scalar(first), |this| this.scalar(second))
+                .map(Object::Value);
+        }
+        let mut objects = [self.object(first)?, self.object(second)?, self.object(mask)?];
+        let mut extents = Vec::new();
+        if let Some(object) = objects.iter_mut().find(|object| object.is_array()) {
+            let array = self.as_array(object.clone())?;
+            (extents, *object) = (array.extents.clone(), Object::Array(array));
+        }
+        let [first, second, mask] = objects.map(|object| self.conforming(object, expr.ty, &extents));
+        let (first, second, mask) = (first?, second?, mask?);
+        Ok(Object::Array(Array::of_values(expr.ty, extents, move |this, at| {
+            let condition = mask.number(this, at)?;
+            this.choose(expr.ty, condition, |this| first.datum(this, at), |this| second.datum(this, at))
+        })))
+    }
+
+    fn numeric(&mut self, intrinsic: Intrinsic, values: &[Value]) -> Outcome<Value> {
+        Ok(match (unary(intrinsic), binary(intrinsic), intrinsic, values) {
+            (Some(unary), _, _, &[a]) => self.b.unary(unary, a),
+            (_, Some(shift @ (Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftArithmetic)), _, &[a, count]) => {
+                let ty = self.b.type_of(a);
+                let count = if self.b.type_of(count).bytes() > ty.bytes() {
+                    let width = self.b.number_like(count, 8 * ty.bytes() as i64);
+                    let is_small = self.b.compare(Compare::Below, count, width);
+                    self.b.select(is_small, count, width)
+                } else {
+                    count
+                };
+                let count = self.b.convert(ty, count);
+                self.b.binary(shift, a, count)
+            }
+            (_, Some(binary), _, [first, rest @ ..]) => rest.iter().fold(*first, |a, b| self.b.binary(binary, a, *b)),
+            (.., Intrinsic::Fma, &[a, b, c]) => self.fma(a, b, c),
+            (.., Intrinsic::Mod | Intrinsic::Modulo, &[a, b]) => {
+                self.guard_divisor(b);
+                let remainder = self.b.binary(Binary::Remainder, a, b);
+                if intrinsic == Intrinsic::Mod { remainder } else { self.towards_divisor(remainder, b) }
+            }
+            (.., Intrinsic::Sign, &[a, b]) if self.b.type_of(a).is_real() => self.b.binary(Binary::CopySign, a, b),
+            (.., Intrinsic::Sign, &[a, b]) => {
+                let (magnitude, is_negative) =
+                    (self.b.unary(Unary::Abs, a), self.b.compare_constant(Compare::Less, b, 0));
+                let negative = self.b.unary(Unary::Negate, magnitude);
+                self.b.select(is_negative, negative, magnitude)
+            }
+            (.., Intrinsic::RoundAway, &[a]) => {
+                // Adding a half itself would carry the greatest number below a half up to 1.
+                let ty = self.b.type_of(a);
+                let almost_half =
+                    self.b.real(ty, if ty == ir::Type::F32 { 0.5f32.next_down().into() } else { 0.5f64.next_down() });
+                let nudge = self.b.binary(Binary::CopySign, almost_half, a);
+                let nudged = self.b.add(a, nudge);
+                self.b.unary(Unary::RoundToZero, nudged)
+            }
+            _ => return Err(self.unexpected("this intrinsic")),
+        })
+    }
+
+    /// A remainder with the sign of its divisor.
+    pub fn towards_divisor(&mut self, remainder: Value, divisor: Value) -> Value {
+        let is_wrong = if self.b.as_integer(divisor).is_some_and(|divisor| divisor > 0) {
+            self.b.compare_constant(Compare::Less, remainder, 0)
+        } else {
+            let signs = self.b.binary(Binary::Xor, remainder, divisor);
+            let (differ, is_some) = (self.b.compare_constant(Compare::Less, signs, 0), self.truth(remainder));
+            self.b.and(differ, is_some)
+        };
+        let moved = self.b.add(remainder, divisor);
+        self.b.select(is_wrong, moved, remainder)
+    }
+}

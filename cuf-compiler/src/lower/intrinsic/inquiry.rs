@@ -1,0 +1,85 @@
+//! Questions about variables that constants could not answer.
+
+use super::{Arguments, number};
+use crate::ir::{Binary, Compare, Value};
+use crate::lower::array::Object;
+use crate::lower::data::Dimension;
+use crate::lower::layout::stored_type;
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Expr, ExprKind, Intrinsic, Type};
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn inquiry(&mut self, ty: Type, intrinsic: Intrinsic, arguments: Arguments<'a>) -> Outcome<Object<'a>> {
+        let subject = arguments.required(self, 0)?;
+        match (intrinsic, &subject.kind) {
+            (Intrinsic::Present, ExprKind::Variable(dummy)) => return Ok(number(self.is_present(*dummy))),
+            (Intrinsic::Allocated, _) => {
+                let view = self.view(subject)?;
+                return Ok(number(self.exists(&view)));
+            }
+            (Intrinsic::Loc, _) => {
+                self.make_unsafe("takes the address of a variable");
+                let view = self.view(subject)?;
+                let first = self.element_at(&view, &[]);
+                if !self.is_read_only(&first) {
+                    self.frame.pointer_targets.push(first.address.region);
+                }
+                return Ok(number(self.address_of(&first)));
+            }
+            _ => {}
+        }
+        let (dimensions, is_assumed_size) = self.dimensions_of(subject)?;
+        let dim = arguments.optional(1);
+        let mut answers = Vec::new();
+        for (axis, dimension) in dimensions.iter().enumerate() {
+            let is_open = is_assumed_size && axis + 1 == dimensions.len();
+            let is_empty = if is_open {
+                self.b.boolean(false)
+            } else {
+                self.b.compare_constant(Compare::Equal, dimension.extent, 0)
+            };
+            let (if_empty, answer) = match intrinsic {
+                Intrinsic::Lbound => (self.wide(1), dimension.lower),
+                Intrinsic::Ubound => (self.wide(0), dimension.upper),
+                _ => (dimension.extent, dimension.extent),
+            };
+            answers.push(self.b.select(is_empty, if_empty, answer));
+        }
+        let answer = match (intrinsic, dim) {
+            (_, Some(dim)) => self.pick_dimension(&answers, dim)?,
+            (Intrinsic::Size | Intrinsic::SizeOf, None) => {
+                let unit = if intrinsic == Intrinsic::Size { 1 } else { self.layouts.bytes(subject.ty) };
+                let unit = self.b.integer(stored_type(ty), unit as i64);
+                answers.iter().fold(unit, |size, extent| {
+                    let extent = self.b.convert(stored_type(ty), *extent);
+                    self.b.binary(Binary::Multiply, size, extent)
+                })
+            }
+            _ => return self.vector_of(ty, &answers),
+        };
+        Ok(number(self.b.convert(stored_type(ty), answer)))
+    }
+
+    /// An array's dimensions, without its elements, and whether the last has no upper bound.
+    fn dimensions_of(&mut self, expr: &'a Expr) -> Outcome<(Vec<Dimension>, bool)> {
+        if let Some(binding) = self.whole(expr)? {
+            let view = self.view_of_binding(&binding, expr.ty)?;
+            return Ok((view.dimensions, view.is_assumed_size));
+        }
+        let object = self.object(expr)?;
+        let bounds = self.bounds_of(&object);
+        Ok((self.packed_dimensions(&bounds), false))
+    }
+
+    fn pick_dimension(&mut self, answers: &[Value], dim: &'a Expr) -> Outcome<Value> {
+        let dim = self.number(dim)?;
+        let axis = self.b.add_constant(dim, -1);
+        let is_valid = self.b.compare_constant(Compare::Below, axis, answers.len() as i64);
+        self.guard_that(is_valid, &format!("`dim` is {{0}}, and the array has rank {}", answers.len()), &[dim]);
+        let none = self.wide(0);
+        Ok(answers.iter().zip(0..).fold(none, |otherwise, (answer, position)| {
+            let is_it = self.b.compare_constant(Compare::Equal, axis, position);
+            self.b.select(is_it, *answer, otherwise)
+        }))
+    }
+}

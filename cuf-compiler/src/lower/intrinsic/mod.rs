@@ -1,0 +1,130 @@
+//! The primitives of [`crate::sema::program::Intrinsic`].
+
+mod elemental;
+mod inquiry;
+mod rearrange;
+mod reduce;
+mod thread;
+
+use super::array::Object;
+use super::data::Datum;
+use super::{Lowerer, Outcome};
+use crate::ir::Value;
+use crate::sema::program::{Expr, Intrinsic};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    Elemental,
+    Inquiry,
+    Reduction,
+    Rearrangement,
+    Thread,
+}
+
+fn family(intrinsic: Intrinsic) -> Family {
+    use Intrinsic::*;
+    match intrinsic {
+        Abs
+        | Max
+        | Min
+        | Mod
+        | Modulo
+        | Sign
+        | Sqrt
+        | Fma
+        | RoundDown
+        | RoundUp
+        | RoundToZero
+        | RoundToEven
+        | RoundAway
+        | Complex
+        | Conjg
+        | Merge
+        | CharacterCode
+        | Character
+        | And
+        | Or
+        | Xor
+        | Not
+        | ShiftLeft
+        | ShiftRight
+        | ShiftArithmetic
+        | Popcnt
+        | Leadz
+        | Trailz
+        | ReverseBits
+        | MultiplyHigh
+        | MultiplyHighUnsigned
+        | ApproximateExp2
+        | ApproximateLog2
+        | ApproximateSin
+        | ApproximateCos
+        | ApproximateReciprocal
+        | ApproximateRsqrt => Family::Elemental,
+        Size | Lbound | Ubound | Shape | Present | Allocated | Loc | SizeOf => Family::Inquiry,
+        Sum | Product | Maxval | Minval | Iall | Iany | Iparity | All | Any | Parity | Count | Norm2 | Maxloc
+        | Minloc | Findloc | DotProduct | Matmul => Family::Reduction,
+        Transpose | Reshape | Spread | Cshift | Eoshift | Pack | Unpack | Transfer => Family::Rearrangement,
+        _ => Family::Thread,
+    }
+}
+
+pub fn is_elemental(intrinsic: Intrinsic) -> bool {
+    family(intrinsic) == Family::Elemental
+}
+
+/// The arguments of a primitive, by position.
+#[derive(Clone, Copy)]
+struct Arguments<'a>(&'a [Option<Expr>]);
+
+impl<'a> Arguments<'a> {
+    fn optional(self, position: usize) -> Option<&'a Expr> {
+        self.0.get(position)?.as_ref()
+    }
+
+    fn required(self, lowerer: &Lowerer, position: usize) -> Outcome<&'a Expr> {
+        self.optional(position).ok_or_else(|| lowerer.unexpected("this intrinsic without its argument"))
+    }
+
+    /// A constant `dim`, counted from 0.
+    fn axis(self, lowerer: &Lowerer, position: usize, rank: usize) -> Outcome<Option<usize>> {
+        let axis = |dim: &Expr| match dim.as_integer() {
+            Some(dim) if (1..=rank as i64).contains(&dim) => Ok(dim as usize - 1),
+            _ => Err(lowerer.error(format!("`dim` has to be a constant from 1 to {rank}"))),
+        };
+        self.optional(position).map(axis).transpose()
+    }
+}
+
+fn number<'a>(value: Value) -> Object<'a> {
+    Object::Value(Datum::Number(value))
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn intrinsic_function(
+        &mut self,
+        expr: &'a Expr,
+        intrinsic: Intrinsic,
+        arguments: &'a [Option<Expr>],
+    ) -> Outcome<Object<'a>> {
+        let arguments = Arguments(arguments);
+        match family(intrinsic) {
+            Family::Elemental => self.elemental_intrinsic(expr, intrinsic, arguments),
+            Family::Inquiry => self.inquiry(expr.ty, intrinsic, arguments),
+            Family::Reduction => self.reduction(expr.ty, intrinsic, arguments),
+            Family::Rearrangement => self.rearrangement(expr, intrinsic, arguments),
+            Family::Thread => self.thread_function(expr.ty, intrinsic, arguments),
+        }
+    }
+
+    pub fn intrinsic_subroutine(&mut self, intrinsic: Intrinsic, arguments: &'a [Option<Expr>]) -> Outcome<()> {
+        let arguments = Arguments(arguments);
+        match intrinsic {
+            Intrinsic::MoveAlloc => self.move_allocation(arguments.required(self, 0)?, arguments.required(self, 1)?),
+            Intrinsic::PointAt => {
+                self.point_at(arguments.required(self, 0)?, arguments.required(self, 1)?, arguments.optional(2))
+            }
+            _ => self.thread_subroutine(intrinsic, arguments),
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Primitives that move elements about.
+
+use super::Arguments;
+use crate::ir::{Binary, Compare, Op, Unary, Value};
+use crate::lower::array::{Array, Object};
+use crate::lower::data::{Datum, View};
+use crate::lower::layout::stored_type;
+use crate::lower::usage::operands;
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Constant, Expr, ExprKind, Intrinsic, Scalar, Type};
+
+/// Whether computing an element takes a call or a loop.
+fn is_costly(expr: &Expr) -> bool {
+    let is_costly_itself = match expr.kind {
+        ExprKind::Call(..) => true,
+        ExprKind::Intrinsic(intrinsic, _) => super::family(intrinsic) == super::Family::Reduction,
+        _ => false,
+    };
+    expr.rank() > 0 && (is_costly_itself || operands(expr).into_iter().any(is_costly))
+}
+
+impl<'a> Lowerer<'a> {
+    /// An array whose elements are needed several times each.
+    pub(super) fn repeatable(&mut self, expr: &'a Expr) -> Outcome<Array<'a>> {
+        let object = if is_costly(expr) { Object::View(self.view(expr)?) } else { self.object(expr)? };
+        self.as_array(object)
+    }
+
+    pub(super) fn rearrangement(
+        &mut self,
+        expr: &'a Expr,
+        intrinsic: Intrinsic,
+        arguments: Arguments<'a>,
+    ) -> Outcome<Object<'a>> {
+        let (ty, source) = (expr.ty, arguments.required(self, 0)?);
+        let array = match intrinsic {
+            Intrinsic::Transpose => {
+                let matrix = self.array(source)?;
+                let extents = vec![matrix.extents[1], matrix.extents[0]];
+                Array::new(ty, extents, move |this, at| matrix.element(this, &[at[1], at[0]]))
+            }
+            Intrinsic::Spread => {
+                let axis = arguments.axis(self, 1, expr.rank())?.unwrap_or(0);
+                let source = if source.rank() == 0 {
+                    let scalar = self.object(source)?;
+                    self.conforming(scalar, ty, &[])?
+                } else {
+                    self.repeatable(source)?
+                };
+                let (mut extents, copies) = (source.extents.clone(), self.number(arguments.required(self, 2)?)?);
+                extents.insert(axis, self.extent(copies));
+                Array::new(ty, extents, move |this, at| source.element(this, &[&at[..axis], &at[axis + 1..]].concat()))
+            }
+            Intrinsic::Reshape => self.reshape(expr, source, arguments)?,
+            Intrinsic::Cshift | Intrinsic::Eoshift => self.shift(intrinsic, source, arguments)?,
+            Intrinsic::Pack => return self.pack(source, arguments).map(Object::View),
+            Intrinsic::Unpack => return self.unpack(source, arguments).map(Object::View),
+            _ => return self.transfer(expr, source, arguments.optional(1)),
+        };
+        Ok(Object::Array(array))
+    }
+
+    /// The number of elements as an `I64` that does not wrap.
+    fn exact_count(&mut self, extents: &[Value]) -> Value {
+        let one = self.wide(1);
+        extents.iter().fold(one, |count, extent| {
+            let extent = self.b.widen(*extent);
+            self.saturating_product(count, extent)
+        })
+    }
+
+    /// The element that is `number` places into an array.
+    fn nth(&mut self, array: &Array<'a>, mut number: Value) -> Outcome<Datum> {
+        let mut positions = Vec::new();
+        for extent in &array.extents[..array.extents.len() - 1] {
+            positions.push(self.b.binary(Binary::Remainder, number, *extent));
+            number = self.b.binary(Binary::Divide, number, *extent);
+        }
+        positions.push(number);
+        array.datum(self, &positions)
+    }
+
+    fn reshape(&mut self, expr: &'a Expr, source: &'a Expr, arguments: Arguments<'a>) -> Outcome<Array<'a>> {
+        let source = self.array(source)?;
+        let extents: Vec<Value> = match expr.shape.iter().copied().collect::<Option<Vec<i64>>>() {
+            Some(known) => known.into_iter().map(|extent| self.index(extent)).collect(),
+            None => self
+                .vector(arguments.required(self, 1)?, expr.rank())?
+                .into_iter()
+                .map(|extent| self.extent(extent))
+                .collect(),
+        };
+        let order: Vec<usize> = match arguments.optional(3).map(|order| &order.kind) {
+            None => (0..expr.rank()).collect(),
+            Some(ExprKind::Constant(Constant::Array(order))) => order
+                .iter()
+                .filter_map(|dim| if let Scalar::Integer(dim) = dim { usize::try_from(dim - 1).ok() } else { None })
+                .collect(),
+            Some(_) => Vec::new(),
+        };
+        if order.len() != expr.rank() || !(0..expr.rank()).all(|axis| order.contains(&axis)) {
+            return Err(self.error("`order` has to be a constant that names each dimension once"));
+        }
+        let pad = arguments.optional(2).map(|pad| self.repeatable(pad)).transpose()?;
+        let (wanted, given) = (self.exact_count(&extents), self.exact_count(&source.extents));
+        let padding = match &pad {
+            Some(pad) => self.exact_count(&pad.extents),
+            None => self.wide(0),
+        };
+        let (suffices, has_padding) = (self.b.compare(Compare::LessEqual, wanted, given), self.truth(padding));
+        let mut holds = self.b.or(suffices, has_padding);
+        if !self.options.large_arrays {
+            let is_countable = self.b.compare_constant(Compare::LessEqual, wanted, i32::MAX.into());
+            holds = self.b.and(holds, is_countable);
+        }
+        self.guard_that(holds, "`reshape` is asked for {0} elements, and its source has {1}", &[wanted, given]);
+        let (given, padding) = (self.extent(given), self.extent(padding));
+        Ok(Array::of_values(expr.ty, extents.clone(), move |this, at| {
+            let zero = this.index(0);
+            let number = order.iter().rev().fold(zero, |number, &axis| {
+                let scaled = this.b.multiply(number, extents[axis]);
+                this.b.add(scaled, at[axis])
+            });
+            let Some(pad) = &pad else { return this.nth(&source, number) };
+            let (is_given, beyond) = (this.b.compare(Compare::Less, number, given), this.b.subtract(number, given));
+            let beyond = this.b.binary(Binary::Remainder, beyond, padding);
+            this.either(expr.ty, is_given, |this| this.nth(&source, number), |this| this.nth(pad, beyond))
+        }))
+    }
+
+    /// One of two values, of which the other must not even be looked at.
+    fn either(
+        &mut self,
+        ty: Type,
+        condition: Value,
+        first: impl FnOnce(&mut Self) -> Outcome<Datum>,
+        second: impl FnOnce(&mut Self) -> Outcome<Datum>,
+    ) -> Outcome<Datum> {
+        let chosen = self.local("temporary", ty, 1)?;
+        self.branch(
+            condition,
+            |this| first(this).and_then(|datum| this.store(&chosen, &datum)),
+            |this| second(this).and_then(|datum| this.store(&chosen, &datum)),
+        )?;
+        Ok(self.load(&chosen))
+    }
+
+    fn shift(&mut self, intrinsic: Intrinsic, source: &'a Expr, arguments: Arguments<'a>) -> Outcome<Array<'a>> {
+        let is_circular = intrinsic == Intrinsic::Cshift;
+        let axis = arguments.axis(self, if is_circular { 2 } else { 3 }, source.rank())?.unwrap_or(0);
+        let (ty, array) = (source.ty, self.array(source)?);
+        let mut others = array.extents.clone();
+        let extent = self.b.widen(others.remove(axis));
+        let shifts = arguments.required(self, 1)?;
+        let shifts = self.object(shifts).and_then(|object| self.conforming(object, shifts.ty, &others))?;
+        let boundary = match (arguments.optional(2), ty) {
+            _ if is_circular => Object::Value(Datum::Text(Vec::new())),
+            (Some(boundary), _) => self.object(boundary)?,
+            (None, Type::Character(_)) => Object::Value(Datum::Text(Vec::new())),
+            (None, _) => Object::Value(self.whole_number(ty, 0)?),
+        };
+        let boundary = self.conforming(boundary, ty, &others)?;
+        Ok(Array::of_values(ty, array.extents.clone(), move |this, at| {
+            let others = [&at[..axis], &at[axis + 1..]].concat();
+            let (shift, position) = (shifts.number(this, &others)?, this.b.widen(at[axis]));
+            let shift = this.bound(shift);
+            let mut from = this.b.add(position, shift);
+            if is_circular {
+                from = this.b.binary(Binary::Remainder, from, extent);
+                from = this.towards_divisor(from, extent);
+            }
+            let is_inside =
+                if is_circular { this.b.boolean(true) } else { this.b.compare(Compare::Below, from, extent) };
+            let (line, from) = (array.line(axis, &others), this.as_index(from));
+            this.either(ty, is_inside, |this| line.datum(this, &[from]), |this| boundary.datum(this, &others))
+        }))
+    }
+
+    fn each_chosen(
+        &mut self,
+        mask: &Array<'a>,
+        visit: &mut dyn FnMut(&mut Self, &[Value]) -> Outcome<()>,
+    ) -> Outcome<()> {
+        self.for_each(&mask.extents, &mut |this, at| {
+            let is_chosen = mask.number(this, at)?;
+            this.when(is_chosen, |this| visit(this, at))
+        })
+    }
+
+    fn pack(&mut self, source: &'a Expr, arguments: Arguments<'a>) -> Outcome<View> {
+        let (array, mask) = (self.array(source)?, arguments.required(self, 1)?);
+        let mask = self.object(mask).and_then(|object| self.conforming(object, mask.ty, &array.extents))?;
+        let packed = match arguments.optional(2) {
+            Some(vector) => self.array(vector).and_then(|vector| self.stored(vector))?,
+            None => {
+                let (count, one) = (self.new_cursor()?, self.index(1));
+                self.each_chosen(&mask, &mut |this, _| this.advance(&count, one).map(drop))?;
+                let count = self.load_word(&count, self.index_type());
+                self.temporary(array.ty, &[count])?
+            }
+        };
+        let cursor = self.new_cursor()?;
+        self.each_chosen(&mask, &mut |this, at| {
+            let element = array.element(this, at)?;
+            this.append(&packed, &cursor, array.ty, element)
+        })?;
+        Ok(packed)
+    }
+
+    fn unpack(&mut self, vector: &'a Expr, arguments: Arguments<'a>) -> Outcome<View> {
+        let (packed, mask) =
+            (self.array(vector).and_then(|vector| self.stored(vector))?, self.array(arguments.required(self, 1)?)?);
+        let field = self.object(arguments.required(self, 2)?)?;
+        let field = self.conforming(field, vector.ty, &mask.extents)?;
+        let (unpacked, cursor) = (self.stored(field)?, self.new_cursor()?);
+        self.each_chosen(&mask, &mut |this, at| {
+            let (from, to) = (this.next_in(&packed, &cursor)?, this.element_at(&unpacked, at));
+            this.copy(Object::Place(to), Object::Place(from))
+        })?;
+        Ok(unpacked)
+    }
+
+    fn transfer(&mut self, expr: &'a Expr, source: &'a Expr, size: Option<&'a Expr>) -> Outcome<Object<'a>> {
+        let (from_bytes, to_bytes) = (self.layouts.bytes(source.ty), self.layouts.bytes(expr.ty).max(1));
+        let is_number = |expr: &Expr| expr.rank() == 0 && matches!(expr.ty, Type::Integer(_) | Type::Real(_));
+        if is_number(source) && is_number(expr) && from_bytes == to_bytes {
+            let value = self.number(source)?;
+            return Ok(super::number(self.b.node(stored_type(expr.ty), Op::Unary(Unary::Bits, value))));
+        }
+        if self.layouts.holds_addresses(expr.ty) {
+            self.make_unsafe("makes addresses with `transfer`");
+        }
+        let object = self.object(source)?;
+        let object = if object.is_array() { Object::Array(self.as_array(object)?) } else { object };
+        let count = self.exact_count(if let Object::Array(array) = &object { &array.extents } else { &[] });
+        let from_bytes = self.wide(from_bytes as i64);
+        let given = self.saturating_product(count, from_bytes);
+        let length = match size {
+            _ if expr.rank() == 0 => self.wide(1),
+            Some(size) => self.number(size)?,
+            None => {
+                let rounded = self.b.add_constant(given, to_bytes as i64 - 1);
+                self.b.binary_constant(Binary::Divide, rounded, to_bytes as i64)
+            }
+        };
+        let length = self.extent(length);
+        let (length, to_bytes) = (self.b.widen(length), self.wide(to_bytes as i64));
+        let wanted = self.saturating_product(length, to_bytes);
+        let bytes = self.b.binary(Binary::Max, given, wanted);
+        let words = self.b.add_constant(bytes, 7);
+        let (one, words) = (self.wide(1), self.b.binary_constant(Binary::Divide, words, 8));
+        let buffer = self.automatic("temporary", Type::Integer(8), &[(one, words)])?.origin;
+        self.make_raw(buffer.address.region);
+        let (written, cursor) =
+            (self.packed_view("temporary", buffer.part(source.ty, 0), &[(one, count)]), self.new_cursor()?);
+        self.append(&written, &cursor, source.ty, object)?;
+        let bounds = if expr.rank() == 0 { Vec::new() } else { vec![(one, length)] };
+        let view = self.packed_view("temporary", buffer.part(expr.ty, 0), &bounds);
+        Ok(self.object_of_view(view))
+    }
+}

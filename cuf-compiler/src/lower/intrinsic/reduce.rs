@@ -1,0 +1,275 @@
+//! Primitives that combine an array's elements, in array element order.
+
+use super::Arguments;
+use crate::ir::{self, Binary, Compare, Unary, Value};
+use crate::lower::array::{Array, Object};
+use crate::lower::data::Datum;
+use crate::lower::layout::stored_type;
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Expr, Intrinsic, Operator, Reduction, Type};
+
+const LOGICAL: Type = Type::Logical(4);
+
+/// An array, and which of its elements count.
+#[derive(Clone)]
+struct Selection<'a> {
+    array: Array<'a>,
+    mask: Array<'a>,
+}
+
+/// What `maxloc`, `minloc` and `findloc` look for.
+#[derive(Clone)]
+enum Search {
+    Extreme(Operator),
+    Equal(Datum),
+}
+
+impl<'a> Selection<'a> {
+    fn each(
+        &self,
+        lowerer: &mut Lowerer<'a>,
+        visit: &mut dyn FnMut(&mut Lowerer<'a>, Datum, &[Value]) -> Outcome<()>,
+    ) -> Outcome<()> {
+        lowerer.for_each(&self.array.extents, &mut |this, positions| {
+            let is_chosen = self.mask.number(this, positions)?;
+            this.when(is_chosen, |this| {
+                let datum = self.array.datum(this, positions)?;
+                visit(this, datum, positions)
+            })
+        })
+    }
+
+    fn fold(
+        &self,
+        lowerer: &mut Lowerer<'a>,
+        ty: Type,
+        start: &Datum,
+        step: impl Fn(&mut Lowerer<'a>, &Datum, &Datum) -> Outcome<Datum>,
+    ) -> Outcome<Datum> {
+        let total = lowerer.spill("temporary", ty, start)?;
+        self.each(lowerer, &mut |this, datum, _| {
+            let so_far = this.load(&total);
+            let next = step(this, &so_far, &datum)?;
+            this.store(&total, &next)
+        })?;
+        Ok(lowerer.load(&total))
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// The value that leaves a reduction unchanged; for reals, `huge` as the standard has it.
+    pub fn identity(&mut self, reduction: Reduction, ty: Type) -> Outcome<Datum> {
+        let stored = stored_type(ty);
+        match (reduction, ty) {
+            (Reduction::Max | Reduction::Min, Type::Real(kind)) => {
+                let huge = if kind == 4 { f32::MAX.into() } else { f64::MAX };
+                Ok(Datum::Number(self.b.real(stored, if reduction == Reduction::Max { -huge } else { huge })))
+            }
+            (Reduction::Max, _) => self.whole_number(ty, i64::MIN >> (64 - 8 * stored.bytes())),
+            (Reduction::Min, _) => self.whole_number(ty, i64::MAX >> (64 - 8 * stored.bytes())),
+            (Reduction::Multiply, _) => self.whole_number(ty, 1),
+            (Reduction::And | Reduction::Equivalent, _) => self.whole_number(ty, -1),
+            (Reduction::Add | Reduction::Or | Reduction::Xor, _) => self.whole_number(ty, 0),
+        }
+    }
+
+    pub fn combine(&mut self, reduction: Reduction, a: &Datum, b: &Datum) -> Outcome<Datum> {
+        let binary = match reduction {
+            Reduction::Add => return self.operate(Operator::Add, a, b),
+            Reduction::Multiply => return self.operate(Operator::Multiply, a, b),
+            Reduction::Equivalent => return self.operate(Operator::Equivalent, a, b),
+            Reduction::Max => Binary::Max,
+            Reduction::Min => Binary::Min,
+            Reduction::And => Binary::And,
+            Reduction::Or => Binary::Or,
+            Reduction::Xor => Binary::Xor,
+        };
+        Ok(Datum::Number(self.b.binary(binary, self.as_number(a)?, self.as_number(b)?)))
+    }
+
+    fn selection(&mut self, array: Array<'a>, mask: Option<&'a Expr>) -> Outcome<Selection<'a>> {
+        let mask = match mask {
+            Some(mask) => self.object(mask)?,
+            None => super::number(self.b.boolean(true)),
+        };
+        Ok(Selection { mask: self.conforming(mask, LOGICAL, &array.extents)?, array })
+    }
+
+    pub(super) fn reduction(
+        &mut self,
+        ty: Type,
+        intrinsic: Intrinsic,
+        arguments: Arguments<'a>,
+    ) -> Outcome<Object<'a>> {
+        let first = arguments.required(self, 0)?;
+        match intrinsic {
+            Intrinsic::DotProduct => {
+                let (a, b) = (self.array(first)?, self.array(arguments.required(self, 1)?)?);
+                return self.inner_product(ty, &a, &b, true).map(Object::Value);
+            }
+            Intrinsic::Matmul => return self.matrix_product(ty, first, arguments.required(self, 1)?),
+            _ => {}
+        }
+        let (array, axis) = (self.array(first)?, arguments.axis(self, 1, first.rank())?);
+        let selection = self.selection(array, arguments.optional(2))?;
+        let search = match intrinsic {
+            Intrinsic::Maxloc => Search::Extreme(Operator::Greater),
+            Intrinsic::Minloc => Search::Extreme(Operator::Less),
+            Intrinsic::Findloc => Search::Equal(self.scalar(arguments.required(self, 4)?)?),
+            _ => return self.along(ty, selection, axis, move |this, selection| this.reduce(ty, intrinsic, selection)),
+        };
+        let is_back = match arguments.optional(3) {
+            Some(back) => self.number(back)?,
+            None => self.b.boolean(false),
+        };
+        if axis.is_none() {
+            let found = self.locate(&selection, &search, is_back)?;
+            return self.vector_of(ty, &found);
+        }
+        self.along(ty, selection, axis, move |this, line| {
+            let found = this.locate(line, &search, is_back)?[0];
+            this.converted(&Datum::Number(found), ty)
+        })
+    }
+
+    /// Reduces a whole array, or each line along an axis.
+    fn along(
+        &mut self,
+        ty: Type,
+        selection: Selection<'a>,
+        axis: Option<usize>,
+        reduce: impl Fn(&mut Self, &Selection<'a>) -> Outcome<Datum> + 'a,
+    ) -> Outcome<Object<'a>> {
+        let mut extents = selection.array.extents.clone();
+        let Some(axis) = axis.filter(|_| extents.len() > 1) else { return reduce(self, &selection).map(Object::Value) };
+        extents.remove(axis);
+        Ok(Object::Array(Array::of_values(ty, extents, move |this, others| {
+            reduce(
+                this,
+                &Selection { array: selection.array.line(axis, others), mask: selection.mask.line(axis, others) },
+            )
+        })))
+    }
+
+    fn reduce(&mut self, ty: Type, intrinsic: Intrinsic, selection: &Selection<'a>) -> Outcome<Datum> {
+        let reduction = match intrinsic {
+            Intrinsic::Norm2 => return self.norm(ty, selection),
+            Intrinsic::Sum | Intrinsic::Count => Reduction::Add,
+            Intrinsic::Product => Reduction::Multiply,
+            Intrinsic::Maxval => Reduction::Max,
+            Intrinsic::Minval => Reduction::Min,
+            Intrinsic::Iall | Intrinsic::All => Reduction::And,
+            Intrinsic::Iany | Intrinsic::Any => Reduction::Or,
+            _ => Reduction::Xor,
+        };
+        let identity = self.identity(reduction, ty)?;
+        let step = |this: &mut Self, total: &Datum, element: &Datum| {
+            let element = this.converted(element, ty)?;
+            this.combine(reduction, total, &element)
+        };
+        let (Reduction::Max | Reduction::Min, Type::Real(_)) = (reduction, ty) else {
+            return selection.fold(self, ty, &identity, step);
+        };
+        // Starting from `huge` would hide an infinity. NaN loses to every number, and is left only if there is none.
+        let (nan, seen) = (Datum::Number(self.b.real(stored_type(ty), f64::NAN)), self.new_cursor()?);
+        let extreme = selection.fold(self, ty, &nan, |this, total, element| {
+            let one = this.index(1);
+            this.store_word(&seen, one)?;
+            step(this, total, element)
+        })?;
+        let seen = self.load_word(&seen, self.index_type());
+        let has_any = self.truth(seen);
+        self.choose(ty, has_any, |_| Ok(extreme), |_| Ok(identity))
+    }
+
+    /// The plain sum of squares, unless that leaves the range in which it is exact enough; then a scaled one.
+    fn norm(&mut self, ty: Type, selection: &Selection<'a>) -> Outcome<Datum> {
+        let stored = stored_type(ty);
+        let of_scaled = |this: &mut Self, scale: Value| -> Outcome<Value> {
+            let zero = this.whole_number(ty, 0)?;
+            let squares = selection.fold(this, ty, &zero, |this, total, element| {
+                let scaled = this.operate(Operator::Multiply, element, &Datum::Number(scale))?;
+                this.multiply_add(total, &scaled, &scaled)
+            })?;
+            Ok(this.b.unary(Unary::Sqrt, this.as_number(&squares)?))
+        };
+        let (small, large, factor) = if stored == ir::Type::F32 { (-50, 63, 88) } else { (-480, 511, 600) };
+        let [small, large, up, down, one] =
+            [small, large, factor, -factor, 0].map(|power| self.b.real(stored, 2f64.powi(power)));
+        let plain = of_scaled(self, one)?;
+        let (is_small, is_large) =
+            (self.b.compare(Compare::Less, plain, small), self.b.compare(Compare::Less, large, plain));
+        let (needs_scaling, norm) =
+            (self.b.or(is_small, is_large), self.spill("temporary", ty, &Datum::Number(plain))?);
+        self.when(needs_scaling, |this| {
+            let (scale, inverse) = (this.b.select(is_small, up, down), this.b.select(is_small, down, up));
+            let scaled = of_scaled(this, scale)?;
+            let value = this.b.multiply(scaled, inverse);
+            this.store_word(&norm, value)
+        })?;
+        Ok(self.load(&norm))
+    }
+
+    /// The subscripts, counted from 1, of the first or last match; zeros if there is none.
+    fn locate(&mut self, selection: &Selection<'a>, search: &Search, is_back: Value) -> Outcome<Vec<Value>> {
+        let ty = selection.array.ty;
+        let found = selection.array.extents.iter().map(|_| self.new_cursor()).collect::<Outcome<Vec<_>>>()?;
+        let best = self.local("temporary", ty, 1)?;
+        selection.each(self, &mut |this, element, positions| {
+            let first = this.load_word(&found[0], this.index_type());
+            let is_first = this.b.compare_constant(Compare::Equal, first, 0);
+            let test = |this: &mut Self, operator, a: &Datum, b: &Datum| {
+                this.operate(operator, a, b).and_then(|holds| this.as_number(&holds))
+            };
+            let is_taken = match search {
+                Search::Equal(wanted) => {
+                    let (matches, is_open) =
+                        (test(this, Operator::Equal, &element, wanted)?, this.b.or(is_first, is_back));
+                    this.b.and(matches, is_open)
+                }
+                Search::Extreme(operator) => {
+                    let best = this.load(&best);
+                    let (is_better, ties) =
+                        (test(this, *operator, &element, &best)?, test(this, Operator::Equal, &element, &best)?);
+                    let (had_nan, is_number) = (
+                        test(this, Operator::NotEqual, &best, &best)?,
+                        test(this, Operator::Equal, &element, &element)?,
+                    );
+                    let reasons = [this.b.and(ties, is_back), this.b.and(had_nan, is_number), is_first];
+                    reasons.into_iter().fold(is_better, |any, reason| this.b.or(any, reason))
+                }
+            };
+            this.when(is_taken, |this| {
+                this.store(&best, &element)?;
+                found.iter().zip(positions).try_for_each(|(cell, position)| {
+                    let subscript = this.b.add_constant(*position, 1);
+                    this.store_word(cell, subscript)
+                })
+            })
+        })?;
+        Ok(found.iter().map(|cell| self.load_word(cell, self.index_type())).collect())
+    }
+
+    fn inner_product(&mut self, ty: Type, a: &Array<'a>, b: &Array<'a>, conjugates: bool) -> Outcome<Datum> {
+        let (extents, zero) = (self.conform(&a.extents, &b.extents), self.whole_number(ty, 0)?);
+        let total = self.spill("temporary", ty, &zero)?;
+        self.for_each(&extents, &mut |this, position| {
+            let (mut a, b, so_far) = (a.datum(this, position)?, b.datum(this, position)?, this.load(&total));
+            if let (Datum::Complex(_, im), true) = (&mut a, conjugates) {
+                *im = this.b.unary(Unary::Negate, *im);
+            }
+            let next = this.multiply_add(&so_far, &a, &b)?;
+            this.store(&total, &next)
+        })?;
+        Ok(self.load(&total))
+    }
+
+    fn matrix_product(&mut self, ty: Type, a: &'a Expr, b: &'a Expr) -> Outcome<Object<'a>> {
+        let (a, b) = (self.repeatable(a)?, self.repeatable(b)?);
+        let inner = a.extents.len() - 1;
+        let extents = [&a.extents[..inner], &b.extents[1..]].concat();
+        Ok(Object::Array(Array::of_values(ty, extents, move |this, positions| {
+            this.inner_product(ty, &a.line(inner, &positions[..inner]), &b.line(0, &positions[inner..]), false)
+        })))
+    }
+}

@@ -1,0 +1,271 @@
+//! Which variables a piece of code names, and which it may change.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use crate::arena::Id;
+use crate::sema::program::*;
+
+/// What some code does to variables, including through the procedures that it calls.
+#[derive(Debug, Default)]
+pub struct Usage {
+    pub named: HashSet<Id<Variable>>,
+    pub changed: HashSet<Id<Variable>>,
+}
+
+/// Finds usages, and remembers those of procedures.
+pub struct Usages<'a> {
+    program: &'a Program,
+    /// `None` while a procedure is being walked.
+    known: HashMap<Id<Procedure>, Option<Rc<Usage>>>,
+}
+
+/// The variable that a designator is part of.
+pub fn root(expr: &Expr) -> Option<Id<Variable>> {
+    match &expr.kind {
+        ExprKind::Variable(variable) => Some(*variable),
+        ExprKind::Subscripts(base, _)
+        | ExprKind::Component(base, _)
+        | ExprKind::ComplexPart(base, _)
+        | ExprKind::Substring(base, ..) => root(base),
+        _ => None,
+    }
+}
+
+/// The expressions that an expression is directly made of.
+pub fn operands(expr: &Expr) -> Vec<&Expr> {
+    use ExprKind::*;
+    match &expr.kind {
+        Constant(_) | Variable(_) => Vec::new(),
+        Component(a, _) | ComplexPart(a, _) | Substring(a, ..) | Parenthesised(a) | Convert(a) | Negate(a) | Not(a) => {
+            vec![a]
+        }
+        Binary(_, a, b) => vec![a, b],
+        Subscripts(base, subscripts) => [&**base].into_iter().chain(subscripts.iter().flat_map(parts)).collect(),
+        Call(_, list) | Intrinsic(_, list) | Structure(list) => list.iter().flatten().collect(),
+        Array(items) => items.iter().flat_map(item_operands).collect(),
+    }
+}
+
+/// The expressions in a subscript.
+pub fn parts(subscript: &Subscript) -> Vec<&Expr> {
+    match subscript {
+        Subscript::Index(index) => vec![index],
+        Subscript::Triplet { first, last, step } => [first, last, step].into_iter().flatten().collect(),
+    }
+}
+
+fn item_operands(item: &ArrayItem) -> Vec<&Expr> {
+    match item {
+        ArrayItem::Value(value) => vec![value],
+        ArrayItem::ImpliedDo(counter, items) => limits(counter).chain(items.iter().flat_map(item_operands)).collect(),
+    }
+}
+
+pub fn limits(counter: &Counter) -> impl Iterator<Item = &Expr> {
+    [&counter.first, &counter.last].into_iter().chain(&counter.step)
+}
+
+/// The expressions in a declaration's bounds.
+pub fn bounds(shape: &Shape) -> Vec<&Expr> {
+    match shape {
+        Shape::Scalar | Shape::Deferred(_) => Vec::new(),
+        Shape::Explicit(bounds) => bounds.iter().flat_map(|(lower, upper)| [lower, upper]).collect(),
+        Shape::AssumedSize(bounds, last) => {
+            bounds.iter().flat_map(|(lower, upper)| [lower, upper]).chain([&**last]).collect()
+        }
+        Shape::Assumed(lower) => lower.iter().collect(),
+    }
+}
+
+/// The statement lists nested directly in a statement.
+pub fn children(statement: &Statement) -> Vec<&[Statement]> {
+    use StatementKind::*;
+    match &statement.kind {
+        If(arms, otherwise) => arms.iter().map(|arm| &arm.1[..]).chain([&otherwise[..]]).collect(),
+        Select(_, cases, default) => cases.iter().map(|case| &case.body[..]).chain([&default[..]]).collect(),
+        Where(arms) => arms.iter().map(|arm| &arm.1[..]).collect(),
+        Do { body, .. } | Associate(_, body) | Forall { body, .. } => vec![body],
+        Block(_, scope) => vec![&scope.statements],
+        KernelLoop(nest) => vec![&nest.body],
+        _ => Vec::new(),
+    }
+}
+
+impl<'a> Usages<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        Self { program, known: HashMap::new() }
+    }
+
+    /// Whether a call may change this dummy. Where that cannot be seen, only its declaration is believed.
+    pub fn changes(&mut self, procedure: Id<Procedure>, dummy: Id<Variable>) -> bool {
+        match self.procedure(procedure) {
+            Some(usage) => usage.changed.contains(&dummy),
+            None => self.program.variables[dummy].intent != Some(Intent::In),
+        }
+    }
+
+    /// `None` for a procedure without a body, and inside a cycle of calls.
+    pub fn procedure(&mut self, id: Id<Procedure>) -> Option<Rc<Usage>> {
+        if let Some(known) = self.known.get(&id) {
+            return known.clone();
+        }
+        self.known.insert(id, None);
+        let Body::Defined(scope) = &self.program.procedures[id].body else { return None };
+        let mut usage = Usage::default();
+        self.scope(scope, &mut usage);
+        let usage = Some(Rc::new(usage));
+        self.known.insert(id, usage.clone());
+        usage
+    }
+
+    pub fn of_statements(&mut self, statements: &[Statement]) -> Usage {
+        let mut usage = Usage::default();
+        statements.iter().for_each(|statement| self.statement(statement, &mut usage));
+        usage
+    }
+
+    pub fn of_expressions<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expr>) -> Usage {
+        let mut usage = Usage::default();
+        self.read(expressions, &mut usage);
+        usage
+    }
+
+    fn scope(&mut self, scope: &Scope, usage: &mut Usage) {
+        for &id in &scope.variables {
+            let variable = &self.program.variables[id];
+            self.read(bounds(&variable.shape), usage);
+            if variable.intent == Some(Intent::Out) && matches!(variable.ty, Type::Derived(_)) {
+                usage.changed.insert(id);
+            }
+        }
+        scope.statements.iter().for_each(|statement| self.statement(statement, usage));
+    }
+
+    fn read<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expr>, usage: &mut Usage) {
+        for expr in expressions {
+            match &expr.kind {
+                ExprKind::Variable(variable) => {
+                    if usage.named.insert(*variable)
+                        && let Storage::Pointee(pointer) = self.program.variables[*variable].storage
+                    {
+                        usage.named.insert(pointer);
+                    }
+                }
+                ExprKind::Call(procedure, arguments) => self.call(*procedure, arguments, usage),
+                ExprKind::Intrinsic(intrinsic, arguments) => self.intrinsic(*intrinsic, arguments, usage),
+                _ => self.read(operands(expr), usage),
+            }
+        }
+    }
+
+    fn change<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expr>, usage: &mut Usage) {
+        for expr in expressions {
+            usage.changed.extend(root(expr));
+            self.read([expr], usage);
+        }
+    }
+
+    fn call(&mut self, procedure: Id<Procedure>, arguments: &[Option<Expr>], usage: &mut Usage) {
+        let program = self.program;
+        let callee = &program.procedures[procedure];
+        for (&dummy, argument) in callee.dummies.iter().zip(arguments) {
+            if !program.variables[dummy].is_value && self.changes(procedure, dummy) {
+                self.change(argument, usage);
+            } else {
+                self.read(argument, usage);
+            }
+        }
+        if let Some(inner) = self.procedure(procedure) {
+            let outlives = |id: &&Id<Variable>| {
+                callee.is_internal || matches!(program.variables[**id].storage, Storage::Module(_) | Storage::Saved)
+            };
+            usage.named.extend(inner.named.iter().filter(outlives));
+            usage.changed.extend(inner.changed.iter().filter(outlives));
+        }
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Option<Expr>], usage: &mut Usage) {
+        use Intrinsic::*;
+        let changed = match intrinsic {
+            AtomicAdd
+            | AtomicMax
+            | AtomicMin
+            | AtomicAnd
+            | AtomicOr
+            | AtomicXor
+            | AtomicExchange
+            | AtomicIncrement
+            | AtomicDecrement
+            | AtomicCompareExchange
+            | Loc => 0..1,
+            MoveAlloc => 0..2,
+            PointAt => 1..2,
+            _ => 0..0,
+        };
+        for (position, argument) in arguments.iter().enumerate() {
+            if changed.contains(&position) { self.change(argument, usage) } else { self.read(argument, usage) }
+        }
+    }
+
+    fn counter(&mut self, counter: &Counter, usage: &mut Usage) {
+        usage.changed.insert(counter.variable);
+        self.read(limits(counter), usage);
+    }
+
+    fn chevrons(&mut self, chevrons: &Chevrons, usage: &mut Usage) {
+        let Chevrons { grid, block, shared_bytes, stream } = chevrons;
+        self.read(grid.iter().chain(block).chain([shared_bytes, stream]).flatten(), usage);
+    }
+
+    fn statement(&mut self, statement: &Statement, usage: &mut Usage) {
+        use StatementKind::*;
+        if let Block(_, scope) = &statement.kind {
+            return self.scope(scope, usage);
+        }
+        children(statement).into_iter().flatten().for_each(|inner| self.statement(inner, usage));
+        match &statement.kind {
+            Assign(variable, value) => {
+                self.change([variable], usage);
+                self.read([value], usage);
+            }
+            Point { pointer, bounds, target } => {
+                self.change([pointer].into_iter().chain(target), usage);
+                self.read(bounds.iter().flat_map(|(lower, upper)| [lower].into_iter().chain(upper)), usage);
+            }
+            Call(procedure, arguments) => self.call(*procedure, arguments, usage),
+            Intrinsic(intrinsic, arguments) => self.intrinsic(*intrinsic, arguments, usage),
+            If(arms, _) => self.read(arms.iter().map(|arm| &arm.0), usage),
+            Select(value, ..) | Do { control: Control::While(value), .. } => self.read([value], usage),
+            Do { control: Control::Counted(counter), .. } => self.counter(counter, usage),
+            Associate(names, _) => {
+                for (name, selector) in names {
+                    let is_changed = usage.changed.contains(name);
+                    if is_changed { self.change([selector], usage) } else { self.read([selector], usage) }
+                }
+            }
+            Where(arms) => self.read(arms.iter().flat_map(|arm| &arm.0), usage),
+            Forall { counters, mask, .. } => {
+                counters.iter().for_each(|counter| self.counter(counter, usage));
+                self.read(mask, usage);
+            }
+            Stop { code, .. } => self.read(code, usage),
+            Print(items) => self.read(items.iter().flat_map(item_operands), usage),
+            Allocate { objects, source, mold, stat } => {
+                self.change(objects.iter().map(|allocation| &allocation.object).chain(stat), usage);
+                let bounds = objects.iter().flat_map(|allocation| &allocation.bounds);
+                self.read(bounds.flat_map(|(lower, upper)| [lower, upper]).chain(source).chain(mold), usage);
+            }
+            Deallocate { objects, stat } => self.change(objects.iter().chain(stat), usage),
+            Launch { kernel, chevrons, arguments } => {
+                self.chevrons(chevrons, usage);
+                self.call(*kernel, arguments, usage);
+            }
+            KernelLoop(nest) => {
+                self.chevrons(&nest.chevrons, usage);
+                nest.counters.iter().for_each(|counter| self.counter(counter, usage));
+            }
+            Do { .. } | Block(..) | Exit(_) | Cycle(_) | Target(_) | Goto(_) | Return => {}
+        }
+    }
+}
