@@ -1,6 +1,7 @@
 //! Compiles the cases and the test libraries. One that fails to compile fails only the tests that use it.
 
 mod case;
+mod random;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -16,16 +17,21 @@ fn main() {
     println!("cargo::rerun-if-changed=cases");
     println!("cargo::rerun-if-changed=kernels");
     println!("cargo::rerun-if-env-changed=CUF_CASES");
+    println!("cargo::rerun-if-env-changed=CUF_SEEDS");
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").unwrap());
     let filter = env::var("CUF_CASES").unwrap_or_default();
     let is_wanted = |label: &str| filter.split(',').any(|word| label.contains(word.trim().trim_end_matches('*')));
 
     let paths = FOLDERS.iter().flat_map(|folder| files_in(&Path::new("cases").join(folder)));
     let paths = paths.filter(|path| path.extension().is_none_or(|extension| extension != "expected"));
+    let seeds = env::var("CUF_SEEDS").unwrap_or_else(|_| "0..12".into());
+    let (first, end) = seeds.split_once("..").expect("CUF_SEEDS is a range, such as 100..200");
+    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    let paths = paths.chain(seeds.map(|seed| random::write_case(&out_dir.join("random"), seed)));
     let cases: Vec<_> = paths.map(Case::read).filter(|case| is_wanted(&case.label())).collect();
     let tests = in_parallel(&cases, |case| case.compile(&out_dir));
     let mut text = String::new();
-    for folder in FOLDERS {
+    for folder in FOLDERS.into_iter().chain(["random"]) {
         let own = cases.iter().zip(&tests).filter(|(case, _)| case.folder == folder);
         writeln!(text, "mod {folder} {{\n{}}}", own.map(|(_, test)| test.as_str()).collect::<String>()).unwrap();
     }

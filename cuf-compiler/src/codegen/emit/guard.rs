@@ -17,6 +17,10 @@ pub(super) struct Fault {
 
 impl Emitter<'_> {
     pub(super) fn check(&mut self, site: u32, holds: Value, fallback: Option<Value>, details: [Value; 2]) {
+        let (holds, fallback) = match (self.function.nodes[holds].op, fallback) {
+            (Op::Constant(0), Some(fallback)) => (fallback, None),
+            _ => (holds, fallback),
+        };
         let passed = self.fresh("checked");
         let quick = if self.is_uniform(holds) { Some(self.value(holds)) } else { self.holds_in_every_lane(holds) };
         match quick {

@@ -4,7 +4,7 @@
 //! one vector. Those of a raw region lie one after another.
 
 use super::*;
-use crate::ir::{Address, Memory, Region};
+use crate::ir::{Address, Memory, Op, Region, Unary};
 
 /// How the addresses of the active lanes are related.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -144,13 +144,15 @@ impl<'a> Emitter<'a> {
         (pattern, is_uniform || pattern == Pattern::Scattered || terms.iter().all(rises))
     }
 
-    /// Lane 0's address, and whether the active lanes really differ from it by the likely strides.
-    fn guess(&mut self, address: &Address) -> (Pointer, Reg) {
+    /// Lane 0's address, and the condition, if any, under which the active lanes differ from it by the likely strides.
+    fn guess(&mut self, address: &Address) -> (Pointer, Option<Reg>) {
         let (mut terms, mut conditions) = (Vec::new(), Vec::new());
         for (index, bytes) in self.terms(address) {
             let stride = self.shapes.value(index).stride().unwrap_or(0);
             let mut needs = Vec::new();
-            let first = if let Some((first, _)) = self.first_and_stride(index, &mut needs) {
+            let first = if let Some(first) = self.first_unsigned(index) {
+                first
+            } else if let Some((first, _)) = self.first_and_stride(index, &mut needs) {
                 conditions.append(&mut needs);
                 first
             } else {
@@ -169,7 +171,18 @@ impl<'a> Emitter<'a> {
             terms.push((first, bytes));
         }
         let agrees = conditions.into_iter().reduce(|a, b| self.op("and", &a, &b));
-        (self.sum(address, terms), agrees.unwrap_or(Ty::from(Type::Bool).constant(1)))
+        (self.sum(address, terms), agrees)
+    }
+
+    /// Lane 0 of a term that is a rising `I32` taken as unsigned. That lane may be inactive, and a little below zero.
+    fn first_unsigned(&mut self, term: Value) -> Option<Reg> {
+        const BIAS: i64 = 1 << 22;
+        let Op::Unary(Unary::ZeroExtend, index) = self.function.nodes[term].op else { return None };
+        let Shape::Linear(1..) = self.shapes.value(index) else { return None };
+        let first = self.value(index);
+        let raised = self.op_constant("add", &first, BIAS);
+        let raised = self.cast("zext", &raised, self.type_of(term));
+        Some(self.op_constant("sub", &raised, BIAS))
     }
 
     /// Makes an access in the cheapest way that fits. `access` gives a vector, or nothing, unless the pattern is certain.
@@ -191,7 +204,10 @@ impl<'a> Emitter<'a> {
             }
             (pattern, false) => {
                 let (pointer, agrees) = self.guess(address);
-                self.either(&agrees, |emitter| access(emitter, pattern, &pointer), scattered)
+                match agrees {
+                    Some(agrees) => self.either(&agrees, |emitter| access(emitter, pattern, &pointer), scattered),
+                    None => access(self, pattern, &pointer),
+                }
             }
         }
     }
