@@ -1,6 +1,32 @@
 //! Names, types, constants and the CUDA attribute rules: the syntax tree becomes a checked [`program::Program`].
+//!
+//! Analysis is driven by demand. Reading a scope only notes which names it declares; a name gets its type, bounds and
+//! value when something first needs it, and keeps the outcome. So order does not matter, among files or among
+//! declarations, and a fault in code that no root reaches costs nothing. `roots` starts the work and judges the outcome.
 
+/// An error at a span, with a formatted message.
+macro_rules! error {
+    ($span:expr, $($message:tt)+) => { $crate::source::Diagnostic::error($span, format!($($message)+)) };
+}
+
+/// Returns an error at a span, with a formatted message and, after a semicolon, a formatted remedy.
+macro_rules! bail {
+    ($span:expr, $($message:expr),+ $(; $($help:expr),+)?) => {
+        return Err(error!($span, $($message),+)$(.help(format!($($help),+)))?)
+    };
+}
+
+mod analyser;
+mod cuda;
+mod entities;
+mod expression;
+mod fold;
+mod intrinsics;
+mod names;
 pub mod program;
+mod roots;
+mod statement;
+mod tree;
 
 use crate::source::{Diagnostic, Sources};
 use crate::syntax::ast;
@@ -16,6 +42,6 @@ pub struct Settings {
 }
 
 /// Checks the prelude's files and the user's, in any order. The program is usable if no diagnostic is an error.
-pub fn analyse(_files: &[ast::File], _sources: &Sources, _settings: &Settings) -> (Program, Vec<Diagnostic>) {
-    (Program::default(), vec![Diagnostic::general("analysis is not written yet")])
+pub fn analyse(files: &[ast::File], sources: &Sources, settings: &Settings) -> (Program, Vec<Diagnostic>) {
+    analyser::Analyser::new(sources, settings).run(files)
 }

@@ -1,0 +1,165 @@
+//! The state of one analysis.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Settings;
+use super::entities::{Instance, Traits, TypeInfo};
+use super::names::{Scope, ScopeId, ScopeKind, Symbol, SymbolId, Units};
+use super::program::{DerivedType, Procedure, Program, Type, Variable};
+use super::statement::Flow;
+use crate::arena::{Arena, Id};
+use crate::source::{Diagnostic, Sources, Span, limits};
+
+pub type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// Where code runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Host,
+    Device,
+}
+
+/// Where the text under analysis stands.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub scope: ScopeId<'a>,
+    pub side: Side,
+    pub in_kernel_loop: bool,
+}
+
+pub struct Analyser<'a> {
+    pub sources: &'a Sources,
+    pub settings: &'a Settings,
+    pub program: Program,
+    pub units: Units<'a>,
+    pub scopes: Arena<Scope<'a>>,
+    pub symbols: Arena<Symbol<'a>>,
+
+    /// What each symbol became. A variable that is still being worked out holds the error for a circular definition.
+    pub variable_of: HashMap<SymbolId<'a>, Result<Id<Variable>>>,
+    pub type_of: HashMap<SymbolId<'a>, Result<Id<DerivedType>>>,
+    pub procedure_of: HashMap<(SymbolId<'a>, Side), Id<Procedure>>,
+
+    /// What the checks need beyond the program, in the order of the program's arenas.
+    pub traits: Vec<Traits<'a>>,
+    pub type_info: Vec<TypeInfo<'a>>,
+    pub instances: Vec<Instance<'a>>,
+
+    /// Procedures that are called, and whose bodies may not have been analysed.
+    pub pending: Vec<Id<Procedure>>,
+    pub place: Place<'a>,
+    pub flow: Flow<'a>,
+    /// The errors and warnings of the body under analysis.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Literals with more digits than single precision keeps, with the bits of their value.
+    pub long_literals: HashSet<(Span, u64)>,
+    /// How often `on_device()` has been folded.
+    pub side_tests: usize,
+    /// While an implied do is being written out, the steps that it may still take.
+    pub expansion_budget: Option<i64>,
+    depth: usize,
+}
+
+impl<'a> Analyser<'a> {
+    pub fn new(sources: &'a Sources, settings: &'a Settings) -> Self {
+        let mut scopes = Arena::default();
+        let scope = scopes.add(Scope::new(ScopeKind::Global, None, Side::Host));
+        Self {
+            sources,
+            settings,
+            program: Program::default(),
+            units: Units::new(scope),
+            scopes,
+            symbols: Arena::default(),
+            variable_of: HashMap::new(),
+            type_of: HashMap::new(),
+            procedure_of: HashMap::new(),
+            traits: Vec::new(),
+            type_info: Vec::new(),
+            instances: Vec::new(),
+            pending: Vec::new(),
+            place: Place { scope, side: Side::Host, in_kernel_loop: false },
+            flow: Flow::default(),
+            diagnostics: Vec::new(),
+            long_literals: HashSet::new(),
+            side_tests: 0,
+            expansion_budget: None,
+            depth: 0,
+        }
+    }
+
+    /// Does some work as if standing in another scope.
+    pub fn within<T>(&mut self, scope: ScopeId<'a>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let Scope { side, in_kernel_loop, .. } = self.scopes[scope];
+        let outer = std::mem::replace(&mut self.place, Place { scope, side, in_kernel_loop });
+        let result = work(self);
+        self.place = outer;
+        result
+    }
+
+    /// Works out a declaration, whose outcome is kept and so must not depend on what asked for it.
+    pub fn declared_in<T>(
+        &mut self,
+        scope: ScopeId<'a>,
+        span: Span,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let budget = self.expansion_budget.take();
+        let result = self.nested(span, |this| this.within(scope, work));
+        self.expansion_budget = budget;
+        result
+    }
+
+    /// Bounds the stack: definitions can name one another to a depth that the parser does not see.
+    pub fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        const LIMIT: usize = limits::EXPRESSION_DEPTH + 1000;
+        if self.depth >= LIMIT {
+            bail!(span, "expressions and the definitions that they need are nested more than {} deep", LIMIT);
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Records an error, so that analysis can go on to find the next.
+    pub fn report<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.diagnostics.push(error)).ok()
+    }
+
+    pub fn warn(&mut self, warning: Diagnostic) {
+        if !self.scopes[self.place.scope].is_prelude {
+            self.diagnostics.push(warning);
+        }
+    }
+
+    /// The kind of `real` and `complex` where none is written.
+    pub fn default_real(&self) -> u8 {
+        if self.settings.default_real8 && !self.scopes[self.place.scope].is_prelude { 8 } else { 4 }
+    }
+
+    /// A type as it would be declared.
+    pub fn spell(&self, ty: Type) -> String {
+        match ty {
+            Type::Integer(kind) => format!("integer({kind})"),
+            Type::Real(kind) => format!("real({kind})"),
+            Type::Complex(kind) => format!("complex({kind})"),
+            Type::Logical(kind) => format!("logical({kind})"),
+            Type::Character(_) => "character".to_owned(),
+            Type::Derived(id) => format!("type({})", self.program.types[id].name),
+        }
+    }
+
+    /// A type and a rank, as in `real(8)(:, :)` but easier to read.
+    pub fn spell_ranked(&self, ty: Type, rank: usize) -> String {
+        match rank {
+            0 => format!("`{}`", self.spell(ty)),
+            _ => format!("a rank-{rank} array of `{}`", self.spell(ty)),
+        }
+    }
+}
+
+/// "1 argument", "2 arguments".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

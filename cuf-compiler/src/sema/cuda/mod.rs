@@ -1,0 +1,11 @@
+//! What CUDA Fortran adds to Fortran: attributes, the two sides, launches and kernel loops.
+
+mod data_attributes;
+mod kernel_loop;
+mod launch;
+mod placement;
+mod procedure_attributes;
+mod scalars;
+
+pub use data_attributes::Site;
+pub use procedure_attributes::{check_header, procedure_attribute};

@@ -1,0 +1,234 @@
+//! Which side can reach which data. These checks read finished statements, so what folding removed does not count.
+
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result, Side};
+use crate::sema::expression::{Actual, Usage};
+use crate::sema::program::DataAttribute::{Constant, Device, Managed, Pinned, Shared, Unified};
+use crate::sema::program::*;
+use crate::sema::tree;
+use crate::source::Span;
+
+/// What host code may pass to a dummy with each attribute, best first.
+fn accepted(dummy: Option<DataAttribute>) -> &'static [Option<DataAttribute>] {
+    match dummy {
+        None => &[None, Some(Pinned), Some(Managed), Some(Unified)],
+        Some(Device) => &[Some(Device), Some(Managed), Some(Unified), Some(Shared), Some(Constant)],
+        Some(Managed) => &[Some(Managed), Some(Unified)],
+        Some(Unified) => &[Some(Unified), Some(Managed)],
+        Some(Pinned) => &[Some(Pinned), None],
+        Some(Shared) => &[Some(Shared)],
+        Some(Constant) => &[Some(Constant)],
+    }
+}
+
+fn spell(data: Option<DataAttribute>) -> String {
+    data.map_or("host data".to_owned(), |data| format!("`{}` data", format!("{data:?}").to_lowercase()))
+}
+
+/// Whether host code can reach the data only by copying it.
+fn is_remote(data: Option<DataAttribute>) -> bool {
+    matches!(data, Some(Device | Constant))
+}
+
+impl<'a> Analyser<'a> {
+    /// The data attribute of the memory that a designator names.
+    pub fn residence(&self, expr: &Expr) -> Option<DataAttribute> {
+        tree::path(expr).find_map(|part| match part.kind {
+            ExprKind::Variable(id) => self.program.variables[id].data,
+            _ => self.component_of(part)?.data,
+        })
+    }
+
+    /// Whether a variable is declared on the host, in memory that the device cannot reach.
+    pub fn is_host_variable(&self, id: Id<Variable>) -> bool {
+        let variable = &self.program.variables[id];
+        self.scopes[self.traits[id.index()].scope].side == Side::Host
+            && !matches!(variable.storage, Storage::Parameter)
+            && !variable.data.is_some_and(DataAttribute::is_device_data)
+    }
+
+    /// Records the calls in an expression, so that their bodies are analysed too.
+    pub fn note_calls(&mut self, expr: &Expr) {
+        for part in tree::descendants(expr) {
+            if let ExprKind::Call(callee, _) = part.kind {
+                self.note_call(callee, part.span);
+            }
+        }
+    }
+
+    fn note_call(&mut self, callee: Id<Procedure>, span: Span) {
+        if let Some(owner) = self.scopes[self.place.scope].owner {
+            self.instances[owner.index()].callees.push((callee, span));
+            self.pending.push(callee);
+        }
+    }
+
+    /// Checks one statement, apart from those inside it, and records its calls.
+    pub fn check_statement_placement(&mut self, statement: &Statement) -> Result<()> {
+        if let StatementKind::Call(callee, _) | StatementKind::Launch { kernel: callee, .. } = statement.kind {
+            self.note_call(callee, statement.span);
+        }
+        let expressions = tree::expressions(&statement.kind);
+        expressions.iter().for_each(|expr| self.note_calls(expr));
+        match (self.place.side, &statement.kind) {
+            (Side::Device, _) => expressions.iter().try_for_each(|expr| self.check_placement(expr)),
+            (Side::Host, StatementKind::Assign(target, value)) => self.check_transfer(target, value),
+            (Side::Host, StatementKind::Print(_)) => {
+                match expressions.iter().flat_map(|it| self.remote_arrays(it)).next() {
+                    Some(array) => {
+                        bail!(array.span, "host code cannot print the device array `{}`", self.name_of(array); "assign it to a host array first")
+                    }
+                    None => Ok(()),
+                }
+            }
+            (Side::Host, _) => Ok(()),
+        }
+    }
+
+    /// Checks that device code names only what it can reach. A kernel loop is given copies of host scalars.
+    pub fn check_placement(&self, expr: &Expr) -> Result<()> {
+        let mut stack = if self.place.side == Side::Device { vec![expr] } else { Vec::new() };
+        while let Some(expr) = stack.pop() {
+            let Some(id) = tree::root(expr) else {
+                stack.extend(tree::operands(expr).into_iter().rev());
+                continue;
+            };
+            stack.extend(tree::indices(expr));
+            if !self.is_host_variable(id) {
+                continue;
+            }
+            let variable = &self.program.variables[id];
+            let is_copied = variable.shape.rank() == 0
+                && tree::path(expr).all(|part| self.component_of(part).is_none_or(|it| it.indirection.is_none()));
+            let (name, help) = match self.place.in_kernel_loop {
+                true if is_copied || self.residence(expr).is_some_and(DataAttribute::is_device_data) => continue,
+                true => (self.name_of(expr), "declare it `device` or `managed`"),
+                false if variable.shape.rank() > 0 => {
+                    (variable.name.clone(), "declare it `device`, `managed` or `constant`, or make it a `parameter`")
+                }
+                false => (variable.name.clone(), "declare it `device`, `managed` or `constant`, or pass it by `value`"),
+            };
+            let error = error!(expr.span, "`{name}` is in host memory, which device code cannot reach");
+            return Err(error.label(variable.span, "declared here").help(help));
+        }
+        Ok(())
+    }
+
+    /// The device arrays whose elements a host expression computes with.
+    fn remote_arrays<'e>(&self, expr: &'e Expr) -> Vec<&'e Expr> {
+        use Intrinsic as I;
+        let (mut stack, mut found) = (vec![expr], Vec::new());
+        while let Some(expr) = stack.pop() {
+            match expr.kind {
+                _ if tree::root(expr).is_some() => {
+                    found.extend(Some(expr).filter(|expr| expr.rank() > 0 && is_remote(self.residence(expr))));
+                }
+                ExprKind::Call(..) => {}
+                ExprKind::Intrinsic(
+                    I::Size | I::Shape | I::Lbound | I::Ubound | I::Present | I::Allocated | I::Loc | I::SizeOf,
+                    _,
+                ) => {}
+                // These run on the device.
+                ExprKind::Intrinsic(I::Sum | I::Maxval | I::Minval | I::Maxloc | I::Minloc, _) => {}
+                _ => stack.extend(tree::operands(expr).into_iter().rev()),
+            }
+        }
+        found
+    }
+
+    /// A host assignment may copy a device array, but does its arithmetic on the host.
+    fn check_transfer(&self, target: &Expr, value: &Expr) -> Result<()> {
+        let arrays = self.remote_arrays(value);
+        let copied = if let ExprKind::Convert(inner) = &value.kind { inner } else { value };
+        match arrays[..] {
+            [first, ..] if is_remote(self.residence(target)) && tree::root(copied).is_none() => {
+                bail!(first.span, "host code cannot compute with the device array `{}` to set another", self.name_of(first);
+                    "write this as a `!$cuf kernel do` loop")
+            }
+            [first, ..] if let Some(second) = arrays.iter().find(|it| self.name_of(it) != self.name_of(first)) => {
+                bail!(second.span, "a host assignment can read only one device array, but this reads `{}` and `{}`",
+                    self.name_of(first), self.name_of(second);
+                    "copy each to a host array first, or use a `!$cuf kernel do` loop")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The attribute that host code has to match for a dummy, or `None` if anything will do.
+    fn expected(&self, callee: Id<Procedure>, dummy: Id<Variable>, usage: Usage) -> Option<Option<DataAttribute>> {
+        let (procedure, variable) = (&self.program.procedures[callee], &self.program.variables[dummy]);
+        if self.place.side == Side::Device || variable.is_value {
+            return None;
+        }
+        match usage {
+            Usage::Launch => Some(Some(Device)),
+            _ if procedure.attribute == ProcedureAttribute::HostDevice => Some(None),
+            _ => Some(variable.data),
+        }
+    }
+
+    /// How loosely the data attributes fit, to choose between host and device specifics.
+    pub fn placement_cost(
+        &self,
+        callee: Id<Procedure>,
+        actuals: &[Actual<'a>],
+        places: &[Option<usize>],
+        usage: Usage,
+    ) -> usize {
+        const MISMATCH: usize = 1000;
+        let costs = self.program.procedures[callee].dummies.iter().zip(places).filter_map(|(&dummy, place)| {
+            let (accepted, given) =
+                (accepted(self.expected(callee, dummy, usage)?), self.residence(&actuals[(*place)?].value));
+            Some(accepted.iter().position(|&it| it == given).unwrap_or(MISMATCH))
+        });
+        costs.sum()
+    }
+
+    pub fn check_argument_placement(
+        &self,
+        callee: Id<Procedure>,
+        dummy: Id<Variable>,
+        actual: &Expr,
+        usage: Usage,
+    ) -> Result<()> {
+        let Some(expected) = self.expected(callee, dummy, usage) else { return Ok(()) };
+        let (procedure, variable, given) =
+            (&self.program.procedures[callee], &self.program.variables[dummy], self.residence(actual));
+        // A device scalar can be read on the way in.
+        let is_read = expected.is_none()
+            && variable.shape.rank() == 0
+            && actual.rank() == 0
+            && variable.intent == Some(Intent::In);
+        if accepted(expected).contains(&given) || is_read || self.traits[dummy.index()].ignored.contains('d') {
+            return Ok(());
+        }
+        let (name, callee) = (&variable.name, &procedure.name);
+        let error = error!(
+            actual.span,
+            "argument `{name}` of `{callee}` must be {}, but this is {}",
+            spell(expected),
+            spell(given)
+        );
+        let error = if procedure.is_prelude { error } else { error.label(variable.span, "declared here") };
+        Err(match (usage, variable.shape.rank(), expected) {
+            (Usage::Launch, 0, _) => error.help(format!("to pass a host scalar, give `{name}` the `value` attribute")),
+            (_, _, None) => error.help("assign it to a host variable, and pass that"),
+            _ => error.help("assign it to a variable with that attribute, and pass that"),
+        })
+    }
+
+    pub fn check_target_placement(&self, pointer: &Expr, target: &Expr) -> Result<()> {
+        let (expected, given) =
+            (self.component_of(pointer).map_or(self.residence(pointer), |it| it.data), self.residence(target));
+        if self.place.side == Side::Host && tree::root(target).is_some() && !accepted(expected).contains(&given) {
+            bail!(
+                target.span,
+                "`{}` points at {}, but this is {}",
+                self.name_of(pointer),
+                spell(expected),
+                spell(given)
+            );
+        }
+        Ok(())
+    }
+}

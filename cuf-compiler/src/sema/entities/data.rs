@@ -1,0 +1,89 @@
+//! `data` statements, which become initial values.
+
+use std::sync::Arc;
+
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result};
+use crate::sema::fold::{self, MAX_ELEMENTS};
+use crate::sema::program::{Constant, ExprKind, Variable};
+use crate::sema::tree;
+use crate::source::Span;
+use crate::syntax::ast;
+
+/// One element that a `data` statement sets: its variable, and its position there.
+type Slot = (Id<Variable>, usize);
+
+impl<'a> Analyser<'a> {
+    /// Gives one variable its share of a `data` statement.
+    pub fn apply_data(&mut self, id: Id<Variable>, set: &'a ast::DataSet) -> Result<()> {
+        let Variable { name, span, ty, .. } = self.program.variables[id].clone();
+        let mut slots = Vec::new();
+        self.with_expansion_budget(|this| {
+            set.objects.iter().try_for_each(|object| this.data_slots(object, &mut slots))
+        })?;
+
+        let extents = &self.traits[id.index()].extents;
+        let (is_scalar, count) = (extents.is_empty(), self.data_size(id, span)?);
+        let mut elements = match self.program.variables[id].initial.take() {
+            Some(Constant::Array(elements)) => elements,
+            _ => vec![fold::zero(ty, &self.program); count].into(),
+        };
+        let mut remaining = &slots[..];
+        for ast::DataValue { repeat, value } in &set.values {
+            let repeat = repeat.as_ref().map_or(Ok(1), |repeat| self.constant_integer(repeat, "a repeat count"))?;
+            let Some((filled, rest)) = remaining.split_at_checked(usize::try_from(repeat).unwrap_or(usize::MAX)) else {
+                bail!(value.span, "this `data` statement has more values than its {} elements", slots.len());
+            };
+            remaining = rest;
+            let mut own = filled.iter().filter(|(variable, _)| *variable == id).peekable();
+            if own.peek().is_some() {
+                let value = self.value_for(value, ty)?;
+                if let Constant::Scalar(value) = self.constant_of(&name, value, ty, &[])? {
+                    let elements = Arc::make_mut(&mut elements);
+                    own.for_each(|&(_, position)| elements[position] = value.clone());
+                }
+            }
+        }
+        if let (Some(object), [_, ..]) = (set.objects.first(), remaining) {
+            let given = slots.len() - remaining.len();
+            bail!(object.span, "this `data` statement has {} elements, but values for only {}", slots.len(), given);
+        }
+        let initial = if is_scalar { Constant::Scalar(elements[0].clone()) } else { Constant::Array(elements) };
+        self.program.variables[id].initial = Some(initial);
+        Ok(())
+    }
+
+    fn data_size(&self, id: Id<Variable>, span: Span) -> Result<usize> {
+        match tree::element_count(&self.traits[id.index()].extents) {
+            Some(count @ ..=MAX_ELEMENTS) => Ok(count as usize),
+            _ => bail!(span, "`data` can set only arrays of constant shape and at most {} elements", MAX_ELEMENTS),
+        }
+    }
+
+    fn data_slots(&mut self, object: &'a ast::Expr, slots: &mut Vec<Slot>) -> Result<()> {
+        if let ast::ExprKind::ImpliedDo { items, range } = &object.kind {
+            return self.write_out(range, &mut |this| items.iter().try_for_each(|item| this.data_slots(item, slots)));
+        }
+        let designator = self.designator(object)?;
+        let (id, subscripts) = match &designator.kind {
+            ExprKind::Variable(id) => (Some(*id), None),
+            ExprKind::Subscripts(base, subscripts) => (tree::whole_variable(base), Some(subscripts)),
+            _ => (None, None),
+        };
+        let Some(id) = id else { bail!(object.span, "`data` can set only variables and their elements") };
+        let count = self.data_size(id, object.span)?;
+        let positions = match subscripts {
+            None => Some((0..count).collect()),
+            Some(subscripts) => {
+                let bounds = self.program.variables[id].shape.constant_bounds();
+                bounds.and_then(|bounds| self.positions(&bounds, subscripts))
+            }
+        };
+        let Some(positions) = positions else {
+            bail!(object.span, "the subscripts in `data` must be constants within the array's bounds");
+        };
+        self.spend(positions.len(), object.span)?;
+        slots.extend(positions.into_iter().map(|position| (id, position)));
+        Ok(())
+    }
+}

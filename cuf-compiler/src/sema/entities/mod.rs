@@ -1,0 +1,10 @@
+//! Works out what a symbol is, the first time that something needs it.
+
+mod data;
+mod procedure;
+mod types;
+mod variable;
+
+pub use procedure::Instance;
+pub use types::{TypeInfo, of_kind};
+pub use variable::Traits;

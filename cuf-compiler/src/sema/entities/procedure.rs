@@ -1,0 +1,298 @@
+//! Procedures: their copies for each side, their signatures, and what an interface stands for.
+
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result, Side};
+use crate::sema::cuda;
+use crate::sema::names::{Object, ScopeId, ScopeKind, SymbolId, SymbolKind};
+use crate::sema::program::*;
+use crate::source::{Diagnostic, Span};
+use crate::syntax::ast::{self, PrefixKind, ProcedureKind};
+
+/// What the checks need to know of one copy of a procedure beyond what lowering does.
+pub struct Instance<'a> {
+    pub symbol: SymbolId<'a>,
+    pub scope: ScopeId<'a>,
+    /// Where the dummies are listed. A statement function has none.
+    pub header: Option<&'a ast::Procedure>,
+    signature: Option<Result<()>>,
+    pub is_analysed: bool,
+    pub diagnostics: Vec<Diagnostic>,
+    pub callees: Vec<(Id<Procedure>, Span)>,
+    /// For each dummy, whether the body needs its value and whether it may change it. Worked out on demand.
+    pub dummy_uses: Option<Vec<(bool, bool)>>,
+}
+
+impl<'a> Analyser<'a> {
+    /// The copy of a procedure, interface or statement function that a caller on this side would get.
+    pub fn instance(&mut self, symbol: SymbolId<'a>, caller: Side) -> Id<Procedure> {
+        let host = self.symbols[symbol].scope;
+        let source = match self.symbols[symbol].kind {
+            SymbolKind::Procedure(source) | SymbolKind::Interface(source) => Some(source),
+            _ => None,
+        };
+        let header = source.map(|source| self.separate_interface(source, host).unwrap_or(source));
+        let is_interface = matches!(self.symbols[symbol].kind, SymbolKind::Interface(_));
+        let owner = self.scopes[host].owner.filter(|_| !is_interface);
+        let attribute = match (owner, header) {
+            (Some(owner), _) => self.program.procedures[owner].attribute,
+            (None, header) => header.map_or(ProcedureAttribute::Host, cuda::procedure_attribute),
+        };
+        let side = match attribute {
+            _ if source.is_none() => caller,
+            _ if owner.is_some() => self.scopes[host].side,
+            ProcedureAttribute::Host => Side::Host,
+            ProcedureAttribute::HostDevice => caller,
+            _ => Side::Device,
+        };
+        if let Some(&known) = self.procedure_of.get(&(symbol, side)) {
+            return known;
+        }
+        let is_copy = attribute == ProcedureAttribute::HostDevice && side == Side::Device && owner.is_none();
+        let device_copy_of = is_copy.then(|| self.instance(symbol, Side::Host));
+
+        let has = |test: fn(&PrefixKind) -> bool| header.is_some_and(|it| it.prefixes.iter().any(|it| test(&it.kind)));
+        let is_elemental = has(|prefix| matches!(prefix, PrefixKind::Elemental));
+        let is_pure = has(|prefix| matches!(prefix, PrefixKind::Pure))
+            || is_elemental && !has(|prefix| matches!(prefix, PrefixKind::Impure));
+        let id = self.program.procedures.add(Procedure {
+            name: self.symbols[symbol].name.to_owned(),
+            module: self.scopes[host].module.map(str::to_owned),
+            span: self.symbols[symbol].span,
+            attribute,
+            launch: LaunchAttributes::default(),
+            device_copy_of,
+            c_name: None,
+            header: header.map(|header| header.header.clone()).unwrap_or_default(),
+            comment: header.map(|header| header.comments.join("\n")).unwrap_or_default(),
+            is_elemental,
+            is_pure,
+            is_internal: owner.is_some(),
+            is_prelude: self.scopes[host].is_prelude,
+            is_noinline: false,
+            dummies: Vec::new(),
+            result: None,
+            body: Body::NotAnalysed,
+        });
+        let kind = match source {
+            None => ScopeKind::Construct,
+            Some(_) if is_interface => ScopeKind::Interface,
+            Some(_) => ScopeKind::Procedure,
+        };
+        let scope = self.open_scope(kind, host);
+        self.scopes[scope].owner = Some(id);
+        self.scopes[scope].side = side;
+        self.scopes[scope].in_kernel_loop = source.is_none() && side != self.scopes[host].side;
+        let (diagnostics, callees) = Default::default();
+        let instance = Instance {
+            symbol,
+            scope,
+            header,
+            signature: None,
+            is_analysed: false,
+            diagnostics,
+            callees,
+            dummy_uses: None,
+        };
+        self.instances.push(instance);
+        self.procedure_of.insert((symbol, side), id);
+        if let (Some(header), Some(source)) = (header, source) {
+            self.declare_procedure(id, header, source);
+        }
+        id
+    }
+
+    /// The interface that gives `module procedure p` its dummies.
+    fn separate_interface(&mut self, body: &'a ast::Procedure, host: ScopeId<'a>) -> Option<&'a ast::Procedure> {
+        if body.kind != ProcedureKind::SeparateBody {
+            return None;
+        }
+        let symbol = self.lookup_from(host, &body.name.text).symbol?;
+        match self.symbols[symbol].kind {
+            SymbolKind::Interface(interface) => Some(interface),
+            _ => None,
+        }
+    }
+
+    fn declare_procedure(&mut self, id: Id<Procedure>, header: &'a ast::Procedure, source: &'a ast::Procedure) {
+        let scope = self.instances[id.index()].scope;
+        for dummy in &header.dummies {
+            self.amend(scope, dummy, |object| object.is_dummy = true);
+        }
+        if header.kind == ProcedureKind::Function {
+            self.amend(scope, header.result.as_ref().unwrap_or(&header.name), |object| {
+                (object.is_result, object.ty) = (true, header.result_type.as_ref());
+            });
+        }
+        if !std::ptr::eq(header, source) {
+            self.declare_all(scope, &header.decls, &[]);
+        }
+        self.declare_all(scope, &source.decls, &source.procedures);
+        let directives = &self.scopes[scope].directives;
+        self.program.procedures[id].is_noinline = directives
+            .iter()
+            .any(|(it, _)| matches!(it, ast::Directive::Other { name, .. } if name.text == "noinline"));
+    }
+
+    /// Works out the dummies, the result and the C name.
+    pub fn signature(&mut self, id: Id<Procedure>) -> Result<()> {
+        let Procedure { name, span, .. } = &self.program.procedures[id];
+        let (instance, span) = (&mut self.instances[id.index()], *span);
+        if let Some(known) = &instance.signature {
+            return known.clone();
+        }
+        instance.signature = Some(Err(error!(span, "the definition of `{name}` depends on `{name}` itself")));
+        let (scope, header) = (instance.scope, instance.header);
+        let outcome = self.declared_in(scope, span, |this| match header {
+            Some(header) => this.define_signature(id, header),
+            None => this.define_statement_function(id),
+        });
+        self.instances[id.index()].signature = Some(outcome.clone());
+        outcome
+    }
+
+    fn define_signature(&mut self, id: Id<Procedure>, header: &'a ast::Procedure) -> Result<()> {
+        if let Some(ast::Decl { kind: ast::DeclKind::Invalid(error), .. }) = header.decls.first() {
+            return Err(error.clone());
+        }
+        if header.kind == ProcedureKind::SeparateBody {
+            bail!(header.name.span, "`{}` has no interface in its module", header.name.text);
+        }
+        let mut dummies = Vec::new();
+        for ast::Name { text: name, span } in &header.dummies {
+            if name == "*" {
+                bail!(*span, "alternate returns are not supported");
+            }
+            let symbol = self.scopes[self.place.scope].symbols[&**name];
+            if matches!(&self.symbols[symbol].kind, SymbolKind::Object(object) if object.is_procedure()) {
+                bail!(*span, "dummy procedures such as `{}` are not supported", name);
+            }
+            let dummy = self.variable(symbol, *span)?;
+            if dummies.contains(&dummy) {
+                bail!(*span, "`{}` is in the list of dummies twice", name);
+            }
+            dummies.push(dummy);
+        }
+        if header.kind == ProcedureKind::Function {
+            let name = header.result.as_ref().unwrap_or(&header.name);
+            let result = self.variable(self.scopes[self.place.scope].symbols[&*name.text], name.span)?;
+            if dummies.contains(&result) {
+                bail!(name.span, "`{}` is both the result and a dummy", name.text);
+            }
+            self.program.procedures[id].result = Some(result);
+        }
+        let procedure = &self.program.procedures[id];
+        let mut all = dummies.iter().chain(&procedure.result).map(|&it| &self.program.variables[it]);
+        if let Some(array) = all.find(|it| procedure.is_elemental && it.shape.rank() > 0) {
+            bail!(array.span, "`{}` is elemental, so `{}` must be a scalar", procedure.name, array.name);
+        }
+        self.program.procedures[id].c_name = self.c_name(header)?;
+        self.program.procedures[id].dummies = dummies;
+        Ok(())
+    }
+
+    pub fn c_name(&mut self, header: &'a ast::Procedure) -> Result<Option<String>> {
+        let Some(bind) = &header.bind else { return Ok(None) };
+        let Some(name) = &bind.name else { return Ok(Some(header.name.text.clone())) };
+        let name = self.value(name)?;
+        match self.value_of(&name) {
+            Some(Constant::Scalar(Scalar::Character(text))) => {
+                Ok(Some(String::from_utf8_lossy(text.trim_ascii()).into_owned()).filter(|text| !text.is_empty()))
+            }
+            _ => bail!(name.span, "the name in `bind(c)` must be a constant string"),
+        }
+    }
+
+    fn define_statement_function(&mut self, id: Id<Procedure>) -> Result<()> {
+        let symbol = &self.symbols[self.instances[id.index()].symbol];
+        let (name, span, host, scope) = (symbol.name, symbol.span, symbol.scope, self.place.scope);
+        let SymbolKind::StatementFunction { dummies, value, ty } = &symbol.kind else { return Ok(()) };
+        let (names, value, object) = (dummies.clone(), *value, Object { ty: *ty, ..Object::default() });
+        let mut variables = Vec::new();
+        for (name, span) in names {
+            let ty = self.within(host, |this| this.type_of_name(name, span))?;
+            let dummy = self.new_variable(name, span, ty, Storage::Dummy);
+            self.program.variables[dummy].is_value = true;
+            self.bind(scope, name, span, SymbolKind::Variable(dummy));
+            variables.push(dummy);
+        }
+        self.program.procedures[id].dummies = variables.clone();
+        let ty = self.declared_type(name, span, &object)?;
+        let result = self.new_variable(name, span, ty, Storage::Local);
+        variables.push(result);
+
+        let value = self.value_for(value, ty)?;
+        let value = self.assignable(value, ty, &[])?;
+        self.check_placement(&value)?;
+        self.note_calls(&value);
+        let statements = vec![Statement { kind: StatementKind::Assign(self.whole(result, span), value), span }];
+        self.program.procedures[id].result = Some(result);
+        self.program.procedures[id].body = Body::Defined(Scope { variables: variables.clone(), statements });
+        self.scopes[scope].variables = variables;
+        self.instances[id.index()].is_analysed = true;
+        Ok(())
+    }
+
+    /// The type that a variable of this name has or would have here, for a name that is local to one construct.
+    pub fn type_of_name(&mut self, name: &str, span: Span) -> Result<Type> {
+        let meaning = self.lookup(name);
+        let Some(symbol) = meaning.symbol else {
+            if meaning.doubt.is_some() || self.implicit_rule(self.place.scope, name).is_none() {
+                return Err(self.undeclared("", name, span, meaning.doubt));
+            }
+            return self.declared_type(name, span, &Object::default());
+        };
+        match &self.symbols[symbol].kind {
+            SymbolKind::Object(object) => {
+                let object = object.clone();
+                self.declared_in(self.symbols[symbol].scope, span, |this| this.declared_type(name, span, &object))
+            }
+            SymbolKind::Value(value) => Ok(value.ty),
+            _ => self.variable(symbol, span).map(|id| self.program.variables[id].ty),
+        }
+    }
+
+    pub fn is_interface(&self, id: Id<Procedure>) -> bool {
+        self.scopes[self.instances[id.index()].scope].kind == ScopeKind::Interface
+    }
+
+    /// The definition, in any file, of the procedure that an interface describes.
+    pub fn definition(&mut self, interface: Id<Procedure>) -> Option<SymbolId<'a>> {
+        let symbol = &self.symbols[self.instances[interface.index()].symbol];
+        let separate = self.scopes[symbol.scope].module.and_then(|it| self.units.separate.get(&(it, symbol.name)));
+        let by_c_name = self.program.procedures[interface].c_name.as_ref().and_then(|it| self.units.by_c_name.get(it));
+        separate.or(by_c_name).or(self.scopes[self.units.global].symbols.get(symbol.name)).copied()
+    }
+
+    /// Checks that calls which fit an interface also fit the definition.
+    pub fn check_agreement(&mut self, interface: Id<Procedure>, definition: Id<Procedure>) -> Result<()> {
+        let (declared, defined) = (&self.program.procedures[interface], &self.program.procedures[definition]);
+        let differ = |here: Span, there: Span, what: &str| {
+            error!(here, "this interface of `{}` disagrees with its definition about {what}", declared.name)
+                .label(there, "the definition")
+        };
+        let result =
+            |it: &Procedure| it.result.map(|it| &self.program.variables[it]).map(|it| (it.ty, it.shape.rank()));
+        if declared.dummies.len() != defined.dummies.len() {
+            return Err(differ(declared.span, defined.span, "the number of dummies"));
+        }
+        if result(declared) != result(defined) {
+            return Err(differ(declared.span, defined.span, "the result"));
+        }
+        let mut untyped = Vec::new();
+        for (&here, &there) in declared.dummies.iter().zip(&defined.dummies) {
+            let (a, b) = (&self.program.variables[here], &self.program.variables[there]);
+            let passing = |it: &Variable| {
+                let descriptor = matches!(it.shape, Shape::Assumed(_) | Shape::Deferred(_)).then(|| it.shape.rank());
+                (it.is_value, it.indirection, descriptor, it.is_optional)
+            };
+            let is_string = matches!((a.ty, b.ty), (Type::Character(_), Type::Character(_)));
+            let is_alike = (a.ty == b.ty || is_string) && (a.shape.rank() == 0) == (b.shape.rank() == 0);
+            if passing(a) != passing(b) || !is_alike && !a.ignores_type {
+                return Err(differ(a.span, b.span, &format!("`{}`", a.name)));
+            }
+            untyped.extend(a.ignores_type.then_some(there));
+        }
+        untyped.into_iter().for_each(|dummy| self.program.variables[dummy].ignores_type = true);
+        Ok(())
+    }
+}

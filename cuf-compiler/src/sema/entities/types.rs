@@ -1,0 +1,233 @@
+//! Type specifications and derived types.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result};
+use crate::sema::cuda::Site;
+use crate::sema::names::{Object, ScopeId, SymbolId, SymbolKind};
+use crate::sema::program::{Component, Constant, DerivedType, Scalar, Shape, Type};
+use crate::source::{Diagnostic, Span};
+use crate::syntax::ast::{self, AttrKind, DeclKind, TypeKind};
+
+/// What the checks need to know of a derived type beyond what lowering does.
+pub struct TypeInfo<'a> {
+    pub definition: &'a ast::DerivedType,
+    pub scope: ScopeId<'a>,
+    pub parent: Option<Id<DerivedType>>,
+    pub positions: HashMap<&'a str, usize>,
+    /// Why each absent component is absent.
+    pub absent: HashMap<&'a str, Diagnostic>,
+    /// The positions of the `class` components.
+    pub polymorphic: HashSet<usize>,
+    is_finished: bool,
+}
+
+impl<'a> Analyser<'a> {
+    /// The type that a specification names. `length` is an entity's own `*len`.
+    pub fn type_spec(&mut self, spec: &'a ast::TypeSpec, length: Option<&'a ast::Length>) -> Result<Type> {
+        let default_real = self.default_real();
+        let (ty, kind) = match &spec.kind {
+            TypeKind::Integer(kind) => (Type::Integer(4), kind),
+            TypeKind::Real(kind) => (Type::Real(default_real), kind),
+            TypeKind::Complex(kind) => (Type::Complex(default_real), kind),
+            TypeKind::Logical(kind) => (Type::Logical(4), kind),
+            TypeKind::DoublePrecision => (Type::Real(8), &None),
+            TypeKind::DoubleComplex => (Type::Complex(8), &None),
+            TypeKind::Character { len, kind } => (self.string_type(length.or(len.as_ref()), spec.span)?, kind),
+            TypeKind::Derived { name, params, .. } if params.is_empty() => return self.named_type(name),
+            TypeKind::Derived { .. } => bail!(spec.span, "parameterised derived types are not supported"),
+            TypeKind::Any { .. } => bail!(spec.span, "`class(*)` and `type(*)` are not supported"),
+        };
+        let kind = match (kind, length) {
+            (_, Some(ast::Length::Expr(bytes))) if !matches!(ty, Type::Character(_)) => {
+                self.constant_integer(bytes, "a size")? / if matches!(ty, Type::Complex(_)) { 2 } else { 1 }
+            }
+            (Some(kind), _) => self.constant_integer(kind, "a kind")?,
+            (None, _) => return Ok(ty),
+        };
+        of_kind(ty, kind, spec.span)
+    }
+
+    fn string_type(&mut self, length: Option<&'a ast::Length>, span: Span) -> Result<Type> {
+        Ok(Type::Character(match length {
+            None => Some(1),
+            Some(ast::Length::Assumed) => None,
+            Some(ast::Length::Deferred) => bail!(span, "strings of deferred length are not supported"),
+            Some(ast::Length::Expr(length)) => match self.constant_integer(length, "the length of a string")? {
+                count @ ..=0xffff => Some(count.max(0) as u32),
+                count => bail!(length.span, "a string of {} characters is over the limit of 65535", count),
+            },
+        }))
+    }
+
+    fn named_type(&mut self, name: &ast::Name) -> Result<Type> {
+        let meaning = self.lookup(&name.text);
+        match meaning.symbol {
+            Some(symbol) => self.derived_type(symbol, name.span).map(Type::Derived),
+            None => Err(self.undeclared("type ", &name.text, name.span, meaning.doubt)),
+        }
+    }
+
+    /// A type of the prelude, such as `dim3` of `cudadevice`.
+    pub fn prelude_type(&mut self, module: &str, name: &str, span: Span) -> Result<Type> {
+        match self.units.prelude.get(module).copied().and_then(|module| self.exported(module, name).symbol) {
+            Some(symbol) => self.derived_type(symbol, span).map(Type::Derived),
+            None => bail!(span, "the built-in module `{}` has no type `{}`", module, name),
+        }
+    }
+
+    pub fn derived_type(&mut self, symbol: SymbolId<'a>, used_at: Span) -> Result<Id<DerivedType>> {
+        if let Some(known) = self.type_of.get(&symbol) {
+            return known.clone();
+        }
+        let (scope, definition) = match &self.symbols[symbol].kind {
+            SymbolKind::Type(definition) => (self.symbols[symbol].scope, *definition),
+            SymbolKind::Broken(error) => return Err(error.clone()),
+            _ => bail!(used_at, "`{}` is not a type", self.symbols[symbol].name),
+        };
+        let id = self.program.types.add(DerivedType {
+            name: definition.name.text.clone(),
+            module: self.scopes[scope].module.map(str::to_owned),
+            span: definition.name.span,
+            components: Vec::new(),
+            is_complete: true,
+        });
+        let (positions, absent, polymorphic) = Default::default();
+        let info = TypeInfo { definition, scope, parent: None, positions, absent, polymorphic, is_finished: false };
+        self.type_info.push(info);
+        // A pointer component may name the type itself.
+        self.type_of.insert(symbol, Ok(id));
+        let outcome = self.declared_in(scope, used_at, |this| this.define_type(id, definition)).map(|()| id);
+        self.type_info[id.index()].is_finished = outcome.is_ok();
+        self.program.types[id].is_complete &= outcome.is_ok();
+        self.type_of.insert(symbol, outcome.clone());
+        outcome
+    }
+
+    fn define_type(&mut self, id: Id<DerivedType>, definition: &'a ast::DerivedType) -> Result<()> {
+        for attr in &definition.attrs {
+            let AttrKind::Extends(name) = &attr.kind else { continue };
+            let ty = self.named_type(name)?;
+            self.check_contained(ty, name.span)?;
+            if let Type::Derived(parent) = ty {
+                self.type_info[id.index()].parent = Some(parent);
+                self.program.types[id].is_complete &= self.program.types[parent].is_complete;
+            }
+            let (shape, initial) = (Shape::Scalar, self.default_value(ty, 0));
+            let parent = Component { name: name.text.clone(), ty, shape, indirection: None, data: None, initial };
+            self.add_component(id, &name.text, Ok(parent));
+        }
+        for decl in &definition.components {
+            match &decl.kind {
+                DeclKind::Entities { ty: Some(spec), attrs, entities } => {
+                    for entity in entities {
+                        let component = self.component_declaration(entity, spec, attrs);
+                        if component.is_ok() && is_polymorphic(Some(spec)) {
+                            self.type_info[id.index()].polymorphic.insert(self.program.types[id].components.len());
+                        }
+                        self.add_component(id, &entity.name.text, component);
+                    }
+                }
+                DeclKind::Procedures { entities, .. } => {
+                    for ast::Entity { name, .. } in entities {
+                        let error = error!(name.span, "procedure pointers such as `{}` are not supported", name.text);
+                        self.add_component(id, &name.text, Err(error));
+                    }
+                }
+                DeclKind::Unsupported { what } => bail!(decl.span, "{} is not supported", what),
+                DeclKind::Invalid(error) | DeclKind::MissingInclude(error) => return Err(error.clone()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn add_component(&mut self, id: Id<DerivedType>, name: &'a str, component: Result<Component>) {
+        let (ty, info) = (&mut self.program.types[id], &mut self.type_info[id.index()]);
+        match component {
+            Ok(component) => {
+                info.positions.insert(name, ty.components.len());
+                ty.components.push(component);
+            }
+            Err(error) => {
+                info.absent.insert(name, error);
+                ty.is_complete = false;
+            }
+        }
+    }
+
+    fn check_contained(&self, ty: Type, span: Span) -> Result<()> {
+        match ty {
+            Type::Derived(id) if !self.type_info[id.index()].is_finished => {
+                bail!(span, "`{}` contains itself", self.spell(ty); "make the component a pointer")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn component_declaration(
+        &mut self,
+        entity: &'a ast::Entity,
+        spec: &'a ast::TypeSpec,
+        attrs: &'a [ast::Attr],
+    ) -> Result<Component> {
+        let ast::Name { text: name, span } = &entity.name;
+        let mut object = Object::default();
+        object.absorb(entity, Some(spec), attrs);
+        let data = self.data_attribute(name, *span, &object, Site::Component)?;
+        let (ty, indirection) = (self.type_spec(spec, object.length)?, object.indirection());
+        let shape = self.declared_shape(name, &object)?;
+        let mut initial = None;
+        if indirection.is_none() {
+            self.check_contained(ty, *span)?;
+            if shape.constant_bounds().is_none() || ty == Type::Character(None) {
+                bail!(*span, "the size of component `{}` must be a constant", name);
+            }
+            initial = match object.init {
+                Some(ast::Init::Value(value)) => Some(self.initial_value(name, value, ty, &shape)?),
+                _ => self.default_value(ty, shape.rank()),
+            };
+        } else if object.init.is_some() {
+            self.check_null_initial(&object)?;
+        }
+        Ok(Component { name: name.clone(), ty, shape, indirection, data, initial })
+    }
+
+    /// What default initialisation gives an object of a type, if it gives anything.
+    fn default_value(&self, ty: Type, rank: usize) -> Option<Constant> {
+        let Type::Derived(id) = ty else { return None };
+        let components = &self.program.types[id].components;
+        components.iter().any(|component| component.initial.is_some()).then(|| {
+            let value = Scalar::Structure(components.iter().map(|component| component.initial.clone()).collect());
+            if rank == 0 { Constant::Scalar(value) } else { Constant::Filled(value) }
+        })
+    }
+
+    /// A type and those that it extends, nearest first.
+    pub fn ancestors(&self, ty: Type) -> impl Iterator<Item = Id<DerivedType>> {
+        let own = if let Type::Derived(id) = ty { Some(id) } else { None };
+        std::iter::successors(own, |id| self.type_info[id.index()].parent)
+    }
+}
+
+pub fn is_polymorphic(spec: Option<&ast::TypeSpec>) -> bool {
+    matches!(spec, Some(ast::TypeSpec { kind: TypeKind::Derived { polymorphic: true, .. }, .. }))
+}
+
+/// A type with another kind, if that exists.
+pub fn of_kind(ty: Type, kind: i64, span: Span) -> Result<Type> {
+    let (name, kinds) = match (ty, kind) {
+        (Type::Integer(_), 1 | 2 | 4 | 8) => return Ok(Type::Integer(kind as u8)),
+        (Type::Logical(_), 1 | 2 | 4 | 8) => return Ok(Type::Logical(kind as u8)),
+        (Type::Real(_), 4 | 8) => return Ok(Type::Real(kind as u8)),
+        (Type::Complex(_), 4 | 8) => return Ok(Type::Complex(kind as u8)),
+        (Type::Character(_), 1) | (Type::Derived(_), _) => return Ok(ty),
+        (Type::Integer(_), _) => ("integer", "1, 2, 4 or 8"),
+        (Type::Logical(_), _) => ("logical", "1, 2, 4 or 8"),
+        (Type::Real(_), _) => ("real", "4 or 8"),
+        (Type::Complex(_), _) => ("complex", "4 or 8"),
+        (Type::Character(_), _) => ("character", "1"),
+    };
+    bail!(span, "`{}(kind={})` is not supported", name, kind; "the kind of `{}` must be {}", name, kinds)
+}

@@ -1,0 +1,404 @@
+//! Variables and named constants.
+
+use super::types::is_polymorphic;
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result, Side};
+use crate::sema::cuda::Site;
+use crate::sema::names::{Object, ScopeId, ScopeKind, SymbolId, SymbolKind};
+use crate::sema::program::*;
+use crate::sema::tree::{self, Extents, INTEGER};
+use crate::source::{Diagnostic, Span};
+use crate::syntax::ast::{self, AttrKind};
+
+const MAX_RANK: usize = 15;
+
+/// What the checks need to know of a variable beyond what lowering does.
+#[derive(Clone)]
+pub struct Traits<'a> {
+    pub scope: ScopeId<'a>,
+    pub extents: Extents,
+    pub is_polymorphic: bool,
+    /// Why device code cannot assign it, as in "`x` is ...".
+    pub read_only_on_device: Option<&'static str>,
+    /// It has `save` or an initial value, but each thread starts afresh.
+    pub forgets: bool,
+    /// The letters of `ignore_tkr`.
+    pub ignored: String,
+    /// What an associate name stands for.
+    pub selector: Option<Box<Expr>>,
+}
+
+impl Object<'_> {
+    pub fn indirection(&self) -> Option<Indirection> {
+        self.attrs.iter().find_map(|attr| match attr.kind {
+            AttrKind::Allocatable => Some(Indirection::Allocatable),
+            AttrKind::Pointer => Some(Indirection::Pointer),
+            _ => None,
+        })
+    }
+
+    pub fn is_parameter(&self) -> bool {
+        self.enumerator.is_some() || self.has(|attr| matches!(attr, AttrKind::Parameter))
+    }
+
+    pub fn is_saved(&self) -> bool {
+        !self.is_parameter()
+            && (self.init.is_some() || !self.data.is_empty() || self.has(|attr| matches!(attr, AttrKind::Save)))
+    }
+
+    fn intent(&self) -> Option<Intent> {
+        self.attrs.iter().find_map(|attr| match attr.kind {
+            AttrKind::Intent(ast::Intent::In) => Some(Intent::In),
+            AttrKind::Intent(ast::Intent::Out) => Some(Intent::Out),
+            AttrKind::Intent(ast::Intent::InOut) => Some(Intent::InOut),
+            _ => None,
+        })
+    }
+}
+
+impl<'a> Analyser<'a> {
+    /// Adds a plain scalar of the current scope, for the caller to refine.
+    pub fn new_variable(&mut self, name: &str, span: Span, ty: Type, storage: Storage) -> Id<Variable> {
+        self.traits.push(Traits {
+            scope: self.place.scope,
+            extents: Vec::new(),
+            is_polymorphic: false,
+            read_only_on_device: None,
+            forgets: false,
+            ignored: String::new(),
+            selector: None,
+        });
+        self.program.variables.add(Variable {
+            name: name.to_owned(),
+            span,
+            ty,
+            shape: Shape::Scalar,
+            storage,
+            data: None,
+            indirection: None,
+            initial: None,
+            intent: None,
+            is_value: false,
+            is_optional: false,
+            is_target: false,
+            is_volatile: false,
+            ignores_type: false,
+        })
+    }
+
+    pub fn variable(&mut self, symbol: SymbolId<'a>, used_at: Span) -> Result<Id<Variable>> {
+        if let Some(known) = self.variable_of.get(&symbol) {
+            return known.clone();
+        }
+        let (name, span, scope) = (self.symbols[symbol].name, self.symbols[symbol].span, self.symbols[symbol].scope);
+        let object = match &self.symbols[symbol].kind {
+            SymbolKind::Variable(id) => return Ok(*id),
+            SymbolKind::Broken(error) => return Err(error.clone()),
+            SymbolKind::Object(object) if !object.is_procedure() => object.clone(),
+            SymbolKind::Type(_) => bail!(used_at, "`{}` is a type, not a variable", name),
+            SymbolKind::Value(_) => bail!(used_at, "`{}` is already the index of an implied do", name),
+            _ => bail!(used_at, "`{}` is a procedure, and procedures cannot be passed or used as values", name),
+        };
+        self.variable_of.insert(symbol, Err(error!(span, "the declaration of `{name}` depends on `{name}` itself")));
+        let outcome = self.declared_in(scope, used_at, |this| this.define_variable(symbol, &object));
+        self.variable_of.insert(symbol, outcome.clone());
+        outcome
+    }
+
+    fn define_variable(&mut self, symbol: SymbolId<'a>, object: &Object<'a>) -> Result<Id<Variable>> {
+        let (name, span, scope) = (self.symbols[symbol].name, self.symbols[symbol].span, self.place.scope);
+        let site = self.site();
+        let data = self.data_attribute(name, span, object, site)?;
+        if let Some((statement, at)) = object.overlay {
+            bail!(at, "`{}` is not supported", statement; "make `{}` a variable of a module", name);
+        }
+        if object.ty.is_none() && !object.is_dummy && self.imported(scope, name).symbol.is_some() {
+            bail!(span, "`{}` comes from a module, and cannot be given attributes here", name);
+        }
+        let ty = self.declared_type(name, span, object)?;
+        let storage = self.storage(object, site)?;
+        let has_implied_shape = object.is_parameter()
+            && object.shape.is_some_and(|shape| shape.dims.iter().all(|dim| matches!(dim.upper, ast::Upper::Star)));
+        let shape = if has_implied_shape { Shape::Scalar } else { self.declared_shape(name, object)? };
+
+        let id = self.new_variable(name, span, ty, storage);
+        let is_device_local = self.scopes[scope].kind != ScopeKind::Module
+            && self.scopes[scope]
+                .owner
+                .is_some_and(|it| self.program.procedures[it].attribute != ProcedureAttribute::Host)
+            && !object.is_dummy;
+        let ignored = if object.is_dummy { self.ignored_letters(name) } else { String::new() };
+        let variable = &mut self.program.variables[id];
+        variable.shape = shape;
+        variable.indirection = object.indirection();
+        variable.intent = object.intent();
+        variable.is_value = object.is_dummy && object.has(|attr| matches!(attr, AttrKind::Value));
+        variable.is_optional = object.has(|attr| matches!(attr, AttrKind::Optional));
+        variable.is_target = object.has(|attr| matches!(attr, AttrKind::Target));
+        variable.is_volatile = object.has(|attr| matches!(attr, AttrKind::Volatile));
+        variable.ignores_type = ignored.contains(['t', 'k', 'r']);
+        // A thread's own variable is in device memory whatever it is called.
+        let is_own = is_device_local || variable.is_value;
+        variable.data = data.filter(|&data| !is_own || data == DataAttribute::Shared);
+
+        let traits = &mut self.traits[id.index()];
+        traits.extents = tree::extents(&variable.shape);
+        traits.is_polymorphic = is_polymorphic(object.ty);
+        traits.forgets = site == Site::DeviceCode && object.is_saved();
+        traits.ignored = ignored;
+        traits.read_only_on_device = object.attrs.iter().find_map(|attr| match attr.kind {
+            AttrKind::Cuda(ast::DataAttribute::Constant) => Some("`constant` data"),
+            AttrKind::Cuda(ast::DataAttribute::Texture) => Some("a `texture`"),
+            _ => None,
+        });
+
+        // An initial value may ask about its own variable, as in `big = huge(big)`.
+        if !has_implied_shape {
+            self.variable_of.insert(symbol, Ok(id));
+        }
+        self.check_variable(id, object)?;
+        self.initialise(id, object, has_implied_shape)?;
+        if !object.is_parameter() {
+            self.scopes[scope].variables.push(id);
+        }
+        Ok(id)
+    }
+
+    /// What kind of place the current scope is, for the rules on data attributes.
+    pub fn site(&self) -> Site {
+        match (self.scopes[self.place.scope].kind, self.place.side) {
+            (ScopeKind::Module, _) => Site::Module,
+            (_, Side::Host) => Site::HostCode,
+            (_, Side::Device) => Site::DeviceCode,
+        }
+    }
+
+    pub fn declared_type(&mut self, name: &str, span: Span, object: &Object<'a>) -> Result<Type> {
+        if object.is_cray_pointer {
+            return Ok(Type::Integer(8));
+        }
+        if object.enumerator.is_some() {
+            return Ok(INTEGER);
+        }
+        if let Some(spec) = object.ty {
+            return self.type_spec(spec, object.length);
+        }
+        let scope = self.place.scope;
+        if let Some(gap) = self.enclosing(scope).find_map(|scope| self.scopes[scope].gap) {
+            return Err(gap.clone());
+        }
+        match self.implicit_rule(scope, name) {
+            None => bail!(span, "`{}` has no type", name; "declare one: `implicit none` is in force"),
+            Some(Some((scope, spec))) => self.within(scope, |this| this.type_spec(spec, None)),
+            Some(None) if name.starts_with(|letter| ('i'..='n').contains(&letter)) => Ok(INTEGER),
+            Some(None) => Ok(Type::Real(self.default_real())),
+        }
+    }
+
+    fn storage(&mut self, object: &Object<'a>, site: Site) -> Result<Storage> {
+        let scope = &self.scopes[self.place.scope];
+        Ok(if let Some(pointer) = object.pointee_of {
+            Storage::Pointee(self.variable(scope.symbols[&*pointer.text], pointer.span)?)
+        } else if object.is_parameter() {
+            Storage::Parameter
+        } else if object.is_dummy {
+            Storage::Dummy
+        } else if site == Site::Module {
+            Storage::Module(scope.module.unwrap_or_default().to_owned())
+        } else if site == Site::HostCode && !object.is_result && (object.is_saved() || scope.saves_all) {
+            Storage::Saved
+        } else {
+            Storage::Local
+        })
+    }
+
+    fn ignored_letters(&self, dummy: &str) -> String {
+        let lists = self.scopes[self.place.scope].directives.iter().filter_map(|(directive, _)| match directive {
+            ast::Directive::IgnoreTkr(list) => Some(list),
+            ast::Directive::Other { .. } => None,
+        });
+        let mut letters = String::new();
+        for list in lists {
+            let own = list.iter().filter(|(_, name)| name.as_ref().is_none_or(|name| name.text == dummy));
+            letters.extend(own.map(|(letters, _)| letters.as_deref().unwrap_or("a")));
+            letters.extend(list.is_empty().then_some('a'));
+        }
+        letters.replace('a', "tkrdm")
+    }
+
+    pub fn declared_shape(&mut self, name: &str, object: &Object<'a>) -> Result<Shape> {
+        let Some(ast::Shape { dims, span }) = object.shape else { return Ok(Shape::Scalar) };
+        if dims.is_empty() {
+            bail!(*span, "arrays of assumed rank are not supported");
+        }
+        if dims.len() > MAX_RANK {
+            bail!(*span, "`{}` has {} dimensions, and the limit is {}", name, dims.len(), MAX_RANK);
+        }
+        let is_open = dims.iter().all(|dim| matches!(dim.upper, ast::Upper::Colon));
+        if object.indirection().is_some() {
+            if !is_open || dims.iter().any(|dim| dim.lower.is_some()) {
+                bail!(*span, "`{}` is allocatable or a pointer, so each of its dimensions must be `:`", name);
+            }
+            return Ok(Shape::Deferred(dims.len()));
+        }
+        let (mut pairs, mut open) = (Vec::new(), Vec::new());
+        for (position, dim) in dims.iter().enumerate() {
+            let lower = match &dim.lower {
+                Some(lower) => self.scalar_integer(lower, "an array bound")?,
+                None => tree::integer(1, *span),
+            };
+            match &dim.upper {
+                ast::Upper::Expr(upper) => pairs.push((lower, self.scalar_integer(upper, "an array bound")?)),
+                ast::Upper::Star if position + 1 == dims.len() => {
+                    return Ok(Shape::AssumedSize(pairs, Box::new(lower)));
+                }
+                ast::Upper::Star => bail!(*span, "only the last dimension of `{}` can be `*`", name),
+                ast::Upper::Colon if is_open => open.push(lower),
+                ast::Upper::Colon => bail!(*span, "either every dimension of `{}` ends in `:`, or none does", name),
+            }
+        }
+        Ok(if is_open { Shape::Assumed(open) } else { Shape::Explicit(pairs) })
+    }
+
+    fn check_variable(&mut self, id: Id<Variable>, object: &Object<'a>) -> Result<()> {
+        let variable = &mut self.program.variables[id];
+        let is_fixed = matches!(variable.shape, Shape::Deferred(_)) || variable.shape.constant_bounds().is_some();
+        // A bare `save` passes over automatic arrays.
+        if !is_fixed && matches!(variable.storage, Storage::Saved) && !object.is_saved() {
+            variable.storage = Storage::Local;
+        }
+        let variable = variable.clone();
+        let Variable { name, span, .. } = &variable;
+        let has_no_storage = object.is_dummy || object.pointee_of.is_some();
+        match variable.shape {
+            Shape::Assumed(_) if !object.is_dummy => {
+                bail!(*span, "`{}` has no bounds", name; "give it some, or make it allocatable, a pointer or a dummy")
+            }
+            Shape::AssumedSize(..) if !has_no_storage && variable.data != Some(DataAttribute::Shared) => {
+                bail!(*span, "`{}` cannot have `*` as a bound: it is neither a dummy nor `shared`", name)
+            }
+            _ if variable.is_value && variable.shape.rank() > 0 => {
+                bail!(*span, "the array `{}` cannot be passed by `value`", name; "remove `value`, and pass device data")
+            }
+            _ => {}
+        }
+        if variable.ty == Type::Character(None) && !object.is_dummy && !object.is_parameter() {
+            bail!(*span, "`{}` cannot have `*` as its length: it is neither a dummy nor a named constant", name);
+        }
+        if !object.is_dummy && (variable.intent.is_some() || variable.is_optional) {
+            bail!(*span, "`{}` has an intent or is optional, but is not in the list of dummies", name);
+        }
+        let must_be_fixed = matches!(variable.storage, Storage::Parameter | Storage::Module(_) | Storage::Saved)
+            || self.traits[id.index()].read_only_on_device.is_some() && !object.is_dummy
+            || object.is_saved();
+        for bound in tree::bounds(&variable.shape) {
+            if must_be_fixed && !has_no_storage && bound.as_integer().is_none() {
+                return Err(self.not_constant(bound, &format!("a bound of `{name}`")));
+            }
+            self.check_bound(bound, name)?;
+            self.check_placement(bound)?;
+            self.note_calls(bound);
+        }
+        Ok(())
+    }
+
+    /// Bounds are evaluated on entry, when a plain local variable has no value yet.
+    fn check_bound(&self, bound: &Expr, array: &str) -> Result<()> {
+        let is_unset = |id: Id<Variable>| {
+            let variable = &self.program.variables[id];
+            self.traits[id.index()].scope == self.place.scope
+                && matches!(
+                    (&variable.storage, &variable.shape, &variable.initial),
+                    (Storage::Local, Shape::Scalar, None)
+                )
+        };
+        match tree::descendants(bound)
+            .find_map(|part| Some((tree::whole_variable(part).filter(|&it| is_unset(it))?, part)))
+        {
+            Some((id, part)) => {
+                let name = &self.program.variables[id].name;
+                bail!(part.span, "`{}` has no value yet when the bounds of `{}` are needed", name, array;
+                    "make it a named constant or a dummy")
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn initialise(&mut self, id: Id<Variable>, object: &Object<'a>, has_implied_shape: bool) -> Result<()> {
+        let Variable { name, span, mut ty, mut shape, .. } = self.program.variables[id].clone();
+        if object.is_dummy && object.is_saved() {
+            bail!(span, "the dummy `{}` cannot be saved or have an initial value", name);
+        }
+        if let Some((given, offset)) = object.enumerator {
+            let given = given.map_or(Ok(0), |given| self.constant_integer(given, "an enumerator"))?;
+            let value = tree::integer(given.saturating_add(offset), span);
+            self.program.variables[id].initial = Some(self.constant_of(&name, value, ty, &[])?);
+            return Ok(());
+        }
+        if object.indirection().is_some() {
+            return self.check_null_initial(object);
+        }
+        if self.program.variables[id].data == Some(DataAttribute::Shared) && object.is_saved() {
+            let warning = Diagnostic::warning(span, format!("`{name}` is `shared`, so it starts without a value"));
+            self.warn(warning.help("assign it in the kernel, before a barrier"));
+            return Ok(());
+        }
+        let value = match object.init {
+            Some(ast::Init::Value(value)) => self.value_for(value, ty)?,
+            Some(ast::Init::Pointer(target)) => bail!(target.span, "`{}` is not a pointer", name),
+            None if object.is_parameter() => bail!(span, "the named constant `{}` has no value", name),
+            None => return object.data.iter().try_for_each(|set| self.apply_data(id, set)),
+        };
+        if let (Type::Character(None), Type::Character(_)) = (ty, value.ty) {
+            ty = value.ty;
+        }
+        if let Some(declared) = object.shape.filter(|_| has_implied_shape) {
+            let mut pairs = Vec::new();
+            for (position, dim) in declared.dims.iter().enumerate() {
+                let lower = dim.lower.as_ref().map_or(Ok(1), |lower| self.constant_integer(lower, "an array bound"))?;
+                let extent = value.shape.get(position).copied().flatten().unwrap_or(0);
+                pairs.push((tree::integer(lower, span), tree::integer(lower.saturating_add(extent - 1), span)));
+            }
+            if value.rank() != pairs.len() {
+                bail!(value.span, "`{}` has rank {}, but its value has rank {}", name, pairs.len(), value.rank());
+            }
+            shape = Shape::Explicit(pairs);
+            self.traits[id.index()].extents = tree::extents(&shape);
+        }
+        let initial = self.constant_of(&name, value, ty, &tree::extents(&shape))?;
+        let variable = &mut self.program.variables[id];
+        (variable.ty, variable.shape, variable.initial) = (ty, shape, Some(initial));
+        Ok(())
+    }
+
+    /// Pointers and allocatables always start without storage.
+    pub fn check_null_initial(&mut self, object: &Object<'a>) -> Result<()> {
+        match object.init {
+            Some(ast::Init::Pointer(value) | ast::Init::Value(value)) if !self.is_null(value) => {
+                bail!(value.span, "only `null()` is supported as the initial value of a pointer or allocatable")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn initial_value(&mut self, name: &str, value: &'a ast::Expr, ty: Type, shape: &Shape) -> Result<Constant> {
+        let value = self.value_for(value, ty)?;
+        self.constant_of(name, value, ty, &tree::extents(shape))
+    }
+
+    /// Converts a value as assignment to an entity of this type and shape would.
+    pub fn constant_of(&mut self, name: &str, value: Expr, ty: Type, extents: &[Option<i64>]) -> Result<Constant> {
+        let value = self.assignable(value, ty, extents)?;
+        match self.value_of(&value) {
+            Some(Constant::Scalar(element)) if !extents.is_empty() => Ok(Constant::Filled(element)),
+            Some(constant) => Ok(constant),
+            None => Err(self.not_constant(&value, &format!("the value of `{name}`"))),
+        }
+    }
+
+    /// A whole variable as an expression.
+    pub fn whole(&self, id: Id<Variable>, span: Span) -> Expr {
+        let (ty, shape) = (self.program.variables[id].ty, self.traits[id.index()].extents.clone());
+        Expr { kind: ExprKind::Variable(id), ty, shape, span }
+    }
+}

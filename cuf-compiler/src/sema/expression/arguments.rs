@@ -1,0 +1,216 @@
+//! Matches actual arguments to dummies.
+
+use super::{Usage, conform, from_boz, is_same_class};
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result, counted};
+use crate::sema::names::with_suggestion;
+use crate::sema::program::*;
+use crate::sema::tree;
+use crate::source::Span;
+use crate::syntax::ast;
+
+#[derive(Clone)]
+pub struct Actual<'a> {
+    pub keyword: Option<&'a ast::Name>,
+    pub value: Expr,
+    /// The bits of a BOZ literal, whose type depends on its use.
+    pub boz: Option<u128>,
+    /// It is `null()`, and `value` means nothing.
+    pub is_null: bool,
+}
+
+impl Actual<'_> {
+    pub fn new(value: Expr) -> Self {
+        Self { keyword: None, value, boz: None, is_null: false }
+    }
+
+    /// The value, with a BOZ literal given this type.
+    pub fn typed_as(self, ty: Type) -> Expr {
+        self.boz.and_then(|bits| from_boz(bits, ty, self.value.span)).unwrap_or(self.value)
+    }
+}
+
+/// Where the first actual argument goes, which in a type-bound call is the object.
+#[derive(Clone, Copy)]
+pub enum Pass<'a> {
+    First,
+    To(&'a str),
+    Nowhere,
+}
+
+/// For each dummy, which actual argument it gets.
+pub type Arrangement = Vec<Option<usize>>;
+
+/// Places arguments by position and keyword. `dummies` has each one's name, and whether it is optional.
+pub fn arrange(
+    callee: &str,
+    dummies: &[(&str, bool)],
+    actuals: &[Actual],
+    pass: Pass,
+    span: Span,
+) -> Result<Arrangement> {
+    let mut places = vec![None; dummies.len()];
+    let (mut next, mut seen_keyword) = (0, false);
+    for (index, actual) in actuals.iter().enumerate() {
+        let keyword = match (index, pass) {
+            (0, Pass::Nowhere) => continue,
+            (0, Pass::To(name)) => Some((name, span)),
+            _ => actual.keyword.map(|keyword| (&*keyword.text, keyword.span)),
+        };
+        seen_keyword |= actual.keyword.is_some();
+        let position = match keyword {
+            Some((name, at)) => dummies.iter().position(|&(dummy, _)| dummy == name).ok_or_else(|| {
+                let error = error!(at, "`{callee}` has no argument called `{name}`");
+                with_suggestion(error, name, dummies.iter().map(|&(dummy, _)| dummy))
+            })?,
+            None if seen_keyword => {
+                bail!(actual.value.span, "an argument after one with a keyword needs a keyword too")
+            }
+            None => {
+                next += places.iter().skip(next).take_while(|place| place.is_some()).count();
+                next
+            }
+        };
+        let Some(place) = places.get_mut(position) else {
+            let wanted = counted(dummies.len(), "argument");
+            bail!(actual.value.span, "`{}` takes {}, but is given {}", callee, wanted, actuals.len());
+        };
+        if place.replace(index).is_some() {
+            bail!(actual.value.span, "argument `{}` of `{}` is given twice", dummies[position].0, callee);
+        }
+    }
+    let missing = dummies.iter().zip(&places).filter(|((_, is_optional), place)| !is_optional && place.is_none());
+    let missing: Vec<_> = missing.map(|((name, _), _)| format!("`{name}`")).collect();
+    if !missing.is_empty() {
+        bail!(span, "this call of `{}` gives no value for {}", callee, missing.join(", "));
+    }
+    Ok(places)
+}
+
+impl<'a> Analyser<'a> {
+    /// `null()` is allowed only in a structure constructor.
+    pub fn actuals(&mut self, args: &'a [ast::Arg], allows_null: bool) -> Result<Vec<Actual<'a>>> {
+        let actual = |ast::Arg { keyword, value }: &'a ast::Arg| {
+            let is_null = allows_null && self.is_null(value);
+            let boz = if let ast::ExprKind::Boz(bits) = value.kind { Some(bits) } else { None };
+            let value = if is_null { tree::logical(false, value.span) } else { self.expression(value)? };
+            Ok(Actual { keyword: keyword.as_ref(), value, boz, is_null })
+        };
+        args.iter().map(actual).collect()
+    }
+
+    /// Checks types and ranks. The cost says how loose the fit is, to choose among the specifics of a generic.
+    pub fn match_arguments(
+        &self,
+        id: Id<Procedure>,
+        actuals: &[Actual<'a>],
+        pass: Pass,
+        is_generic: bool,
+        span: Span,
+    ) -> Result<(Arrangement, u32)> {
+        let procedure = &self.program.procedures[id];
+        let dummies = procedure.dummies.iter().map(|&dummy| &self.program.variables[dummy]);
+        let names: Vec<_> = dummies.clone().map(|dummy| (&*dummy.name, dummy.is_optional)).collect();
+        let places = arrange(&procedure.name, &names, actuals, pass, span)?;
+        let mut cost = u32::from(procedure.is_elemental);
+        for ((dummy, &dummy_id), place) in dummies.zip(&procedure.dummies).zip(&places) {
+            let Some(Actual { value: actual, is_null, .. }) = place.map(|index| &actuals[index]) else { continue };
+            let (traits, rank) = (&self.traits[dummy_id.index()], dummy.shape.rank());
+            let is_literal = matches!(actual.kind, ExprKind::Constant(_));
+            let has_type = match (dummy.ty, actual.ty) {
+                (Type::Character(_), Type::Character(_)) => true,
+                (Type::Derived(base), _) if traits.is_polymorphic => self.ancestors(actual.ty).any(|id| id == base),
+                (Type::Integer(_), Type::Integer(_)) if dummy.is_value && is_literal && !is_generic => true,
+                (wanted, given) => wanted == given,
+            };
+            let is_sequence = matches!(dummy.shape, Shape::Explicit(_) | Shape::AssumedSize(..))
+                && (actual.rank() > 0 || tree::path(actual).any(|part| matches!(part.kind, ExprKind::Subscripts(..))));
+            let has_rank = actual.rank() == rank || procedure.is_elemental;
+            let ignores = |letter| traits.ignored.contains(letter);
+            let type_fits = has_type || ignores('t') || ignores('k') && is_same_class(dummy.ty, actual.ty);
+            let rank_fits = has_rank || ignores('r') || is_sequence && !is_generic;
+            if !type_fits || !rank_fits || *is_null {
+                let (wanted, given) = (self.spell_ranked(dummy.ty, rank), self.spell_value(actual));
+                let (name, callee) = (&dummy.name, &procedure.name);
+                let error =
+                    error!(actual.span, "argument `{name}` of `{callee}` must be {wanted}, but this is {given}");
+                return Err(if procedure.is_prelude { error } else { error.label(dummy.span, "declared here") });
+            }
+            cost += 2 * (u32::from(!has_type) + u32::from(!has_rank));
+        }
+        Ok((places, cost))
+    }
+
+    /// Makes the call, after the checks that play no part in choosing a specific.
+    pub fn bind_arguments(
+        &mut self,
+        (interface, callee): (Id<Procedure>, Id<Procedure>),
+        actuals: Vec<Actual<'a>>,
+        places: Arrangement,
+        usage: Usage,
+        span: Span,
+    ) -> Result<Expr> {
+        let mut actuals: Vec<_> = actuals.into_iter().map(Some).collect();
+        let mut arguments = Vec::new();
+        for (position, place) in places.into_iter().enumerate() {
+            let dummy = self.program.procedures[interface].dummies[position];
+            let actual = place.and_then(|index| actuals[index].take());
+            arguments.push(actual.map(|it| self.bind_argument(interface, dummy, it.value, usage)).transpose()?);
+        }
+        let procedure = &self.program.procedures[callee];
+        let (ty, mut shape) = procedure.result.map_or((tree::LOGICAL, Vec::new()), |result| {
+            (self.program.variables[result].ty, self.traits[result.index()].extents.clone())
+        });
+        if self.program.procedures[interface].is_elemental {
+            shape = conform(arguments.iter().flatten())?;
+            for (&dummy, argument) in procedure.dummies.iter().zip(&arguments) {
+                let dummy = &self.program.variables[dummy];
+                let is_written = matches!(dummy.intent, Some(Intent::Out | Intent::InOut));
+                if let Some(scalar) = argument.as_ref().filter(|it| is_written && it.rank() < shape.len()) {
+                    bail!(
+                        scalar.span,
+                        "`{}` sets `{}` for each element, so this must be an array",
+                        procedure.name,
+                        dummy.name
+                    );
+                }
+            }
+        }
+        Ok(Expr { kind: ExprKind::Call(callee, arguments), ty, shape, span })
+    }
+
+    fn bind_argument(
+        &mut self,
+        callee: Id<Procedure>,
+        id: Id<Variable>,
+        mut actual: Expr,
+        usage: Usage,
+    ) -> Result<Expr> {
+        let dummy = &self.program.variables[id];
+        let (name, procedure) = (&dummy.name, &self.program.procedures[callee].name);
+        if matches!(dummy.shape, Shape::Assumed(_) | Shape::Scalar) && !dummy.ignores_type {
+            self.check_sized(&actual)?;
+        }
+        let is_target = dummy.intent == Some(Intent::In) && tree::root(&actual).is_some();
+        match (dummy.indirection, self.indirection_of(&actual)) {
+            (Some(Indirection::Allocatable), None | Some(Indirection::Pointer)) => {
+                bail!(actual.span, "argument `{}` of `{}` is allocatable, so this must be too", name, procedure)
+            }
+            (Some(Indirection::Pointer), None | Some(Indirection::Allocatable)) if !is_target => {
+                bail!(actual.span, "argument `{}` of `{}` is a pointer, so this must be too", name, procedure)
+            }
+            _ => {}
+        }
+        if matches!(dummy.intent, Some(Intent::Out | Intent::InOut)) && !dummy.is_value {
+            let note = || format!("`{procedure}` declares that it changes `{name}`");
+            self.check_definable(&actual).map_err(|error| error.note(note()))?;
+        }
+        self.check_argument_placement(callee, id, &actual, usage)?;
+        if self.traits[id.index()].is_polymorphic {
+            actual = self.narrow(actual, dummy.ty);
+        } else if dummy.is_value && !dummy.ignores_type && dummy.ty != actual.ty {
+            actual = self.convert(actual, dummy.ty);
+        }
+        Ok(actual)
+    }
+}

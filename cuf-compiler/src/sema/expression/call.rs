@@ -1,0 +1,311 @@
+//! Finds the procedure that a call means: by name, through a generic, or through an operator.
+
+use super::arguments::{Actual, Arrangement, Pass};
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result, Side};
+use crate::sema::intrinsics;
+use crate::sema::names::{Meaning, Object, ScopeId, SymbolId, SymbolKind};
+use crate::sema::program::*;
+use crate::sema::tree;
+use crate::source::{Diagnostic, Span};
+use crate::syntax::ast::{self, AttrKind};
+
+/// How a procedure is invoked. All three give an [`Expr`], whose type means nothing unless it is a function's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    Function,
+    Subroutine,
+    Launch,
+}
+
+/// One specific of a generic, or why it could not be found.
+pub type Candidate<'a> = Result<(SymbolId<'a>, Pass<'a>)>;
+
+pub enum Choice {
+    Fits(Id<Procedure>, Arrangement),
+    /// None of these fits.
+    Misfits(Vec<Id<Procedure>>),
+}
+
+impl<'a> Analyser<'a> {
+    /// `name(args)`, where the name is not data.
+    pub fn named_reference(
+        &mut self,
+        (name, name_span): (&'a str, Span),
+        meaning: Meaning<'a>,
+        args: &'a [ast::Arg],
+        usage: Usage,
+        span: Span,
+    ) -> Result<Expr> {
+        let kind = meaning.symbol.map(|symbol| &self.symbols[symbol].kind);
+        if name == "on_device" && args.is_empty() && usage == Usage::Function && !self.is_defined_by_user(&meaning) {
+            self.side_tests += 1;
+            return Ok(tree::logical(self.place.side == Side::Device, span));
+        }
+        if let (Some(SymbolKind::Broken(error)), []) = (kind, &*meaning.generics) {
+            return Err(error.clone());
+        }
+        let ty = meaning.symbol.filter(|_| matches!(kind, Some(SymbolKind::Type(_))) && usage == Usage::Function);
+        let is_intrinsic = self.sees_intrinsic(name);
+        let mut symbol = meaning.symbol;
+        if !meaning.is_known() && !is_intrinsic {
+            symbol = Some(self.external(name).ok_or_else(|| self.undefined(name, name_span, &meaning))?);
+        }
+        let actuals = self.actuals(args, ty.is_some())?;
+
+        if !meaning.generics.is_empty() {
+            let candidates = self.specifics(&meaning);
+            let error = match self.choose_specific(candidates, &actuals, usage, span) {
+                Ok(Choice::Fits(id, places)) => return self.finish_call(id, actuals, places, usage, span),
+                Ok(Choice::Misfits(tried)) => self.no_specific(name, &actuals, &tried, span),
+                Err(error) => error,
+            };
+            match ty {
+                None if is_intrinsic => return self.intrinsic(name, actuals, usage, span).map_err(|_| error),
+                None => return Err(error),
+                Some(_) => {}
+            }
+        }
+        if let Some(symbol) = ty {
+            let id = self.derived_type(symbol, name_span)?;
+            return self.structure_constructor(id, actuals, span);
+        }
+        let Some(symbol) = symbol else { return self.intrinsic(name, actuals, usage, span) };
+        match &self.symbols[symbol].kind {
+            SymbolKind::Object(object) if object.may_be_function() => {
+                self.external_reference(symbol, &object.clone(), actuals, usage, span)
+            }
+            _ => self.call(symbol, actuals, Pass::First, usage, span),
+        }
+    }
+
+    fn sees_intrinsic(&self, name: &str) -> bool {
+        intrinsics::is_intrinsic(name) || name.starts_with("__cuf_") && self.scopes[self.place.scope].is_prelude
+    }
+
+    fn external(&self, name: &str) -> Option<SymbolId<'a>> {
+        self.scopes[self.units.global].symbols.get(name).copied()
+    }
+
+    fn is_defined_by_user(&self, meaning: &Meaning<'a>) -> bool {
+        meaning.symbol.map(|symbol| &self.symbols[symbol]).is_some_and(|symbol| {
+            matches!(symbol.kind, SymbolKind::Procedure(_)) && !self.scopes[symbol.scope].is_prelude
+        })
+    }
+
+    fn undefined(&self, name: &str, span: Span, meaning: &Meaning<'a>) -> Diagnostic {
+        let error = self.undeclared("", name, span, meaning.doubt);
+        match meaning.doubt {
+            Some(_) => error,
+            None => error.note("none of the files given defines a procedure of this name"),
+        }
+    }
+
+    /// A reference to a name that has only a type, `external` or `intrinsic`.
+    fn external_reference(
+        &mut self,
+        symbol: SymbolId<'a>,
+        object: &Object<'a>,
+        actuals: Vec<Actual<'a>>,
+        usage: Usage,
+        span: Span,
+    ) -> Result<Expr> {
+        let (name, declared_at, scope) =
+            (self.symbols[symbol].name, self.symbols[symbol].span, self.symbols[symbol].scope);
+        let is_pointer = object.procedure.is_some() && object.indirection().is_some();
+        if is_pointer || object.is_dummy && (object.is_procedure() || usage != Usage::Function) {
+            bail!(span, "`{}` is a dummy procedure or a procedure pointer, and those are not supported", name);
+        }
+        let is_variable = object.is_dummy || self.variable_of.contains_key(&symbol);
+        let external = self.external(name).filter(|_| !is_variable);
+        let says_external = object.procedure.is_some() || object.has(|attr| matches!(attr, AttrKind::External));
+        if intrinsics::is_intrinsic(name) && !is_variable && !(says_external && external.is_some()) {
+            return self.intrinsic(name, actuals, usage, span);
+        }
+        let Some(external) = external else {
+            let error = match object.is_procedure() {
+                true => error!(span, "`{name}` is external, but none of the files given defines it"),
+                false => error!(span, "`{name}` is neither an array nor a function that the files given define"),
+            };
+            return Err(error.label(declared_at, "declared here"));
+        };
+        let call = self.call(external, actuals, Pass::First, usage, span)?;
+        if object.ty.is_some() {
+            let ty = self.declared_in(scope, span, |this| this.declared_type(name, declared_at, object))?;
+            if ty != call.ty {
+                let (here, there) = (self.spell(ty), self.spell(call.ty));
+                bail!(declared_at, "`{}` is `{}` here, but its definition gives `{}`", name, here, there);
+            }
+        }
+        Ok(call)
+    }
+
+    fn specifics(&mut self, meaning: &Meaning<'a>) -> Vec<Candidate<'a>> {
+        let mut candidates = Vec::new();
+        for &(scope, generic) in &meaning.generics {
+            for name in self.scopes[scope].generics[generic].clone() {
+                candidates.push(self.specific(scope, name).map(|symbol| (symbol, Pass::First)));
+            }
+        }
+        candidates
+    }
+
+    pub fn specific(&mut self, scope: ScopeId<'a>, name: &ast::Name) -> Result<SymbolId<'a>> {
+        let meaning = self.lookup_from(scope, &name.text);
+        let declared = meaning.symbol.filter(|&symbol| !matches!(self.symbols[symbol].kind, SymbolKind::Object(_)));
+        let undeclared = |this: &mut Self| this.undeclared("procedure ", &name.text, name.span, meaning.doubt);
+        declared.or(self.external(&name.text)).ok_or_else(|| self.within(scope, undeclared))
+    }
+
+    /// The copy of a procedure for this side.
+    fn callee(&mut self, symbol: SymbolId<'a>, span: Span) -> Result<Id<Procedure>> {
+        match &self.symbols[symbol].kind {
+            SymbolKind::Procedure(_) | SymbolKind::Interface(_) | SymbolKind::StatementFunction { .. } => {
+                Ok(self.instance(symbol, self.place.side))
+            }
+            SymbolKind::Broken(error) => Err(error.clone()),
+            _ => bail!(span, "`{}` is not a procedure", self.symbols[symbol].name),
+        }
+    }
+
+    /// The specific that fits best. One that could not be analysed is the error if no other fits.
+    pub fn choose_specific(
+        &mut self,
+        candidates: Vec<Candidate<'a>>,
+        actuals: &[Actual<'a>],
+        usage: Usage,
+        span: Span,
+    ) -> Result<Choice> {
+        let (mut fits, mut unknown, mut misfits) = (Vec::new(), None, Vec::new());
+        for candidate in candidates {
+            let analysed = candidate.and_then(|(symbol, pass)| {
+                let id = self.callee(symbol, span)?;
+                self.signature(id).map(|()| (id, pass))
+            });
+            match analysed.map(|(id, pass)| (id, self.match_arguments(id, actuals, pass, true, span))) {
+                Ok((id, Ok((places, cost)))) => {
+                    let is_wrong_side = self.check_caller(id, usage, span).is_err();
+                    fits.push(((is_wrong_side, self.placement_cost(id, actuals, &places, usage), cost), id, places));
+                }
+                Ok((id, Err(_))) => misfits.push(id),
+                Err(error) => _ = unknown.get_or_insert(error),
+            }
+        }
+        match fits.into_iter().min_by_key(|(cost, ..)| *cost) {
+            Some((_, id, places)) => Ok(Choice::Fits(id, places)),
+            None => unknown.map_or(Ok(Choice::Misfits(misfits)), Err),
+        }
+    }
+
+    pub fn no_specific(&self, name: &str, actuals: &[Actual<'a>], tried: &[Id<Procedure>], span: Span) -> Diagnostic {
+        const SHOWN: usize = 8;
+        let list = |types: Vec<String>| if types.is_empty() { "no arguments".to_owned() } else { types.join(", ") };
+        let given = list(actuals.iter().map(|actual| self.spell_value(&actual.value)).collect());
+        tried.iter().take(SHOWN).fold(error!(span, "no form of `{name}` takes {given}"), |error, &id| {
+            let dummies = self.program.procedures[id].dummies.iter().map(|&dummy| &self.program.variables[dummy]);
+            error.note(format!(
+                "one takes {}",
+                list(dummies.map(|it| self.spell_ranked(it.ty, it.shape.rank())).collect())
+            ))
+        })
+    }
+
+    pub fn call(
+        &mut self,
+        symbol: SymbolId<'a>,
+        actuals: Vec<Actual<'a>>,
+        pass: Pass,
+        usage: Usage,
+        span: Span,
+    ) -> Result<Expr> {
+        let id = self.callee(symbol, span)?;
+        if !self.is_interface(id) {
+            self.check_caller(id, usage, span)?;
+        }
+        self.signature(id)?;
+        let (places, _) = self.match_arguments(id, &actuals, pass, false, span)?;
+        self.finish_call(id, actuals, places, usage, span)
+    }
+
+    pub fn finish_call(
+        &mut self,
+        id: Id<Procedure>,
+        actuals: Vec<Actual<'a>>,
+        places: Arrangement,
+        usage: Usage,
+        span: Span,
+    ) -> Result<Expr> {
+        let callee = if self.is_interface(id) { self.implementation(id, usage, span)? } else { id };
+        self.check_caller(callee, usage, span)?;
+        let Procedure { name, result, .. } = &self.program.procedures[callee];
+        match (usage, result) {
+            (Usage::Function, None) => bail!(span, "`{}` is a subroutine, so it has no value", name; "use `call`"),
+            (Usage::Subroutine | Usage::Launch, Some(_)) => {
+                bail!(span, "`{}` is a function, so it cannot be used with `call`", name; "assign its value to a variable")
+            }
+            _ => self.bind_arguments((id, callee), actuals, places, usage, span),
+        }
+    }
+
+    /// What a call through an interface body runs.
+    fn implementation(&mut self, interface: Id<Procedure>, usage: Usage, span: Span) -> Result<Id<Procedure>> {
+        if let Some(symbol) = self.definition(interface) {
+            let definition = self.callee(symbol, span)?;
+            self.check_caller(definition, usage, span)?;
+            self.signature(definition)?;
+            self.check_agreement(interface, definition)?;
+            return Ok(definition);
+        }
+        let procedure = &mut self.program.procedures[interface];
+        if procedure.c_name.is_none() || usage != Usage::Launch && !procedure.attribute.is_kernel() {
+            let error = error!(span, "`{}` has an interface, but none of the files given defines it", procedure.name);
+            return Err(error.label(procedure.span, "the interface"));
+        }
+        // Only a kernel can be launched, so chevrons make a `bind(c)` subroutine one.
+        if procedure.attribute == ProcedureAttribute::Host {
+            procedure.attribute = ProcedureAttribute::Global;
+        }
+        Ok(interface)
+    }
+
+    /// A call of the generic `cuf_NAME` of the prelude.
+    pub fn prelude_call(&mut self, name: &str, arguments: Vec<Expr>, usage: Usage, span: Span) -> Result<Expr> {
+        let module = self.units.prelude.get("cuf_intrinsics").copied();
+        let meaning = module.map(|module| self.exported(module, &format!("cuf_{name}"))).unwrap_or_default();
+        let candidates = self.specifics(&meaning);
+        let actuals: Vec<_> = arguments.into_iter().map(Actual::new).collect();
+        let Choice::Fits(id, places) = self.choose_specific(candidates, &actuals, usage, span)? else {
+            let types: Vec<_> = actuals.iter().map(|actual| self.spell_value(&actual.value)).collect();
+            bail!(span, "`{}` of {} is supported only for constants", name, types.join(", "));
+        };
+        self.finish_call(id, actuals, places, usage, span)
+    }
+
+    /// A defined operator or assignment, if one fits.
+    pub fn defined_operation(
+        &mut self,
+        name: &str,
+        operands: &[Expr],
+        usage: Usage,
+        span: Span,
+    ) -> Result<Option<Expr>> {
+        let meaning = self.lookup(name);
+        let mut candidates = self.specifics(&meaning);
+        for operand in operands {
+            // The operands are the dummies in order, whichever of them is the object.
+            let bound = self.bound_specifics(operand, name, span).into_iter();
+            candidates.extend(bound.map(|candidate| candidate.map(|(symbol, _)| (symbol, Pass::First))));
+        }
+        if let Some(SymbolKind::Broken(error)) = meaning.symbol.map(|symbol| &self.symbols[symbol].kind) {
+            candidates.push(Err(error.clone()));
+        }
+        if candidates.is_empty() {
+            return Ok(None);
+        }
+        let actuals: Vec<_> = operands.iter().cloned().map(Actual::new).collect();
+        match self.choose_specific(candidates, &actuals, usage, span)? {
+            Choice::Fits(id, places) => self.finish_call(id, actuals, places, usage, span).map(Some),
+            Choice::Misfits(_) => Ok(None),
+        }
+    }
+}

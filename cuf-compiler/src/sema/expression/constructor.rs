@@ -1,0 +1,226 @@
+//! Array constructors, implied dos and structure constructors.
+
+use super::{Actual, common_type, is_assignable, is_same_class};
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result};
+use crate::sema::fold::{self, MAX_ELEMENTS};
+use crate::sema::names::{ScopeKind, SymbolKind};
+use crate::sema::program::*;
+use crate::sema::tree;
+use crate::source::Span;
+use crate::syntax::ast::{self, ExprKind as Syntax};
+
+fn item_count(items: &[ArrayItem]) -> Option<i64> {
+    items.iter().try_fold(0i64, |count, item| {
+        count.checked_add(match item {
+            ArrayItem::Value(value) => tree::element_count(&value.shape)?,
+            ArrayItem::ImpliedDo(counter, items) => {
+                let step = counter.step.as_ref().map_or(Some(1), Expr::as_integer)?;
+                let trips = tree::trip_count(0, tree::distance(&counter.first, &counter.last)?, step)?;
+                trips.checked_mul(item_count(items)?)?
+            }
+        })
+    })
+}
+
+fn values_in(items: &mut [ArrayItem]) -> Vec<&mut Expr> {
+    let values = items.iter_mut().flat_map(|item| match item {
+        ArrayItem::Value(value) => vec![value],
+        ArrayItem::ImpliedDo(_, items) => values_in(items),
+    });
+    values.collect()
+}
+
+impl<'a> Analyser<'a> {
+    pub fn array_constructor(
+        &mut self,
+        spec: Option<&'a ast::TypeSpec>,
+        items: &'a [ast::Expr],
+        span: Span,
+    ) -> Result<Expr> {
+        let given = spec.map(|spec| self.type_spec(spec, None)).transpose()?;
+        let mut listed = Vec::new();
+        let has_loop = items.iter().any(|item| matches!(item.kind, Syntax::ImpliedDo { .. }));
+        let is_nested = self.expansion_budget.is_some();
+        let attempt = has_loop.then(|| self.with_expansion_budget(|this| this.constant_items(items, &mut listed)));
+        let mut items = match attempt {
+            Some(Ok(())) if !listed.is_empty() => listed,
+            // The outer attempt has failed too, and will come back here.
+            Some(Err(error)) if is_nested => return Err(error),
+            _ => self.items(items)?,
+        };
+
+        let shape = vec![item_count(&items)];
+        let values = values_in(&mut items);
+        let Some(mut ty) = given.or(values.first().map(|first| first.ty)) else {
+            bail!(span, "an empty array constructor needs a type"; "write it as in `[integer ::]`");
+        };
+        for value in &values {
+            match common_type(ty, value.ty).filter(|_| is_same_class(ty, value.ty)) {
+                _ if value.ty == ty || given.is_some() && is_assignable(value.ty, ty) => {}
+                // Like nvfortran, take the wider of two kinds.
+                Some(wider) => ty = wider,
+                None => {
+                    bail!(value.span, "this is `{}`, in an array of `{}`", self.spell(value.ty), self.spell(ty);
+                        "give all items one type and length, or start the list with a type and `::`")
+                }
+            }
+        }
+        if ty == Type::Character(None) {
+            bail!(span, "the strings of an array constructor must have a constant length");
+        }
+        for value in values {
+            *value = self.convert(std::mem::replace(value, tree::logical(false, span)), ty);
+        }
+        let elements = |item: &ArrayItem| if let ArrayItem::Value(value) = item { self.elements(value) } else { None };
+        let folded = || {
+            shape[0].filter(|&count| count <= MAX_ELEMENTS)?;
+            fold::constant(items.iter().map(elements).collect::<Option<Vec<_>>>()?.concat(), ty, shape.clone(), span)
+        };
+        Ok(folded().unwrap_or(Expr { kind: ExprKind::Array(items), ty, shape, span }))
+    }
+
+    /// The items of an array constructor or an output list, with their loops left for run time.
+    pub fn items(&mut self, items: &'a [ast::Expr]) -> Result<Vec<ArrayItem>> {
+        let item = |item: &'a ast::Expr| {
+            let Syntax::ImpliedDo { items, range } = &item.kind else { return self.value(item).map(ArrayItem::Value) };
+            let scope = self.open_scope(ScopeKind::Construct, self.place.scope);
+            let counter = self.construct_counter(range, None, scope)?;
+            Ok(ArrayItem::ImpliedDo(Box::new(counter), self.within(scope, |this| this.items(items))?))
+        };
+        items.iter().map(item).collect()
+    }
+
+    /// Writes items out in full. Fails at the first that is not a constant.
+    fn constant_items(&mut self, items: &'a [ast::Expr], list: &mut Vec<ArrayItem>) -> Result<()> {
+        for item in items {
+            if let Syntax::ImpliedDo { items, range } = &item.kind {
+                self.write_out(range, &mut |this| this.constant_items(items, list))?;
+                continue;
+            }
+            let value = self.value(item)?;
+            let Some(elements) = self.elements(&value) else { return Err(self.not_constant(&value, "this item")) };
+            self.spend(elements.len(), value.span)?;
+            list.push(ArrayItem::Value(value));
+        }
+        Ok(())
+    }
+
+    /// Does some work once for each value of a constant implied do's index.
+    pub fn write_out(
+        &mut self,
+        range: &'a ast::LoopRange,
+        work: &mut dyn FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let ast::Name { text: name, span } = &range.var;
+        let ty = self.index_type(&range.var, None)?;
+        let mut limit = |expr| self.constant_integer(expr, "a bound of this implied do");
+        let (first, last, step) = (limit(&range.start)?, limit(&range.end)?, range.step.as_ref().map_or(Ok(1), limit)?);
+        let Some(trips) = tree::trip_count(first, last, step) else {
+            bail!(*span, "the step of `{}` cannot be 0", name)
+        };
+        self.spend((trips as usize).saturating_add(1), *span)?;
+        let scope = self.open_scope(ScopeKind::Construct, self.place.scope);
+        let index = self.bind(scope, name, *span, SymbolKind::Value(tree::integer(first, *span)));
+        (0..trips).try_for_each(|trip| {
+            let value = self.convert(tree::integer(first.wrapping_add(trip.wrapping_mul(step)), *span), ty);
+            self.symbols[index].kind = SymbolKind::Value(value);
+            self.within(scope, |this| work(this))
+        })
+    }
+
+    /// Bounds the work of writing implied dos out, however they nest.
+    pub fn with_expansion_budget<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        if self.expansion_budget.is_some() {
+            return work(self);
+        }
+        self.expansion_budget = Some(3 * MAX_ELEMENTS);
+        let result = work(self);
+        self.expansion_budget = None;
+        result
+    }
+
+    pub fn spend(&mut self, steps: usize, span: Span) -> Result<()> {
+        let left = self.expansion_budget.unwrap_or(0).saturating_sub_unsigned(steps as u64);
+        self.expansion_budget = Some(left);
+        if left < 0 {
+            bail!(span, "this has more than the limit of {} elements", MAX_ELEMENTS);
+        }
+        Ok(())
+    }
+
+    /// The components that a constructor lists by position: inherited ones first.
+    fn flat_components(&self, id: Id<DerivedType>) -> Vec<&str> {
+        let own = |id: Id<DerivedType>| {
+            let inherited = usize::from(self.type_info[id.index()].parent.is_some());
+            self.program.types[id].components.iter().skip(inherited).map(|component| &*component.name)
+        };
+        self.ancestors(Type::Derived(id)).collect::<Vec<_>>().into_iter().rev().flat_map(own).collect()
+    }
+
+    pub fn structure_constructor(&mut self, id: Id<DerivedType>, actuals: Vec<Actual<'a>>, span: Span) -> Result<Expr> {
+        let absent = self.ancestors(Type::Derived(id)).flat_map(|id| self.type_info[id.index()].absent.values());
+        if let Some(error) = absent.min_by_key(|error| error.span()) {
+            return Err(error.clone());
+        }
+        let (names, ty) = (self.flat_components(id), self.spell(Type::Derived(id)));
+        let mut given: Vec<(String, Actual)> = Vec::new();
+        for (position, actual) in actuals.into_iter().enumerate() {
+            let Some(name) = actual.keyword.map(|keyword| &*keyword.text).or(names.get(position).copied()) else {
+                bail!(actual.value.span, "`{}` has only {} components", ty, names.len());
+            };
+            if given.iter().any(|(other, _)| other == name) {
+                bail!(actual.value.span, "component `{}` is given twice", name);
+            }
+            given.push((name.to_owned(), actual));
+        }
+        let value = self.structure(id, &mut given, span)?;
+        match given.first() {
+            Some((name, actual)) => bail!(actual.value.span, "`{}` has no component `{}` left to set", ty, name),
+            None => Ok(value),
+        }
+    }
+
+    /// Builds a value from those of `given` that name its components, and removes them.
+    fn structure(&mut self, id: Id<DerivedType>, given: &mut Vec<(String, Actual<'a>)>, span: Span) -> Result<Expr> {
+        let mut fields = Vec::new();
+        for position in 0..self.program.types[id].components.len() {
+            let Component { name, ty, shape, indirection, initial, .. } = &self.program.types[id].components[position];
+            let (ty, shape) = (*ty, tree::extents(shape));
+            let actual = given.iter().position(|(other, _)| other == name).map(|at| given.remove(at).1);
+            let parent = self.type_info[id.index()].parent.filter(|_| position == 0);
+            fields.push(match (actual, parent, initial) {
+                (None | Some(Actual { is_null: true, .. }), ..) if indirection.is_some() => None,
+                (Some(Actual { value, is_null, .. }), ..) if is_null || indirection.is_some() => {
+                    bail!(value.span, "a constructor takes `null()` for allocatable and pointer components, and only there";
+                        "set `{}` in a statement of its own", name)
+                }
+                (Some(actual), ..) => {
+                    self.check_sized(&actual.value)?;
+                    Some(self.assignable(actual.typed_as(ty), ty, &shape)?)
+                }
+                (None, Some(parent), _) => Some(self.structure(parent, given, span)?),
+                (None, _, Some(initial)) => Some(Expr { kind: ExprKind::Constant(initial.clone()), ty, shape, span }),
+                (None, ..) => bail!(span, "this constructor gives no value for `{}`, which has no default", name),
+            });
+        }
+        let fold = |(field, component): (&Option<Expr>, &Component)| match field {
+            None => Some(None),
+            Some(field) => Some(Some(match self.value_of(field)? {
+                Constant::Scalar(element) if component.shape.rank() > 0 => Constant::Filled(element),
+                value => value,
+            })),
+        };
+        let kind = match fields.iter().zip(&self.program.types[id].components).map(fold).collect() {
+            Some(values) => ExprKind::Constant(Constant::Scalar(Scalar::Structure(values))),
+            None => ExprKind::Structure(fields),
+        };
+        Ok(Expr { kind, ty: Type::Derived(id), shape: Vec::new(), span })
+    }
+
+    /// Whether this is a reference to the intrinsic `null`.
+    pub fn is_null(&mut self, expr: &ast::Expr) -> bool {
+        matches!(&expr.kind, Syntax::Apply { base, .. } if matches!(&base.kind, Syntax::Name(name) if name == "null"))
+            && !self.lookup("null").is_known()
+    }
+}

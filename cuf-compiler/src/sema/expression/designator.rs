@@ -1,0 +1,320 @@
+//! Names, subscripts, components and substrings.
+
+use super::Usage;
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result, Side, counted};
+use crate::sema::fold;
+use crate::sema::names::{Meaning, ScopeKind, SymbolKind, with_suggestion};
+use crate::sema::program::*;
+use crate::sema::tree::{self, Extents};
+use crate::source::Span;
+use crate::syntax::ast::{self, ExprKind as Syntax};
+
+/// The variables that device code has without declaring them.
+const INDICES: [(&str, Intrinsic); 4] = [
+    ("threadidx", Intrinsic::ThreadIdx),
+    ("blockidx", Intrinsic::BlockIdx),
+    ("blockdim", Intrinsic::BlockDim),
+    ("griddim", Intrinsic::GridDim),
+];
+
+fn section_shape(array: &Expr, declared: &Shape, subscripts: &[Subscript]) -> Extents {
+    let mut shape = Vec::new();
+    for (dimension, subscript) in subscripts.iter().enumerate() {
+        match subscript {
+            Subscript::Index(index) => shape.extend(&index.shape),
+            Subscript::Triplet { first: None, last: None, step: None } => shape.push(array.shape[dimension]),
+            Subscript::Triplet { first, last, step } => {
+                let bounds = match declared {
+                    Shape::Explicit(bounds) | Shape::AssumedSize(bounds, _) => bounds.get(dimension),
+                    _ => None,
+                };
+                let (lower, upper) = bounds.map(|(lower, upper)| (lower, upper)).unzip();
+                // A declared bound was evaluated on entry, and its variables may have changed since.
+                let fixed = |bound: &&Expr| bound.as_integer().is_some();
+                let extent = || {
+                    let (first, last) =
+                        (first.as_ref().or(lower.filter(fixed))?, last.as_ref().or(upper.filter(fixed))?);
+                    tree::trip_count(0, tree::distance(first, last)?, step.as_ref().map_or(Some(1), Expr::as_integer)?)
+                };
+                shape.push(extent());
+            }
+        }
+    }
+    shape
+}
+
+impl<'a> Analyser<'a> {
+    /// Anything that starts with a name: a variable or a part of one, a constant, or a function reference.
+    pub fn designator(&mut self, expr: &'a ast::Expr) -> Result<Expr> {
+        let span = expr.span;
+        match &expr.kind {
+            Syntax::Name(name) => {
+                let meaning = self.lookup(name);
+                self.named(name, span, &meaning)
+            }
+            Syntax::Component { base, name } => {
+                let base = self.value(base)?;
+                let is_array = base.rank() > 0;
+                let component = self.component(base, name, span)?;
+                if is_array && self.declared_rank(&component) > 0 {
+                    bail!(span, "both `{}` and what it is a component of are arrays", name.text; "subscript one of them");
+                }
+                Ok(self.folded_part(component))
+            }
+            Syntax::Apply { base, args } => match &base.kind {
+                Syntax::Name(name) => {
+                    let meaning = self.lookup(name);
+                    if !self.is_data(&meaning) {
+                        return self.named_reference((name, base.span), meaning, args, Usage::Function, span);
+                    }
+                    let base = self.named(name, base.span, &meaning)?;
+                    self.select(base, args, span)
+                }
+                Syntax::Component { base: object, name } => {
+                    let object = self.value(object)?;
+                    if self.has_binding(object.ty, &name.text) {
+                        return self.bound_reference(object, name, args, Usage::Function, span);
+                    }
+                    let base = self.component(object, name, base.span)?;
+                    self.select(base, args, span)
+                }
+                _ => {
+                    let base = self.value(base)?;
+                    self.substring(base, args, span)
+                }
+            },
+            _ => self.value(expr),
+        }
+    }
+
+    /// Whether `name(...)` takes subscripts, not arguments.
+    fn is_data(&self, meaning: &Meaning<'a>) -> bool {
+        meaning.generics.is_empty()
+            && meaning.symbol.is_some_and(|symbol| match &self.symbols[symbol].kind {
+                SymbolKind::Object(object) => !object.may_be_function(),
+                SymbolKind::Variable(_) | SymbolKind::Value(_) => true,
+                _ => false,
+            })
+    }
+
+    fn named(&mut self, name: &'a str, span: Span, meaning: &Meaning<'a>) -> Result<Expr> {
+        if let Some(index) = self.thread_index(name, span, meaning)? {
+            return Ok(index);
+        }
+        let symbol = match meaning.symbol {
+            Some(symbol) => symbol,
+            None if meaning.is_known() => bail!(span, "`{}` is a generic procedure, not a variable", name),
+            None => self.declare_implicitly(name, span, meaning.doubt)?,
+        };
+        if let SymbolKind::Value(value) = &self.symbols[symbol].kind {
+            return Ok(Expr { span, ..value.clone() });
+        }
+        let id = self.variable(symbol, span)?;
+        Ok(self.folded_part(self.whole(id, span)))
+    }
+
+    /// In a device procedure a built-in index wins over anything of its name outside the procedure.
+    fn thread_index(&mut self, name: &str, span: Span, meaning: &Meaning<'a>) -> Result<Option<Expr>> {
+        let Some(&(_, index)) = INDICES.iter().find(|(builtin, _)| *builtin == name) else { return Ok(None) };
+        if self.place.side == Side::Host || self.place.in_kernel_loop {
+            if meaning.symbol.is_none() {
+                bail!(span, "`{}` exists only in `global` and `device` procedures", self.sources.snippet(span));
+            }
+            return Ok(None);
+        }
+        if let Some(symbol) = meaning.symbol.map(|symbol| &self.symbols[symbol])
+            && self.scopes[symbol.scope].kind != ScopeKind::Module
+        {
+            match &symbol.kind {
+                SymbolKind::Object(object) if !object.is_dummy => {
+                    bail!(symbol.span, "`{}` is built into device code, and cannot be declared again", name;
+                        "remove this declaration, or choose another name")
+                }
+                SymbolKind::Broken(_) => {}
+                _ => return Ok(None),
+            }
+        }
+        let ty = self.prelude_type("cudadevice", "dim3", span)?;
+        Ok(Some(Expr { kind: ExprKind::Intrinsic(index, Vec::new()), ty, shape: Vec::new(), span }))
+    }
+
+    /// Folds a constant, unless it is a whole array whose bounds may be asked for.
+    fn folded_part(&self, expr: Expr) -> Expr {
+        match self.value_of(&expr).filter(|_| self.declared_rank(&expr) == 0) {
+            Some(value) => Expr { kind: ExprKind::Constant(value), ..expr },
+            None => expr,
+        }
+    }
+
+    /// The declaration that a component reference names.
+    pub fn component_of(&self, expr: &Expr) -> Option<&Component> {
+        match &expr.kind {
+            ExprKind::Component(base, at) if let Type::Derived(id) = base.ty => {
+                self.program.types[id].components.get(*at)
+            }
+            _ => None,
+        }
+    }
+
+    /// The declared bounds of a whole variable or component.
+    pub fn shape_of(&self, expr: &Expr) -> Option<&Shape> {
+        let variable = tree::whole_variable(expr).map(|id| &self.program.variables[id].shape);
+        variable.or_else(|| self.component_of(expr).map(|component| &component.shape))
+    }
+
+    pub fn indirection_of(&self, expr: &Expr) -> Option<Indirection> {
+        match expr.kind {
+            ExprKind::Variable(id) => self.program.variables[id].indirection,
+            _ => self.component_of(expr)?.indirection,
+        }
+    }
+
+    pub fn declared_rank(&self, expr: &Expr) -> usize {
+        self.shape_of(expr).map_or(0, Shape::rank)
+    }
+
+    /// The name by which a message calls a designator.
+    pub fn name_of(&self, expr: &Expr) -> String {
+        let name = |part: &Expr| match part.kind {
+            ExprKind::Variable(id) => Some(&*self.program.variables[id].name),
+            _ => self.component_of(part).map(|component| &*component.name),
+        };
+        let mut names: Vec<_> = tree::path(expr).filter_map(name).collect();
+        names.reverse();
+        if tree::root(expr).is_some() { names.join("%") } else { self.sources.snippet(expr.span).to_owned() }
+    }
+
+    pub fn component_at(&self, base: Expr, ty: Id<DerivedType>, position: usize, span: Span) -> Expr {
+        let component = &self.program.types[ty].components[position];
+        let shape = if component.shape.rank() > 0 { tree::extents(&component.shape) } else { base.shape.clone() };
+        Expr { kind: ExprKind::Component(Box::new(base), position), ty: component.ty, shape, span }
+    }
+
+    /// The part of an extension that has the type of one of its ancestors.
+    pub fn narrow(&self, mut value: Expr, ancestor: Type) -> Expr {
+        let steps = self.ancestors(value.ty).position(|id| Type::Derived(id) == ancestor).unwrap_or(0);
+        let span = value.span;
+        for id in self.ancestors(value.ty).take(steps) {
+            value = self.component_at(value, id, 0, span);
+        }
+        value
+    }
+
+    fn component(&mut self, base: Expr, name: &ast::Name, span: Span) -> Result<Expr> {
+        if let (Type::Complex(_), "re" | "im") = (base.ty, &*name.text) {
+            return Ok(Expr { span, ..self.complex_part(base, name.text == "im") });
+        }
+        for id in self.ancestors(base.ty) {
+            let info = &self.type_info[id.index()];
+            if let Some(error) = info.absent.get(&*name.text) {
+                return Err(error.clone());
+            }
+            let Some(&position) = info.positions.get(&*name.text) else { continue };
+            if base.rank() > 0 && self.program.types[id].components[position].indirection.is_some() {
+                bail!(span, "`{}` is allocatable or a pointer, so it cannot be taken from an array", name.text);
+            }
+            return Ok(self.component_at(self.narrow(base, Type::Derived(id)), id, position, span));
+        }
+        let error = error!(name.span, "`{}` has no component `{}`", self.spell(base.ty), name.text);
+        let names = self.ancestors(base.ty).flat_map(|id| self.type_info[id.index()].positions.keys().copied());
+        Err(with_suggestion(error, &name.text, names))
+    }
+
+    pub fn complex_part(&self, value: Expr, is_imaginary: bool) -> Expr {
+        let Type::Complex(kind) = value.ty else { return value };
+        let folded = self.fold_elements(&[&value], (Type::Real(kind), value.span), |value| match value[0] {
+            Scalar::Complex(x, y) => Some(Scalar::Real(if is_imaginary { y } else { x })),
+            _ => None,
+        });
+        folded.unwrap_or_else(|| tree::wrap(Type::Real(kind), value, |it| ExprKind::ComplexPart(it, is_imaginary)))
+    }
+
+    /// Applies brackets to a whole variable or component.
+    fn select(&mut self, base: Expr, args: &'a [ast::Arg], span: Span) -> Result<Expr> {
+        let rank = self.declared_rank(&base);
+        if rank == 0 {
+            return self.substring(base, args, span);
+        }
+        if args.len() != rank {
+            let (rank, given) = (counted(rank, "dimension"), counted(args.len(), "subscript"));
+            bail!(span, "`{}` has {}, but is given {}", self.name_of(&base), rank, given);
+        }
+        let subscripts = args.iter().map(|arg| self.subscript(arg)).collect::<Result<Vec<_>>>()?;
+        let declared = self.shape_of(&base).unwrap_or(&Shape::Scalar);
+        if let Some(Subscript::Triplet { last: None, .. }) = subscripts.last() {
+            self.check_sized(&base)?;
+        }
+        let mut shape = section_shape(&base, declared, &subscripts);
+        if let Some(parent) = tree::base(&base).filter(|parent| parent.rank() > 0) {
+            if !shape.is_empty() {
+                bail!(span, "both `{}` and what it is part of are arrays", self.name_of(&base); "subscript one of them");
+            }
+            shape.clone_from(&parent.shape);
+        }
+        let folded = || {
+            let value = self.value_of(&base)?;
+            let element = |position: usize| match &value {
+                Constant::Array(elements) => elements.get(position).cloned(),
+                Constant::Scalar(element) | Constant::Filled(element) => Some(element.clone()),
+            };
+            let positions = self.positions(&declared.constant_bounds()?, &subscripts)?;
+            fold::constant(positions.into_iter().map(element).collect::<Option<_>>()?, base.ty, shape.clone(), span)
+        };
+        Ok(folded().unwrap_or(Expr {
+            ty: base.ty,
+            kind: ExprKind::Subscripts(Box::new(base), subscripts),
+            shape,
+            span,
+        }))
+    }
+
+    fn subscript(&mut self, arg: &'a ast::Arg) -> Result<Subscript> {
+        if let Some(keyword) = &arg.keyword {
+            bail!(keyword.span, "a subscript cannot have a keyword");
+        }
+        if let Syntax::Range { lower, upper, stride } = &arg.value.kind {
+            let mut part =
+                |it: Option<&'a ast::Expr>| it.map(|it| self.scalar_integer(it, "a bound of a section")).transpose();
+            let (first, last, step) = (part(lower.as_deref())?, part(upper.as_deref())?, part(stride.as_deref())?);
+            if let Some(step) = step.as_ref().filter(|step| step.as_integer() == Some(0)) {
+                bail!(step.span, "the stride of a section cannot be 0");
+            }
+            return Ok(Subscript::Triplet { first, last, step });
+        }
+        let index = self.value(&arg.value)?;
+        if !matches!(index.ty, Type::Integer(_)) || index.rank() > 1 {
+            bail!(
+                index.span,
+                "a subscript must be an integer or a vector of them, but this is {}",
+                self.spell_value(&index)
+            );
+        }
+        Ok(Subscript::Index(index))
+    }
+
+    fn substring(&mut self, base: Expr, args: &'a [ast::Arg], span: Span) -> Result<Expr> {
+        let (Type::Character(length), [ast::Arg { keyword: None, value }]) = (base.ty, args) else {
+            bail!(span, "`{}` is not an array, so it takes no subscripts", self.name_of(&base));
+        };
+        let Syntax::Range { lower, upper, stride: None } = &value.kind else {
+            bail!(span, "`{}` is a string, so its brackets must hold `first:last`", self.name_of(&base));
+        };
+        let mut position =
+            |it: Option<&'a ast::Expr>| it.map(|it| self.constant_integer(it, "a bound of a substring")).transpose();
+        let first = position(lower.as_deref())?.unwrap_or(1);
+        let Some(last) = position(upper.as_deref())?.or(length.map(i64::from)) else {
+            bail!(span, "a substring of a `character(*)` dummy needs a constant last position");
+        };
+        let (first, last) = if first > last { (1, 0) } else { (first, last) };
+        if first < 1 || last > length.unwrap_or(0xffff).into() {
+            bail!(span, "the substring {}:{} is outside `{}`", first, last, self.name_of(&base));
+        }
+        let (ty, first, last) = (Type::Character(Some((last - first + 1) as u32)), first as u32, last as u32);
+        let folded = self.fold_elements(&[&base], (ty, span), |text| match &text[0] {
+            Scalar::Character(text) => Some(Scalar::Character(text.get(first as usize - 1..last as usize)?.into())),
+            _ => None,
+        });
+        Ok(folded.unwrap_or_else(|| Expr { span, ..tree::wrap(ty, base, |it| ExprKind::Substring(it, first, last)) }))
+    }
+}

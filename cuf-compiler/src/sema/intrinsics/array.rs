@@ -1,0 +1,149 @@
+//! The types and shapes of the transformational intrinsics.
+
+use super::Call;
+use crate::sema::analyser::{Analyser, Result};
+use crate::sema::expression::{conform, is_conformable, spell_shape};
+use crate::sema::program::*;
+use crate::sema::tree::{self, Extents, INTEGER};
+
+/// Checks a call, puts its arguments in the primitive's order, and gives the result's type and shape.
+pub type ShapeRule = fn(&mut Analyser, &mut Call) -> Result<(Type, Extents)>;
+
+impl Analyser<'_> {
+    pub(super) fn transformational(&mut self, mut call: Call, intrinsic: Intrinsic, rule: ShapeRule) -> Result<Expr> {
+        let (ty, shape) = rule(self, &mut call)?;
+        let value = call.into_primitive(intrinsic, ty, shape);
+        Ok(self.fold_array(&value).unwrap_or(value))
+    }
+
+    /// The `dim` argument, counted from 0.
+    fn dim(&self, call: &Call, position: usize, rank: usize) -> Result<Option<usize>> {
+        match self.constant_argument(call, position, "dim")? {
+            Some(dim) if !(1..=rank as i64).contains(&dim) => {
+                bail!(call.nth(position).span, "`dim` is {}, but must be from 1 to {}", dim, rank)
+            }
+            dim => Ok(dim.map(|dim| dim as usize - 1)),
+        }
+    }
+}
+
+fn without(mut shape: Extents, dim: usize) -> Extents {
+    shape.remove(dim);
+    shape
+}
+
+pub fn reduction(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    let shape = conform([call.nth(0)].into_iter().chain(call.get(2)))?;
+    Ok((call.nth(0).ty, analyser.dim(call, 1, shape.len())?.map(|dim| without(shape, dim)).unwrap_or_default()))
+}
+
+pub fn count(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    Ok((call.with_kind(INTEGER)?, reduction(analyser, call)?.1))
+}
+
+pub fn location(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    let (ty, shape) = count(analyser, call)?;
+    Ok((ty, if call.get(1).is_some() { shape } else { vec![Some(call.nth(0).rank() as i64)] }))
+}
+
+pub fn findloc(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    call.arguments[1..].rotate_left(1);
+    location(analyser, call)
+}
+
+pub fn dot_product(_: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    conform([call.nth(0), call.nth(1)])?;
+    Ok((call.nth(0).ty, Vec::new()))
+}
+
+pub fn matmul(_: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    let (a, b) = (&call.nth(0).shape, &call.nth(1).shape);
+    if !matches!((a.len(), b.len()), (2, 1 | 2) | (1, 2)) || !is_conformable(&a[a.len() - 1..], &b[..1]) {
+        bail!(call.span, "`matmul` cannot multiply the shapes {} and {}", spell_shape(a), spell_shape(b));
+    }
+    Ok((call.nth(0).ty, [&a[..a.len() - 1], &b[1..]].concat()))
+}
+
+pub fn transpose(_: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    Ok((call.nth(0).ty, call.nth(0).shape.iter().rev().copied().collect()))
+}
+
+pub fn reshape(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    let (source, given) = (call.nth(0), call.nth(1));
+    let Some(rank @ 1..=15) = given.shape[0] else {
+        bail!(given.span, "the `shape` of `reshape` must have a constant number of elements, from 1 to 15");
+    };
+    let shape: Extents = match analyser.integers(given) {
+        Some(extents) => extents.into_iter().map(Some).collect(),
+        None => vec![None; rank as usize],
+    };
+    if shape.iter().flatten().any(|&extent| extent < 0) {
+        bail!(given.span, "the shape {} has a negative extent", spell_shape(&shape));
+    }
+    if let (Some(have), Some(need), None) =
+        (tree::element_count(&source.shape), tree::element_count(&shape), call.get(2))
+        && have < need
+    {
+        bail!(source.span, "the shape {} needs {} elements, but this has {}", spell_shape(&shape), need, have);
+    }
+    let ty = source.ty;
+    if let Some(order) = call.arguments[3].take() {
+        let mut sorted =
+            analyser.integers(&order).ok_or_else(|| analyser.not_constant(&order, "the `order` of `reshape`"))?;
+        sorted.sort_unstable();
+        if !sorted.into_iter().eq(1..=rank) {
+            bail!(order.span, "`order` must list each of 1 to {} once", rank);
+        }
+        let span = order.span;
+        call.arguments[3] = Some(analyser.parenthesise(order, span));
+    }
+    Ok((ty, shape))
+}
+
+pub fn spread(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    let mut shape = call.nth(0).shape.clone();
+    let dim = analyser.dim(call, 1, shape.len() + 1)?.unwrap_or(0);
+    shape.insert(dim, call.nth(2).as_integer().map(|copies| copies.max(0)));
+    Ok((call.nth(0).ty, shape))
+}
+
+/// `cshift` and `eoshift`.
+pub fn shift(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    let (ty, shape, last) = (call.nth(0).ty, call.nth(0).shape.clone(), call.arguments.len() - 1);
+    let rest = without(shape.clone(), analyser.dim(call, last, shape.len())?.unwrap_or(0));
+    if let Some(odd) =
+        call.arguments[1..last].iter().flatten().find(|it| it.rank() > 0 && !is_conformable(&it.shape, &rest))
+    {
+        bail!(odd.span, "this must be a scalar, or have the array's shape without `dim`: {}", spell_shape(&rest));
+    }
+    if last == 3 {
+        call.arguments[2] =
+            call.arguments[2].take().map(|boundary| analyser.assignable(boundary, ty, &rest)).transpose()?;
+    }
+    Ok((ty, shape))
+}
+
+pub fn pack(_: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    conform([call.nth(0), call.nth(1)])?;
+    Ok((call.nth(0).ty, vec![call.get(2).and_then(|vector| vector.shape[0])]))
+}
+
+pub fn unpack(_: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    Ok((call.nth(0).ty, conform([call.nth(1), call.nth(2)])?))
+}
+
+pub fn transfer(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extents)> {
+    let mold = call.take(1);
+    call.arguments.remove(1);
+    let enough = || {
+        let bytes = analyser.size_of_type(call.nth(0).ty)?.checked_mul(tree::element_count(&call.nth(0).shape)?)?;
+        let size = analyser.size_of_type(mold.ty)?;
+        bytes.checked_add(size - 1)?.checked_div(size)
+    };
+    let shape = match call.get(1) {
+        Some(size) => vec![size.as_integer().map(|size| size.max(0))],
+        None if mold.rank() > 0 => vec![enough()],
+        None => Vec::new(),
+    };
+    Ok((mold.ty, shape))
+}

@@ -1,0 +1,294 @@
+//! Elemental intrinsics: how a row becomes a constant, a primitive or a call, and the folds too long for the table.
+
+use std::cmp::Ordering;
+
+use super::{Call, class};
+use crate::sema::analyser::{Analyser, Result};
+use crate::sema::expression::{Usage, conform, from_boz};
+use crate::sema::fold::scalar::{self, Complex, as_integer, from_bits, to_bits, width};
+use crate::sema::program::*;
+use crate::sema::tree::{self, INTEGER, LOGICAL};
+
+/// The type of the result, before any `kind` argument.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gives {
+    /// The first argument's.
+    Same,
+    /// The last argument's.
+    Last,
+    /// The first argument's, but real for a complex.
+    Part,
+    /// An integer, converted from a result of the first argument's type.
+    WholeNumber,
+    Integer,
+    Logical,
+    Character,
+}
+
+#[derive(Clone, Copy)]
+pub enum Fold {
+    Real(fn(f64) -> f64),
+    RealOrComplex(fn(f64) -> f64, fn(Complex) -> Complex),
+    Reals(fn(f64, f64) -> f64),
+    /// Of two integers or two reals.
+    Numbers(fn(i64, i64) -> Option<i64>, fn(f64, f64) -> f64),
+    Bits(fn(&[i64], u32) -> Option<u64>),
+    /// Of an integer's bits and its width.
+    Count(fn(u64, u32) -> u32),
+    /// Of the arguments and the first one's type.
+    Any(fn(&[Scalar], Type) -> Option<Scalar>),
+}
+
+#[derive(Clone, Copy)]
+pub enum Code {
+    Primitive(Intrinsic),
+    /// `cuf_NAME`.
+    Prelude,
+    /// The primitive for these types, and the prelude for the others.
+    Either(Intrinsic, &'static str),
+}
+
+impl Fold {
+    fn apply(self, arguments: &[Scalar], ty: Type) -> Option<Scalar> {
+        use Scalar::{Integer, Real};
+        Some(match (self, arguments) {
+            (Self::Real(f) | Self::RealOrComplex(f, _), &[Real(x)]) => Real(f(x)),
+            (Self::RealOrComplex(_, f), &[Scalar::Complex(x, y)]) => scalar::complex(f((x, y))),
+            (Self::Reals(f) | Self::Numbers(_, f), &[Real(x), Real(y)]) => Real(f(x, y)),
+            (Self::Numbers(f, _), &[Integer(a), Integer(b)]) => Integer(f(a, b)?),
+            (Self::Bits(f), _) => {
+                let integers: Vec<_> = arguments.iter().map(as_integer).collect::<Option<_>>()?;
+                Integer(from_bits(f(&integers, width(ty))?, width(ty)))
+            }
+            (Self::Count(f), &[Integer(a)]) => Integer(f(to_bits(a, width(ty)), width(ty)).into()),
+            (Self::Any(f), _) => f(arguments, ty)?,
+            _ => return None,
+        })
+    }
+}
+
+impl Analyser<'_> {
+    pub(super) fn elemental(&mut self, call: Call, gives: Gives, fold: Fold, code: Code) -> Result<Expr> {
+        let (operands, first): (Vec<_>, _) = (call.arguments.iter().flatten().collect(), call.nth(0).ty);
+        let shape = conform(operands.iter().copied())?;
+        let ty = match (gives, first) {
+            (Gives::Part, Type::Complex(kind)) => Type::Real(kind),
+            (Gives::Same | Gives::Part | Gives::WholeNumber, _) => first,
+            (Gives::Last, _) => operands[operands.len() - 1].ty,
+            (Gives::Integer, _) => INTEGER,
+            (Gives::Logical, _) => LOGICAL,
+            (Gives::Character, _) => Type::Character(Some(1)),
+        };
+        let wanted = call.with_kind(if gives == Gives::WholeNumber { INTEGER } else { ty })?;
+        let value = match (self.fold_elements(&operands, (ty, call.span), |values| fold.apply(values, first)), code) {
+            (Some(folded), _) => folded,
+            (None, Code::Primitive(primitive)) => call.into_primitive(primitive, ty, shape),
+            (None, Code::Either(primitive, types)) if types.contains(class(first)) => {
+                call.into_primitive(primitive, ty, shape)
+            }
+            (None, _) => self.prelude_call(
+                call.name,
+                call.arguments.into_iter().flatten().collect(),
+                Usage::Function,
+                call.span,
+            )?,
+        };
+        Ok(self.convert(value, wanted))
+    }
+}
+
+pub fn prelude_subroutine(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    analyser.prelude_call(call.name, call.arguments.into_iter().flatten().collect(), Usage::Subroutine, call.span)
+}
+
+pub fn conversion(analyser: &mut Analyser, mut call: Call, default: Type) -> Result<Expr> {
+    let (ty, value, span) = (call.with_kind(default)?, call.take(0), call.span);
+    Ok(match call.boz.and_then(|bits| from_boz(bits, ty, span)) {
+        Some(value) => value,
+        // Even a conversion that changes nothing gives a value, not a variable.
+        None if value.ty == ty && tree::root(&value).is_some() => analyser.parenthesise(value, span),
+        None => Expr { span, ..analyser.convert(value, ty) },
+    })
+}
+
+pub fn real(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    let kind = if let Type::Complex(kind) = call.nth(0).ty { kind } else { analyser.default_real() };
+    conversion(analyser, call, Type::Real(kind))
+}
+
+pub fn cmplx(analyser: &mut Analyser, mut call: Call, default_kind: u8) -> Result<Expr> {
+    let Some(y) = call.arguments[1].take() else { return conversion(analyser, call, Type::Complex(default_kind)) };
+    if class(call.nth(0).ty) == 'c' {
+        bail!(y.span, "`{}` of a complex takes no second part", call.name; "to give a kind, write `kind=`");
+    }
+    let kind = (width(call.with_kind(Type::Complex(default_kind))?) / 8) as u8;
+    analyser.complex(call.take(0), y, kind, call.span)
+}
+
+pub fn aimag(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
+    Ok(analyser.parenthesise(analyser.complex_part(call.take(0), true), call.span))
+}
+
+/// `outer(inner(arguments))`.
+pub fn composed(analyser: &mut Analyser, call: Call, outer: &str, inner: &str) -> Result<Expr> {
+    let value = analyser.intrinsic_of(inner, call.arguments.into_iter().flatten().collect(), call.span)?;
+    analyser.intrinsic_of(outer, vec![value], call.span)
+}
+
+pub fn dprod(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
+    let x = analyser.convert(call.take(0), Type::Real(8));
+    analyser.binary(Operator::Multiply, x, call.take(1), call.span)
+}
+
+/// Only the sign of `s` counts, so it may take the type of `x`.
+pub fn nearest(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
+    let (ty, direction) = (call.nth(0).ty, call.take(1));
+    let one = tree::scalar(Scalar::Real(1.0), direction.ty, call.span);
+    let sign = analyser.intrinsic_of("sign", vec![one, direction], call.span)?;
+    call.arguments[1] = Some(analyser.convert(sign, ty));
+    let fold = |arguments: &[Scalar], ty| match *arguments {
+        [Scalar::Real(x), Scalar::Real(s)] if ty == Type::Real(4) => {
+            Some(Scalar::Real(libm::nextafterf(x as f32, s as f32 * f32::INFINITY).into()))
+        }
+        [Scalar::Real(x), Scalar::Real(s)] => Some(Scalar::Real(libm::nextafter(x, s * f64::INFINITY))),
+        _ => None,
+    };
+    analyser.elemental(call, Gives::Same, Fold::Any(fold), Code::Prelude)
+}
+
+/// `maskl` and `maskr`: what a shift of all ones leaves empty.
+pub fn mask(analyser: &mut Analyser, mut call: Call, shift: &str) -> Result<Expr> {
+    let ones = tree::scalar(Scalar::Integer(-1), call.with_kind(INTEGER)?, call.span);
+    let shifted = analyser.intrinsic_of(shift, vec![ones, call.take(0)], call.span)?;
+    analyser.intrinsic_of("not", vec![shifted], call.span)
+}
+
+/// `bge` and its like, for which the narrower argument is padded with zeros.
+pub fn compare_bits(
+    analyser: &mut Analyser,
+    mut call: Call,
+    fold: fn(&[Scalar], Type) -> Option<Scalar>,
+) -> Result<Expr> {
+    let widest = [call.nth(0).ty, call.nth(1).ty].into_iter().max_by_key(|&ty| width(ty)).unwrap_or(INTEGER);
+    for position in 0..2 {
+        let mut value = call.take(position);
+        if value.ty != widest {
+            let own = tree::scalar(Scalar::Integer(to_bits(-1, width(value.ty)) as i64), widest, call.span);
+            value = analyser.intrinsic_of("iand", vec![value, own], call.span)?;
+        }
+        call.arguments[position] = Some(value);
+    }
+    analyser.elemental(call, Gives::Logical, Fold::Any(fold), Code::Prelude)
+}
+
+pub fn unsigned(arguments: &[Scalar], test: fn(&u64, &u64) -> bool) -> Option<Scalar> {
+    Some(Scalar::Logical(test(&(as_integer(&arguments[0])? as u64), &(as_integer(&arguments[1])? as u64))))
+}
+
+pub fn abs(arguments: &[Scalar], _: Type) -> Option<Scalar> {
+    Some(match arguments[0] {
+        Scalar::Integer(n) => Scalar::Integer(n.checked_abs()?),
+        Scalar::Real(x) => Scalar::Real(x.abs()),
+        Scalar::Complex(x, y) => Scalar::Real(libm::hypot(x, y)),
+        _ => return None,
+    })
+}
+
+/// As at run time, a NaN loses to a number, and -0 is less than 0.
+pub fn extreme(arguments: &[Scalar], is_greatest: bool) -> Option<Scalar> {
+    let order = |a: &&Scalar, b: &&Scalar| match (a, b) {
+        (Scalar::Real(a), Scalar::Real(b)) => a.total_cmp(b),
+        _ => scalar::compare(a, b).unwrap_or(Ordering::Equal),
+    };
+    let numbers = arguments.iter().filter(|it| !matches!(it, Scalar::Real(x) if x.is_nan()));
+    if is_greatest { numbers.max_by(order) } else { numbers.min_by(order) }.cloned()
+}
+
+pub fn modulo(a: i64, p: i64) -> Option<i64> {
+    a.checked_rem(p).map(|rest| if rest != 0 && (rest < 0) != (p < 0) { rest + p } else { rest })
+}
+
+pub fn real_modulo(a: f64, p: f64) -> f64 {
+    let rest = libm::fmod(a, p);
+    if rest != 0.0 && (rest < 0.0) != (p < 0.0) { rest + p } else { rest.copysign(p) }
+}
+
+pub fn sign(a: i64, b: i64) -> Option<i64> {
+    a.checked_abs().map(|size| if b < 0 { -size } else { size })
+}
+
+/// Exact at multiples of 30 degrees whose sine is rational.
+pub fn sind(degrees: f64) -> f64 {
+    let turn = libm::remainder(degrees, 360.0);
+    let size = turn.abs().min(180.0 - turn.abs());
+    if size == 30.0 { 0.5 } else { libm::sin(size.to_radians()) }.copysign(turn)
+}
+
+pub fn of_order(arguments: &[Scalar], function: fn(i32, f64) -> f64) -> Option<Scalar> {
+    match *arguments {
+        [Scalar::Integer(order @ 0..=1000), Scalar::Real(x)] => Some(Scalar::Real(function(order as i32, x))),
+        _ => None,
+    }
+}
+
+pub fn with_exponent(arguments: &[Scalar], function: fn(f64, i32) -> f64) -> Option<Scalar> {
+    match *arguments {
+        [Scalar::Real(x), Scalar::Integer(exponent)] => Some(Scalar::Real(function(x, exponent as i32))),
+        _ => None,
+    }
+}
+
+/// A finite real's fraction and exponent, and its type's digits and least exponent.
+fn model(value: &Scalar, ty: Type) -> Option<((f64, i32), (i32, i32))> {
+    let &Scalar::Real(x) = value else { return None };
+    x.is_finite().then(|| (libm::frexp(x), if ty == Type::Real(4) { (24, -125) } else { (53, -1021) }))
+}
+
+pub fn exponent(arguments: &[Scalar], ty: Type) -> Option<Scalar> {
+    model(&arguments[0], ty).map(|((_, exponent), _)| Scalar::Integer(exponent.into()))
+}
+
+pub fn spacing(arguments: &[Scalar], ty: Type) -> Option<Scalar> {
+    let ((fraction, exponent), (digits, least)) = model(&arguments[0], ty)?;
+    Some(Scalar::Real(libm::scalbn(1.0, if fraction == 0.0 { least - 1 } else { (exponent - digits).max(least - 1) })))
+}
+
+pub fn rrspacing(arguments: &[Scalar], ty: Type) -> Option<Scalar> {
+    model(&arguments[0], ty).map(|((fraction, _), (digits, _))| Scalar::Real(libm::scalbn(fraction.abs(), digits)))
+}
+
+/// A count from 0 to `most`. Others are left for run time.
+pub fn within(count: i64, most: u32) -> Option<i64> {
+    (0..=most.into()).contains(&count).then_some(count)
+}
+
+/// Shifts left, or right by a negative count.
+pub fn shift(bits: u64, by: i64) -> u64 {
+    let count = by.unsigned_abs().min(64) as u32;
+    if by < 0 { bits.unbounded_shr(count) } else { bits.unbounded_shl(count) }
+}
+
+pub fn double_shift(arguments: &[i64], left: i64, width: u32) -> Option<u64> {
+    Some(shift(arguments[0] as u64, left) | shift(to_bits(arguments[1], width), left - i64::from(width)))
+}
+
+pub fn ishftc(arguments: &[i64], width: u32) -> Option<u64> {
+    let size = within(arguments.get(2).copied().unwrap_or(width.into()), width)?;
+    let (by, mask) = (arguments[1].checked_rem_euclid(size)?, !shift(!0, size));
+    let field = arguments[0] as u64 & mask;
+    Some(arguments[0] as u64 & !mask | (shift(field, by) | shift(field, by - size)) & mask)
+}
+
+pub fn character_code(arguments: &[Scalar], _: Type) -> Option<Scalar> {
+    let Scalar::Character(text) = &arguments[0] else { return None };
+    Some(Scalar::Integer((*text.first()?).into()))
+}
+
+pub fn character(arguments: &[Scalar], _: Type) -> Option<Scalar> {
+    Some(Scalar::Character([u8::try_from(as_integer(&arguments[0])?).ok()?].into()))
+}
+
+pub fn len_trim(arguments: &[Scalar], _: Type) -> Option<Scalar> {
+    let Scalar::Character(text) = &arguments[0] else { return None };
+    Some(Scalar::Integer(text.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last as i64 + 1)))
+}

@@ -1,0 +1,263 @@
+//! The intrinsics that ask about types and variables, or work on addresses.
+
+use super::Call;
+use crate::sema::analyser::{Analyser, Result};
+use crate::sema::fold::{self, scalar::width};
+use crate::sema::program::*;
+use crate::sema::tree::{self, INTEGER, LOGICAL};
+
+const ADDRESS: Type = Type::Integer(8);
+
+pub fn model(call: &Call, fact: fn(Type) -> Scalar) -> Expr {
+    let (own, value) = (call.nth(0).ty, fact(call.nth(0).ty));
+    let ty = match value {
+        Scalar::Character(_) => Type::Character(Some(1)),
+        Scalar::Integer(_) if !matches!(call.name, "huge" | "bit_size") => INTEGER,
+        _ => own,
+    };
+    tree::scalar(value, ty, call.span)
+}
+
+pub fn by_type(ty: Type, integer: i64, single: f64, double: f64) -> Scalar {
+    match ty {
+        Type::Integer(_) => Scalar::Integer(integer),
+        _ => Scalar::Real(if width(ty) == 32 { single } else { double }),
+    }
+}
+
+pub fn by_kind(ty: Type, integers: [i64; 4], reals: [i64; 2]) -> Scalar {
+    Scalar::Integer(match ty {
+        Type::Integer(kind) => integers[kind.ilog2() as usize],
+        _ => reals[usize::from(width(ty) == 64)],
+    })
+}
+
+impl Analyser<'_> {
+    /// An argument that has to be a constant, if it is given.
+    pub(super) fn constant_argument(&self, call: &Call, position: usize, keyword: &str) -> Result<Option<i64>> {
+        let what = || format!("argument `{keyword}` of `{}`", call.name);
+        call.get(position).map(|it| it.as_integer().ok_or_else(|| self.not_constant(it, &what()))).transpose()
+    }
+
+    /// The bytes in one value of a type, laid out as in C. Unknown for a type that holds descriptors.
+    pub(super) fn size_of_type(&self, ty: Type) -> Option<i64> {
+        self.layout(ty, &mut Default::default()).map(|(size, _)| size)
+    }
+
+    fn layout(&self, ty: Type, known: &mut std::collections::HashMap<Type, (i64, i64)>) -> Option<(i64, i64)> {
+        let kind = i64::from(width(ty) / 8);
+        let round_up = |size: i64, align: i64| Some(size.checked_add(align - 1)? / align * align);
+        let id = match ty {
+            Type::Derived(id) if self.program.types[id].is_complete => id,
+            Type::Derived(_) => return None,
+            Type::Character(length) => return Some((length?.into(), 1)),
+            Type::Complex(_) => return Some((2 * kind, kind)),
+            _ => return Some((kind, kind)),
+        };
+        if let Some(&layout) = known.get(&ty) {
+            return Some(layout);
+        }
+        let (mut size, mut align) = (0, 1);
+        for component in &self.program.types[id].components {
+            let (own_size, own_align) = component.indirection.is_none().then(|| self.layout(component.ty, known))??;
+            let bytes = own_size.checked_mul(tree::element_count(&tree::extents(&component.shape))?)?;
+            (size, align) = (round_up(size, own_align)?.checked_add(bytes)?, align.max(own_align));
+        }
+        Some(*known.entry(ty).or_insert((round_up(size, align)?, align)))
+    }
+
+    fn integer_result(&mut self, value: i64, call: &Call, default: Type) -> Result<Expr> {
+        Ok(self.convert(tree::integer(value, call.span), call.with_kind(default)?))
+    }
+}
+
+pub fn selected_int_kind(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    let range = analyser.constant_argument(&call, 0, "r")?.unwrap_or(0);
+    let kind = [(2, 1), (4, 2), (9, 4), (18, 8)].into_iter().find(|&(digits, _)| range <= digits);
+    Ok(tree::integer(kind.map_or(-1, |(_, kind)| kind), call.span))
+}
+
+pub fn selected_real_kind(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    let argument = |position, keyword| analyser.constant_argument(&call, position, keyword);
+    let kind = match (argument(0, "p")?.unwrap_or(0), argument(1, "r")?.unwrap_or(0), argument(2, "radix")?) {
+        (.., Some(radix)) if radix != 2 => -5,
+        (..=6, ..=37, _) => 4,
+        (..=15, ..=307, _) => 8,
+        (_, ..=307, _) => -1,
+        (..=15, ..) => -2,
+        _ => -3,
+    };
+    Ok(tree::integer(kind, call.span))
+}
+
+pub fn storage_size(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    let ty = call.nth(0).ty;
+    match analyser.size_of_type(ty).and_then(|bytes| bytes.checked_mul(8)) {
+        Some(bits) => analyser.integer_result(bits, &call, INTEGER),
+        None => bail!(call.span, "`storage_size` is not supported for `{}`", analyser.spell(ty)),
+    }
+}
+
+pub fn size_in_bytes(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    let value = call.nth(0);
+    match analyser.size_of_type(value.ty).and_then(|size| size.checked_mul(tree::element_count(&value.shape)?)) {
+        Some(bytes) => analyser.integer_result(bytes, &call, ADDRESS),
+        None => Ok(call.into_primitive(Intrinsic::SizeOf, ADDRESS, Vec::new())),
+    }
+}
+
+pub fn rank(_: &mut Analyser, call: Call) -> Result<Expr> {
+    Ok(tree::integer(call.nth(0).rank() as i64, call.span))
+}
+
+/// `size`, `shape`, `lbound` and `ubound`.
+pub fn bounds(analyser: &mut Analyser, call: Call, which: Intrinsic) -> Result<Expr> {
+    let (array, ty) = (call.nth(0), call.with_kind(INTEGER)?);
+    let rank = array.rank();
+    let dim = call.get(1).and_then(Expr::as_integer);
+    if let Some(dim) = dim.filter(|dim| !(1..=rank as i64).contains(dim)) {
+        bail!(call.nth(1).span, "`dim` is {}, but the array has rank {}", dim, rank);
+    }
+    if which != Intrinsic::Lbound && (call.get(1).is_none() || dim == Some(rank as i64)) {
+        analyser.check_sized(array)?;
+    }
+    let lower = |at: usize| match (analyser.shape_of(array), array.shape[at]) {
+        (None | Some(Shape::Scalar), _) | (_, Some(0)) => Some(1),
+        (Some(Shape::AssumedSize(pairs, last)), _) if at == pairs.len() => last.as_integer(),
+        (Some(Shape::Explicit(pairs) | Shape::AssumedSize(pairs, _)), extent) => {
+            // An empty dimension starts at 1 whatever was declared.
+            pairs[at].0.as_integer().filter(|&lower| lower == 1 || extent.is_some())
+        }
+        (Some(Shape::Assumed(lower)), _) => lower[at].as_integer().filter(|&lower| lower == 1),
+        (Some(Shape::Deferred(_)), _) => None,
+    };
+    let fact = |at: usize| match which {
+        Intrinsic::Lbound => lower(at),
+        Intrinsic::Ubound => lower(at)?.checked_add(array.shape[at]? - 1),
+        _ => array.shape[at],
+    };
+    let is_scalar = call.get(1).is_some() || which == Intrinsic::Size;
+    let shape = if is_scalar { Vec::new() } else { vec![Some(rank as i64)] };
+    let values = match (call.get(1), which) {
+        (Some(_), _) => dim.and_then(|dim| fact(dim as usize - 1)).map(|value| vec![value]),
+        (None, Intrinsic::Size) => tree::element_count(&array.shape).map(|count| vec![count]),
+        (None, _) => (0..rank).map(fact).collect(),
+    };
+    let folded = values.and_then(|it| {
+        fold::constant(it.into_iter().map(Scalar::Integer).collect(), ADDRESS, shape.clone(), call.span)
+    });
+    Ok(match folded {
+        Some(folded) => analyser.convert(folded, ty),
+        None => call.into_primitive(which, ty, shape),
+    })
+}
+
+pub fn present(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    if !tree::whole_variable(call.nth(0)).is_some_and(|id| analyser.program.variables[id].is_optional) {
+        bail!(call.nth(0).span, "`present` needs an optional dummy, which `{}` is not", analyser.name_of(call.nth(0)));
+    }
+    Ok(call.into_primitive(Intrinsic::Present, LOGICAL, Vec::new()))
+}
+
+fn require(analyser: &Analyser, call: &Call, position: usize, wanted: Indirection) -> Result<()> {
+    let (value, what) =
+        (call.nth(position), if wanted == Indirection::Pointer { "a pointer" } else { "an allocatable" });
+    if analyser.indirection_of(value) != Some(wanted) {
+        bail!(value.span, "`{}` needs {}, which `{}` is not", call.name, what, analyser.name_of(value));
+    }
+    Ok(())
+}
+
+pub fn allocated(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    require(analyser, &call, 0, Indirection::Allocatable)?;
+    Ok(call.into_primitive(Intrinsic::Allocated, LOGICAL, Vec::new()))
+}
+
+pub fn associated(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
+    require(analyser, &call, 0, Indirection::Pointer)?;
+    if let Some(target) = call.arguments.pop().flatten() {
+        bail!(target.span, "`associated` with a target is not supported"; "compare the addresses that `loc` gives");
+    }
+    Ok(call.into_primitive(Intrinsic::Allocated, LOGICAL, Vec::new()))
+}
+
+pub fn address(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    if tree::root(call.nth(0)).is_none() {
+        bail!(call.nth(0).span, "`{}` needs a variable, which `{}` is not", call.name, analyser.name_of(call.nth(0)));
+    }
+    Ok(call.into_primitive(Intrinsic::Loc, ADDRESS, Vec::new()))
+}
+
+pub fn c_address(analyser: &mut Analyser, call: Call, module: &str, name: &str) -> Result<Expr> {
+    let (span, ty) = (call.span, analyser.prelude_type(module, name, call.span)?);
+    Ok(Expr { kind: ExprKind::Structure(vec![Some(address(analyser, call)?)]), ty, shape: Vec::new(), span })
+}
+
+pub fn c_f_pointer(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
+    require(analyser, &call, 1, Indirection::Pointer)?;
+    analyser.check_rebindable(call.nth(1), "change the target of")?;
+    let (source, rank) = (call.take(0), call.nth(1).rank());
+    let id = analyser
+        .ancestors(source.ty)
+        .next()
+        .filter(|&id| matches!(&*analyser.program.types[id].name, "c_ptr" | "c_devptr"));
+    let Some(id) = id.filter(|&id| analyser.sources.is_builtin(analyser.program.types[id].span)) else {
+        bail!(
+            source.span,
+            "`c_f_pointer` needs a `c_ptr` or `c_devptr`, but this is {}",
+            analyser.spell_value(&source)
+        );
+    };
+    if call.get(2).map_or(Some(0), |shape| shape.shape[0]).is_some_and(|given| given != rank as i64) {
+        bail!(call.span, "the pointer has rank {}, so `shape` must have as many elements", rank);
+    }
+    let span = source.span;
+    call.arguments[0] = Some(analyser.component_at(source, id, 0, span));
+    Ok(call.into_primitive(Intrinsic::PointAt, LOGICAL, Vec::new()))
+}
+
+pub fn move_alloc(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    for position in 0..2 {
+        require(analyser, &call, position, Indirection::Allocatable)?;
+        analyser.check_rebindable(call.nth(position), "move")?;
+    }
+    let facts = |it: &Expr| (it.ty, it.rank(), analyser.residence(it));
+    if facts(call.nth(0)) != facts(call.nth(1)) {
+        bail!(call.span, "the arguments of `move_alloc` must have one type, rank and data attribute");
+    }
+    Ok(call.into_primitive(Intrinsic::MoveAlloc, LOGICAL, Vec::new()))
+}
+
+pub fn len(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    let ty = call.with_kind(INTEGER)?;
+    match (call.nth(0).ty, call.nth(0).rank()) {
+        (Type::Character(Some(length)), _) => analyser.integer_result(length.into(), &call, INTEGER),
+        (_, 0) => Ok(analyser.convert(call.into_primitive(Intrinsic::SizeOf, ADDRESS, Vec::new()), ty)),
+        _ => bail!(call.span, "`len` of an array of `character(*)` is not supported"),
+    }
+}
+
+/// Makes a constant string from another. A string's length has to be known before run time.
+fn edited(analyser: &Analyser, call: &Call, edit: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<Expr> {
+    let Some(Constant::Scalar(Scalar::Character(text))) = analyser.value_of(call.nth(0)) else {
+        bail!(call.span, "`{}` is supported only for constants", call.name);
+    };
+    let text = edit(&text);
+    if text.len() > 0xffff {
+        bail!(call.span, "this string is over the limit of 65535 characters");
+    }
+    Ok(tree::scalar(Scalar::Character(text[..].into()), Type::Character(Some(text.len() as u32)), call.span))
+}
+
+pub fn trim(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    edited(analyser, &call, |text| {
+        text[..text.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1)].to_vec()
+    })
+}
+
+pub fn repeat(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    let copies = analyser.constant_argument(&call, 1, "ncopies")?.unwrap_or(0).max(0) as usize;
+    edited(analyser, &call, |text| {
+        text.iter().copied().cycle().take(copies.saturating_mul(text.len()).min(0x10000)).collect()
+    })
+}

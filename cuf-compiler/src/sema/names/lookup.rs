@@ -1,0 +1,268 @@
+//! What a name means: use association, host association and implicit declaration.
+
+use super::{Object, ScopeId, ScopeKind, Symbol, SymbolId, SymbolKind, with_suggestion};
+use crate::sema::analyser::{Analyser, Result, Side};
+use crate::sema::intrinsics;
+use crate::source::{Diagnostic, Span};
+use crate::syntax::ast;
+
+/// A name can be a generic as well as a type or a specific procedure, and generics of one name add up.
+#[derive(Clone, Default)]
+pub struct Meaning<'a> {
+    pub symbol: Option<SymbolId<'a>>,
+    /// Each scope that declares the generic, with its name there.
+    pub generics: Vec<(ScopeId<'a>, &'a str)>,
+    /// Something unreadable that might declare the name.
+    pub doubt: Option<Doubt<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Doubt<'a> {
+    MissingModule(&'a ast::Use),
+    /// NVIDIA's module of this name has more in it than the prelude's.
+    PartialModule(&'a ast::Use),
+    Gap(&'a Diagnostic),
+}
+
+impl<'a> Meaning<'a> {
+    pub fn is_known(&self) -> bool {
+        self.symbol.is_some() || !self.generics.is_empty()
+    }
+
+    fn add_generics(&mut self, generics: Vec<(ScopeId<'a>, &'a str)>) {
+        for generic in generics {
+            if !self.generics.contains(&generic) {
+                self.generics.push(generic);
+            }
+        }
+    }
+}
+
+impl<'a> Analyser<'a> {
+    /// What a name means at the current place.
+    pub fn lookup(&mut self, name: &str) -> Meaning<'a> {
+        self.lookup_from(self.place.scope, name)
+    }
+
+    pub fn lookup_from(&mut self, start: ScopeId<'a>, name: &str) -> Meaning<'a> {
+        let cudadevice = self.units.prelude.get("cudadevice").filter(|_| self.scopes[start].side == Side::Device);
+        let (mut cudadevice, mut next) = (cudadevice.copied(), Some(start).filter(|&it| it != self.units.global));
+        let mut found = Meaning::default();
+        while found.symbol.is_none() {
+            let meaning = match next {
+                Some(scope) => {
+                    next = self.scopes[scope].parent.filter(|&parent| parent != self.units.global);
+                    self.meaning_in(scope, name)
+                }
+                None => match cudadevice.take() {
+                    Some(module) => self.exported(module, name),
+                    None => break,
+                },
+            };
+            found.symbol = meaning.symbol;
+            found.doubt = found.doubt.or(meaning.doubt);
+            found.add_generics(meaning.generics);
+        }
+        found
+    }
+
+    /// What a module gives its users under a name.
+    pub fn exported(&mut self, module: ScopeId<'a>, name: &str) -> Meaning<'a> {
+        let scope = &self.scopes[module];
+        let is_public = scope.access.get(name).copied().unwrap_or(!scope.is_private);
+        if is_public { self.meaning_in(module, name) } else { Meaning::default() }
+    }
+
+    /// What a scope's own declarations and `use` statements make of a name.
+    fn meaning_in(&mut self, id: ScopeId<'a>, name: &str) -> Meaning<'a> {
+        let scope = &self.scopes[id];
+        let own = Meaning {
+            symbol: scope.symbols.get(name).copied(),
+            generics: scope.generics.get_key_value(name).map(|(&name, _)| (id, name)).into_iter().collect(),
+            doubt: scope.gap.map(Doubt::Gap),
+        };
+        if scope.uses.is_empty() || (own.symbol.is_some() && own.generics.is_empty()) {
+            return own;
+        }
+        if let Some(meaning) = scope.meanings.get(name) {
+            return meaning.clone();
+        }
+        let mut meaning = self.imported(id, name);
+        meaning.symbol = own.symbol.or(meaning.symbol);
+        meaning.doubt = own.doubt.or(meaning.doubt);
+        meaning.add_generics(own.generics);
+        self.scopes[id].meanings.insert(name.to_owned(), meaning.clone());
+        meaning
+    }
+
+    /// What a scope's `use` statements make of a name.
+    pub fn imported(&mut self, scope: ScopeId<'a>, name: &str) -> Meaning<'a> {
+        let uses = self.scopes[scope].uses.clone();
+        let mut found = Meaning::default();
+        for &statement in &uses {
+            let mut meanings = Vec::new();
+            for item in statement.items.iter().filter(|item| item.local.text == name) {
+                meanings.push(self.listed(scope, statement, &item.remote));
+            }
+            let is_renamed = |other: &&ast::Use| {
+                other.module.text == statement.module.text
+                    && other.items.iter().any(|item| item.remote.text == name && item.local.text != name)
+            };
+            if !statement.only && !uses.iter().any(is_renamed) {
+                meanings.push(self.unlisted(scope, statement, name));
+            }
+            for meaning in meanings {
+                found.symbol = match (found.symbol, meaning.symbol) {
+                    (Some(a), Some(b)) if a != b => Some(self.choose(name, a, b, statement.module.span)),
+                    (a, b) => a.or(b),
+                };
+                found.doubt = found.doubt.or(meaning.doubt);
+                found.add_generics(meaning.generics);
+            }
+        }
+        found
+    }
+
+    fn unlisted(&mut self, scope: ScopeId<'a>, statement: &'a ast::Use, name: &str) -> Meaning<'a> {
+        let Some(module) = self.used_module(statement, scope) else {
+            return Meaning { doubt: Some(Doubt::MissingModule(statement)), ..Meaning::default() };
+        };
+        let meaning = self.nested(statement.module.span, |this| Ok(this.exported(module, name)));
+        let mut meaning = meaning.unwrap_or_default();
+        if self.scopes[module].is_prelude && name.starts_with("cuda") && statement.module.text == "cudafor" {
+            meaning.doubt = Some(Doubt::PartialModule(statement));
+        }
+        meaning
+    }
+
+    /// The meaning of a name that a `use` statement promises.
+    fn listed(&mut self, scope: ScopeId<'a>, statement: &'a ast::Use, remote: &'a ast::Name) -> Meaning<'a> {
+        let (name, span, module_name) = (&*remote.text, remote.span, &statement.module.text);
+        let meaning = self.unlisted(scope, statement, name);
+        let module = self.used_module(statement, scope);
+        let is_prelude = module.is_some_and(|module| self.scopes[module].is_prelude);
+        if meaning.is_known() || (is_prelude && intrinsics::is_intrinsic(name)) {
+            return meaning;
+        }
+        let error = match (module, meaning.doubt) {
+            (None, _) => self.units.circular.get(&statement.module.span).cloned().unwrap_or_else(|| {
+                error!(span, "`{name}` is needed, but its module `{module_name}` is not among the files given")
+                    .help(format!("add the file that defines `{module_name}`"))
+            }),
+            (Some(module), _) if self.meaning_in(module, name).is_known() => {
+                error!(span, "`{name}` is private to module `{module_name}`")
+            }
+            (_, Some(doubt)) => self.doubted(name, span, doubt),
+            (Some(module), None) => {
+                let error = error!(span, "module `{module_name}` has no `{name}`");
+                with_suggestion(error, name, self.names_in(module))
+            }
+        };
+        Meaning { symbol: Some(self.broken(scope, error)), ..Meaning::default() }
+    }
+
+    fn broken(&mut self, scope: ScopeId<'a>, error: Diagnostic) -> SymbolId<'a> {
+        let span = error.span().unwrap_or_default();
+        self.symbols.add(Symbol { name: "", span, scope, kind: SymbolKind::Broken(error) })
+    }
+
+    /// Settles two meanings of one name. The user's own wins over the prelude's, and a known one over a missing one.
+    fn choose(&mut self, name: &str, a: SymbolId<'a>, b: SymbolId<'a>, at: Span) -> SymbolId<'a> {
+        let rank = |symbol: SymbolId<'a>| {
+            let symbol = &self.symbols[symbol];
+            (!self.scopes[symbol.scope].is_prelude, !matches!(symbol.kind, SymbolKind::Broken(_)))
+        };
+        let (first, second) = (&self.symbols[a], &self.symbols[b]);
+        let is_one_procedure =
+            matches!((&first.kind, &second.kind), (SymbolKind::Interface(_), SymbolKind::Interface(_)))
+                && first.name == second.name;
+        if rank(a) != rank(b) || rank(a) != (true, true) || is_one_procedure {
+            return if rank(b) > rank(a) { b } else { a };
+        }
+        let error = error!(at, "`{name}` is ambiguous: two of the modules in use declare it")
+            .label(first.span, "it may be this")
+            .label(second.span, "or this")
+            .help("name the one that is meant with `only`");
+        self.broken(first.scope, error)
+    }
+
+    fn doubted(&self, name: &str, span: Span, doubt: Doubt<'a>) -> Diagnostic {
+        match doubt {
+            Doubt::MissingModule(ast::Use { module, .. }) => match self.units.circular.get(&module.span) {
+                Some(error) => error.clone(),
+                None => {
+                    error!(span, "`{name}` is not declared, and may come from the missing module `{}`", module.text)
+                        .label(module.span, "this module is not among the files given")
+                        .help(format!("add the file that defines `{}`, or declare `{name}`", module.text))
+                }
+            },
+            Doubt::PartialModule(ast::Use { module, .. }) => {
+                error!(span, "`{name}` is not in the part of `{}` that cuf provides", module.text)
+            }
+            Doubt::Gap(reason) => error!(span, "`{name}` is not declared in the code that could be read")
+                .label(reason.span().unwrap_or_default(), reason.message()),
+        }
+    }
+
+    /// The error for a name that means nothing here.
+    pub fn undeclared(&self, what: &str, name: &str, span: Span, doubt: Option<Doubt<'a>>) -> Diagnostic {
+        if let Some(doubt) = doubt {
+            return self.doubted(name, span, doubt);
+        }
+        let scopes = self.enclosing(self.place.scope).filter(|&scope| scope != self.units.global);
+        let cudadevice = self.units.prelude.get("cudadevice").filter(|_| self.place.side == Side::Device);
+        let mut names: Vec<_> = scopes.chain(cudadevice.copied()).flat_map(|scope| self.names_in(scope)).collect();
+        names.extend(intrinsics::names());
+        with_suggestion(error!(span, "{what}`{name}` is not declared"), name, names)
+    }
+
+    /// The names that a scope declares or takes straight from a module, as candidates for a suggestion.
+    fn names_in(&self, id: ScopeId<'a>) -> Vec<&'a str> {
+        let declared = |id: ScopeId<'a>| {
+            let scope = &self.scopes[id];
+            let sound =
+                scope.symbols.iter().filter(|(_, it)| !matches!(self.symbols[**it].kind, SymbolKind::Broken(_)));
+            sound.map(|(name, _)| name).chain(scope.generics.keys()).copied()
+        };
+        let mut names: Vec<_> = declared(id).collect();
+        for &statement in &self.scopes[id].uses {
+            names.extend(statement.items.iter().map(|item| &*item.local.text));
+            names.extend(self.used_module(statement, id).filter(|_| !statement.only).into_iter().flat_map(declared));
+        }
+        names
+    }
+
+    /// Declares an unknown name as a variable of the enclosing procedure, or as one error for all of its uses.
+    pub fn declare_implicitly(&mut self, name: &'a str, span: Span, doubt: Option<Doubt<'a>>) -> Result<SymbolId<'a>> {
+        let is_unit =
+            |&scope: &ScopeId<'a>| !matches!(self.scopes[scope].kind, ScopeKind::Block | ScopeKind::Construct);
+        let unit = self.enclosing(self.place.scope).find(is_unit);
+        let Some(unit) = unit.filter(|&unit| self.scopes[unit].kind == ScopeKind::Procedure) else {
+            return Err(self.undeclared("", name, span, doubt));
+        };
+        let kind = match doubt.is_none() && self.implicit_rule(unit, name).is_some() {
+            true => SymbolKind::Object(Object::default()),
+            false => SymbolKind::Broken(self.undeclared("", name, span, doubt)),
+        };
+        Ok(self.bind(unit, name, span, kind))
+    }
+
+    /// `None` under `implicit none`; else the `implicit` statement that covers a name, if any, with its scope.
+    pub fn implicit_rule(&self, start: ScopeId<'a>, name: &str) -> Option<Option<(ScopeId<'a>, &'a ast::TypeSpec)>> {
+        let letter = name.chars().next()?;
+        for id in self.enclosing(start) {
+            let scope = &self.scopes[id];
+            let covers = |rule: &&&ast::ImplicitRule| rule.letters.iter().any(|&(a, z)| (a..=z).contains(&letter));
+            if let Some(rule) = scope.implicit.iter().find(covers) {
+                return Some(Some((id, &rule.ty)));
+            }
+            if scope.is_implicit_none {
+                return None;
+            }
+            if scope.kind == ScopeKind::Interface {
+                break;
+            }
+        }
+        Some(None)
+    }
+}

@@ -1,0 +1,180 @@
+//! Scopes and their symbols. A symbol only points at its declarations; `entities` works out what it is.
+
+mod declare;
+mod lookup;
+mod suggest;
+mod units;
+
+use std::collections::HashMap;
+
+pub use lookup::Meaning;
+pub use suggest::with_suggestion;
+pub use units::Units;
+
+use super::analyser::{Analyser, Side};
+use super::program::{Expr, Procedure, Variable};
+use crate::arena::Id;
+use crate::source::{Diagnostic, Span};
+use crate::syntax::ast;
+
+pub type ScopeId<'a> = Id<Scope<'a>>;
+pub type SymbolId<'a> = Id<Symbol<'a>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeKind {
+    /// Holds nothing: it is where external procedures are declared.
+    Global,
+    Module,
+    Procedure,
+    Interface,
+    Block,
+    /// Holds indices, associate names or a statement function's dummies.
+    Construct,
+}
+
+pub struct Scope<'a> {
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId<'a>>,
+    pub side: Side,
+    pub in_kernel_loop: bool,
+    pub is_prelude: bool,
+    pub module: Option<&'a str>,
+    /// The procedure that the scope is, or is part of.
+    pub owner: Option<Id<Procedure>>,
+
+    pub symbols: HashMap<&'a str, SymbolId<'a>>,
+    /// The symbols in order of declaration.
+    pub order: Vec<SymbolId<'a>>,
+    /// The specifics of each generic name.
+    pub generics: HashMap<&'a str, Vec<&'a ast::Name>>,
+    pub uses: Vec<&'a ast::Use>,
+    /// What each name that was asked for means here, apart from host association.
+    pub meanings: HashMap<String, Meaning<'a>>,
+    pub is_implicit_none: bool,
+    pub implicit: Vec<&'a ast::ImplicitRule>,
+    /// Whether each name in a `public` or `private` statement is public.
+    pub access: HashMap<&'a str, bool>,
+    pub is_private: bool,
+    pub saves_all: bool,
+    pub directives: Vec<(&'a ast::Directive, Span)>,
+    /// The first declaration that could not be read, and so may have declared anything.
+    pub gap: Option<&'a Diagnostic>,
+    /// Faults that count once the scope's statements are reached.
+    pub errors: Vec<Diagnostic>,
+    /// The variables worked out so far, each after those that its bounds name.
+    pub variables: Vec<Id<Variable>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(kind: ScopeKind, parent: Option<ScopeId<'a>>, side: Side) -> Self {
+        Self {
+            kind,
+            parent,
+            side,
+            in_kernel_loop: false,
+            is_prelude: false,
+            module: None,
+            owner: None,
+            symbols: HashMap::new(),
+            order: Vec::new(),
+            generics: HashMap::new(),
+            uses: Vec::new(),
+            meanings: HashMap::new(),
+            is_implicit_none: false,
+            implicit: Vec::new(),
+            access: HashMap::new(),
+            is_private: false,
+            saves_all: false,
+            directives: Vec::new(),
+            gap: None,
+            errors: Vec::new(),
+            variables: Vec::new(),
+        }
+    }
+}
+
+pub struct Symbol<'a> {
+    pub name: &'a str,
+    pub span: Span,
+    pub scope: ScopeId<'a>,
+    pub kind: SymbolKind<'a>,
+}
+
+pub enum SymbolKind<'a> {
+    Object(Object<'a>),
+    Type(&'a ast::DerivedType),
+    Procedure(&'a ast::Procedure),
+    /// An interface body.
+    Interface(&'a ast::Procedure),
+    StatementFunction {
+        dummies: Vec<(&'a str, Span)>,
+        value: &'a ast::Expr,
+        ty: Option<&'a ast::TypeSpec>,
+    },
+    /// An index or associate name.
+    Variable(Id<Variable>),
+    /// The index of an implied do that is being written out.
+    Value(Expr),
+    /// Any use of the name is this error.
+    Broken(Diagnostic),
+}
+
+/// Everything that declarations say of a variable or named constant, or of a function known only by its type.
+#[derive(Clone, Default)]
+pub struct Object<'a> {
+    pub ty: Option<&'a ast::TypeSpec>,
+    pub length: Option<&'a ast::Length>,
+    pub shape: Option<&'a ast::Shape>,
+    pub attrs: Vec<&'a ast::Attr>,
+    pub init: Option<&'a ast::Init>,
+    pub data: Vec<&'a ast::DataSet>,
+    pub is_dummy: bool,
+    pub is_result: bool,
+    /// Declared by `procedure(...)`, with the interface if it names one.
+    pub procedure: Option<Option<&'a ast::Name>>,
+    /// An enumerator: the last one up to it that has a value, and how far it is from that one.
+    pub enumerator: Option<(Option<&'a ast::Expr>, i64)>,
+    pub is_cray_pointer: bool,
+    pub pointee_of: Option<&'a ast::Name>,
+    /// `common` or `equivalence`, and where.
+    pub overlay: Option<(&'static str, Span)>,
+}
+
+impl Object<'_> {
+    pub fn has(&self, test: impl Fn(&ast::AttrKind) -> bool) -> bool {
+        self.attrs.iter().any(|attr| test(&attr.kind))
+    }
+
+    pub fn is_procedure(&self) -> bool {
+        self.procedure.is_some() || self.has(|attr| matches!(attr, ast::AttrKind::External | ast::AttrKind::Intrinsic))
+    }
+
+    /// Whether `name(...)` would be a function reference.
+    pub fn may_be_function(&self) -> bool {
+        let is_string = matches!(self.ty, Some(ast::TypeSpec { kind: ast::TypeKind::Character { .. }, .. }));
+        self.is_procedure() || (self.shape.is_none() && !is_string && self.init.is_none() && !self.is_result)
+    }
+}
+
+impl<'a> Analyser<'a> {
+    /// An empty scope inside another, on its side.
+    pub fn open_scope(&mut self, kind: ScopeKind, parent: ScopeId<'a>) -> ScopeId<'a> {
+        let Scope { side, in_kernel_loop, is_prelude, module, owner, .. } = self.scopes[parent];
+        self.scopes.add(Scope { in_kernel_loop, is_prelude, module, owner, ..Scope::new(kind, Some(parent), side) })
+    }
+
+    /// A scope and those around it, innermost first.
+    pub fn enclosing(&self, scope: ScopeId<'a>) -> impl Iterator<Item = ScopeId<'a>> {
+        std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent)
+    }
+
+    /// Gives a name a symbol in a scope, in place of any that it had.
+    pub fn bind(&mut self, scope: ScopeId<'a>, name: &'a str, span: Span, kind: SymbolKind<'a>) -> SymbolId<'a> {
+        let symbol = self.symbols.add(Symbol { name, span, scope, kind });
+        let scope = &mut self.scopes[scope];
+        scope.symbols.insert(name, symbol);
+        scope.order.push(symbol);
+        scope.meanings.remove(name);
+        symbol
+    }
+}

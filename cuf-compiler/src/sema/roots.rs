@@ -1,0 +1,240 @@
+//! Chooses what to analyse, and decides what each fault costs: the build, or only a host procedure.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::analyser::{Analyser, Side};
+use super::cuda::{self, Site};
+use super::names::{Object, ScopeId, SymbolKind, with_suggestion};
+use super::program::{Body, Module, Procedure, ProcedureAttribute, Program};
+use crate::arena::Id;
+use crate::source::Diagnostic;
+use crate::syntax::ast;
+
+impl<'a> Analyser<'a> {
+    pub fn run(mut self, files: &'a [ast::File]) -> (Program, Vec<Diagnostic>) {
+        self.read_units(files);
+        let scopes: Vec<_> = self.units.modules.values().map(|&(_, scope)| scope).collect();
+        let scopes = [&[self.units.global], &scopes[..], &self.units.submodules].concat();
+        self.check_everywhere(&scopes);
+        let mut listed = Vec::new();
+        for &scope in &scopes {
+            listed.extend(self.procedures_in(scope));
+        }
+        let separate: Vec<_> = self.units.separate.values().copied().collect();
+        listed.extend(separate.into_iter().map(|symbol| self.instance(symbol, Side::Host)));
+
+        let (required, optional) = self.choose_roots(&listed);
+        let mut diagnostics = std::mem::take(&mut self.diagnostics);
+        // What has to compile goes first, so that it gets the warnings about the declarations that it needs.
+        for roots in [&required, &optional] {
+            self.pending.extend(roots.iter().rev());
+            while let Some(procedure) = self.pending.pop() {
+                self.analyse_body(procedure);
+            }
+        }
+        self.list_modules(&scopes, &listed);
+        self.refuse_device_recursion();
+
+        let reasons = self.first_reasons();
+        let kept = required.iter().chain(optional.iter().filter(|root| !reasons.contains_key(root)));
+        for procedure in self.reachable(kept.copied().collect()) {
+            diagnostics.append(&mut self.instances[procedure.index()].diagnostics);
+        }
+        self.finish_bodies(reasons);
+        let mut seen = HashSet::new();
+        diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
+        diagnostics.sort_by_key(Diagnostic::span);
+        (self.program, diagnostics)
+    }
+
+    /// The rules that hold whether or not anything is reached.
+    fn check_everywhere(&mut self, scopes: &[ScopeId<'a>]) {
+        for program in self.units.programs.clone() {
+            self.diagnostics.extend(cuda::check_header(program));
+        }
+        for symbol in self.units.separate.values() {
+            if let SymbolKind::Procedure(source) = self.symbols[*symbol].kind {
+                self.diagnostics.extend(cuda::check_header(source));
+            }
+        }
+        for symbol in scopes.iter().flat_map(|&scope| self.scopes[scope].order.clone()).collect::<Vec<_>>() {
+            let (name, span, scope) =
+                (self.symbols[symbol].name, self.symbols[symbol].span, self.symbols[symbol].scope);
+            match &self.symbols[symbol].kind {
+                SymbolKind::Interface(source) => self.diagnostics.extend(cuda::check_header(source)),
+                &SymbolKind::Procedure(source) => {
+                    self.diagnostics.extend(cuda::check_header(source));
+                    if let Ok(Some(c_name)) = self.within(scope, |this| this.c_name(source)) {
+                        self.units.by_c_name.insert(c_name, symbol);
+                    }
+                }
+                SymbolKind::Object(object) => {
+                    let outcome = self.data_attribute(name, span, &object.clone(), Site::Module);
+                    self.report(outcome);
+                }
+                &SymbolKind::Type(definition) => self.check_components(definition),
+                _ => {}
+            }
+        }
+    }
+
+    fn check_components(&mut self, definition: &'a ast::DerivedType) {
+        for decl in &definition.components {
+            let ast::DeclKind::Entities { ty, attrs, entities } = &decl.kind else { continue };
+            for entity in entities {
+                let mut object = Object::default();
+                object.absorb(entity, ty.as_ref(), attrs);
+                let outcome = self.data_attribute(&entity.name.text, entity.name.span, &object, Site::Component);
+                self.report(outcome);
+            }
+        }
+    }
+
+    /// The procedures that a scope defines, and the kernels that it expects from another compiler.
+    fn procedures_in(&mut self, scope: ScopeId<'a>) -> Vec<Id<Procedure>> {
+        let mut procedures = Vec::new();
+        for symbol in self.scopes[scope].order.clone() {
+            match self.symbols[symbol].kind {
+                SymbolKind::Procedure(_) => procedures.push(self.instance(symbol, Side::Host)),
+                SymbolKind::Interface(source)
+                    if source.bind.is_some() && cuda::procedure_attribute(source).is_kernel() =>
+                {
+                    let interface = self.instance(symbol, Side::Host);
+                    if self.signature(interface).is_ok() && self.definition(interface).is_none() {
+                        procedures.push(interface);
+                    }
+                }
+                _ => {}
+            }
+        }
+        procedures
+    }
+
+    /// The procedures that have to compile, and those that are left out if they do not.
+    fn choose_roots(&mut self, listed: &[Id<Procedure>]) -> (Vec<Id<Procedure>>, Vec<Id<Procedure>>) {
+        let procedures = &self.program.procedures;
+        let Some(only) = &self.settings.only else {
+            let roots = listed.iter().filter(|&&id| procedures[id].attribute != ProcedureAttribute::Device);
+            return roots.partition(|&&id| procedures[id].attribute.is_kernel());
+        };
+        let mut by_name: HashMap<String, Vec<_>> = HashMap::new();
+        for &id in listed {
+            let Procedure { name, module, .. } = &procedures[id];
+            for key in module.iter().map(|module| format!("{module}::{name}")).chain([name.clone()]) {
+                by_name.entry(key).or_default().push(id);
+            }
+        }
+        let mut required = Vec::new();
+        for wanted in only {
+            let key = wanted.to_lowercase();
+            match by_name.get(&key) {
+                Some(found) => required.extend(found),
+                None => {
+                    let error = Diagnostic::general(format!("`only` names `{wanted}`, but no file defines it"));
+                    self.diagnostics.push(with_suggestion(error, &key, by_name.keys().map(String::as_str)));
+                }
+            }
+        }
+        (required, Vec::new())
+    }
+
+    fn list_modules(&mut self, scopes: &[ScopeId<'a>], listed: &[Id<Procedure>]) {
+        let names = [None].into_iter().chain(self.units.modules.keys().map(|&name| Some(name.to_owned())));
+        let mut modules: Vec<_> = names.map(|name| Module { name, ..Module::default() }).collect();
+        let position = |modules: &[Module], name| modules.binary_search_by(|it| it.name.as_deref().cmp(&name)).ok();
+        for &scope in scopes {
+            let Some(at) = position(&modules, self.scopes[scope].module) else { continue };
+            for symbol in self.scopes[scope].order.clone() {
+                let span = self.symbols[symbol].span;
+                match self.symbols[symbol].kind {
+                    SymbolKind::Object(_) => modules[at].variables.extend(self.variable(symbol, span)),
+                    SymbolKind::Type(_) => modules[at].types.extend(self.derived_type(symbol, span)),
+                    _ => {}
+                }
+            }
+        }
+        for &id in listed {
+            if let Some(at) = position(&modules, self.program.procedures[id].module.as_deref()) {
+                modules[at].procedures.push(id);
+            }
+        }
+        self.program.modules = modules;
+    }
+
+    /// A thread's stack has to have a known size.
+    fn refuse_device_recursion(&mut self) {
+        let on_device =
+            |this: &Self, id: Id<Procedure>| this.scopes[this.instances[id.index()].scope].side == Side::Device;
+        let (mut seen, mut open) = (HashSet::new(), HashSet::new());
+        for start in self.program.procedures.iter().map(|(id, _)| id).collect::<Vec<_>>() {
+            let mut path = if on_device(self, start) && seen.insert(start) { vec![(start, 0)] } else { Vec::new() };
+            while let Some((caller, next)) = path.last_mut() {
+                let caller = *caller;
+                open.insert(caller);
+                let Some(&(callee, span)) = self.instances[caller.index()].callees.get(*next) else {
+                    open.remove(&caller);
+                    path.pop();
+                    continue;
+                };
+                *next += 1;
+                if seen.insert(callee) {
+                    path.push((callee, 0));
+                } else if open.contains(&callee) {
+                    let cycle = path.iter().map(|&(id, _)| id).skip_while(|&id| id != callee).chain([callee]);
+                    let names: Vec<_> = cycle.map(|id| &*self.program.procedures[id].name).collect();
+                    let error = error!(span, "`{}` is recursive, which device code cannot be", names[0])
+                        .note(format!("the cycle is {}", names.join(" -> ")))
+                        .help("use a loop, with an array as its stack if it needs one");
+                    self.instances[caller.index()].diagnostics.push(error);
+                }
+            }
+        }
+    }
+
+    /// For each procedure that cannot be compiled, its first error or that of its nearest callee.
+    fn first_reasons(&self) -> HashMap<Id<Procedure>, Diagnostic> {
+        let mut callers: HashMap<_, Vec<_>> = HashMap::new();
+        let (mut reasons, mut queue) = (HashMap::new(), VecDeque::new());
+        for ((id, _), instance) in self.program.procedures.iter().zip(&self.instances) {
+            instance.callees.iter().for_each(|&(callee, _)| callers.entry(callee).or_default().push(id));
+            if let Some(error) = instance.diagnostics.iter().find(|it| it.is_error()) {
+                reasons.insert(id, error.clone());
+                queue.push_back((id, error));
+            }
+        }
+        while let Some((callee, error)) = queue.pop_front() {
+            for &caller in callers.get(&callee).into_iter().flatten() {
+                reasons.entry(caller).or_insert_with(|| {
+                    queue.push_back((caller, error));
+                    let (caller, callee) =
+                        (&self.program.procedures[caller].name, &self.program.procedures[callee].name);
+                    error.clone().note(format!("`{caller}` needs this through its call of `{callee}`"))
+                });
+            }
+        }
+        reasons
+    }
+
+    fn reachable(&self, mut stack: Vec<Id<Procedure>>) -> Vec<Id<Procedure>> {
+        let (mut seen, mut reached) = (HashSet::new(), Vec::new());
+        while let Some(id) = stack.pop() {
+            if seen.insert(id) {
+                reached.push(id);
+                stack.extend(self.instances[id.index()].callees.iter().map(|&(callee, _)| callee));
+            }
+        }
+        reached
+    }
+
+    /// Lists each body's variables only now, since an internal procedure may be the first to name one of its host's.
+    fn finish_bodies(&mut self, mut reasons: HashMap<Id<Procedure>, Diagnostic>) {
+        for id in self.program.procedures.iter().map(|(id, _)| id).collect::<Vec<_>>() {
+            let body = &mut self.program.procedures[id].body;
+            if let Some(reason) = reasons.remove(&id) {
+                *body = Body::LeftOut(reason);
+            } else if let Body::Defined(scope) = body {
+                scope.variables = std::mem::take(&mut self.scopes[self.instances[id.index()].scope].variables);
+            }
+        }
+    }
+}

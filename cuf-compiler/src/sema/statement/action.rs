@@ -1,0 +1,311 @@
+//! The statements that hold no others.
+
+use crate::sema::analyser::{Analyser, Result, Side, counted};
+use crate::sema::expression::{Usage, is_assignable};
+use crate::sema::program::*;
+use crate::sema::tree;
+use crate::source::{Diagnostic, Span};
+use crate::syntax::ast::{self, ExprKind as Syntax};
+
+/// Turns the expression that a subroutine call gives into its statement.
+fn as_statement(call: Expr) -> Result<StatementKind> {
+    match call.kind {
+        ExprKind::Call(procedure, arguments) => Ok(StatementKind::Call(procedure, arguments)),
+        ExprKind::Intrinsic(intrinsic, arguments) => Ok(StatementKind::Intrinsic(intrinsic, arguments)),
+        _ => bail!(call.span, "only a subroutine can be used with `call`"),
+    }
+}
+
+/// The options of `allocate` or `deallocate`, in the order of `known`.
+fn options<'a, const N: usize>(given: &'a [ast::Arg], known: [&str; N]) -> Result<[Option<&'a ast::Expr>; N]> {
+    let mut found = [None; N];
+    for ast::Arg { keyword, value } in given {
+        let name = keyword.as_ref().map_or("", |keyword| &keyword.text);
+        let Some(position) = known.iter().position(|option| *option == name) else {
+            bail!(value.span, "the option `{}=` is not supported here", name);
+        };
+        if found[position].replace(value).is_some() {
+            bail!(value.span, "`{}=` is given twice", name);
+        }
+    }
+    Ok(found)
+}
+
+impl<'a> Analyser<'a> {
+    /// Checks that something may be given a value here.
+    pub fn check_definable(&self, target: &Expr) -> Result<()> {
+        use Intrinsic as I;
+        let span = target.span;
+        let Some(id) = tree::root(target) else {
+            let (text, whole) = (self.sources.snippet(span), tree::path(target).last().unwrap_or(target));
+            match whole.kind {
+                ExprKind::Constant(_) => bail!(span, "`{}` is a constant, so it cannot be changed", text),
+                ExprKind::Intrinsic(I::ThreadIdx | I::BlockIdx | I::BlockDim | I::GridDim, _) => {
+                    bail!(span, "`{}` is set by the launch, so it cannot be changed", text; "copy it into a variable of your own")
+                }
+                _ => bail!(span, "`{}` is not a variable, so it cannot be changed", text),
+            }
+        };
+        let (variable, traits) = (&self.program.variables[id], &self.traits[id.index()]);
+        let refuse = |why: &str| {
+            let error = error!(span, "`{}` is {why}, so it cannot be changed here", variable.name);
+            Err(error.label(variable.span, "declared here"))
+        };
+        // What a pointer points at is no part of the variable that holds it.
+        let is_pointed_at = tree::path(target).any(|part| self.indirection_of(part) == Some(Indirection::Pointer));
+        match (&traits.selector, traits.read_only_on_device) {
+            _ if matches!(variable.storage, Storage::Parameter) => refuse("a named constant"),
+            (_, Some(what)) if self.place.side == Side::Device => refuse(what),
+            _ if is_pointed_at => Ok(()),
+            _ if variable.intent == Some(Intent::In) => refuse("`intent(in)`"),
+            _ if self.flow.counters.contains(&id) => refuse("the variable of a loop that is running"),
+            (Some(selector), _) => self.check_definable(&Expr { span, ..(**selector).clone() }),
+            _ => Ok(()),
+        }
+    }
+
+    /// A variable that a statement sets.
+    fn target(&mut self, expr: &'a ast::Expr) -> Result<Expr> {
+        let target = self.value(expr)?;
+        self.check_definable(&target)?;
+        if let Some(id) = tree::root(&target).filter(|id| std::mem::take(&mut self.traits[id.index()].forgets)) {
+            let Variable { name, span, initial, .. } = &self.program.variables[id];
+            let start = if initial.is_some() { "from its initial value" } else { "without a value" };
+            let warning =
+                Diagnostic::warning(*span, format!("`{name}` is not saved: in device code each call starts {start}"));
+            let warning = warning.label(target.span, "it is changed here");
+            self.warn(warning.help("to keep a value, use a `device` variable of a module"));
+        }
+        Ok(target)
+    }
+
+    pub fn assignment(&mut self, target: &'a ast::Expr, value: &'a ast::Expr, span: Span) -> Result<StatementKind> {
+        let target = self.target(target)?;
+        let value = self.value_for(value, target.ty)?;
+        let is_plain = is_assignable(value.ty, target.ty) && (value.rank() == 0 || value.rank() == target.rank());
+        let operands = [target, value];
+        if (!is_plain || matches!(operands[0].ty, Type::Derived(_)))
+            && let Some(call) = self.defined_operation("assignment(=)", &operands, Usage::Subroutine, span)?
+        {
+            return as_statement(call);
+        }
+        let [target, value] = operands;
+        let value = self.assignable(value, target.ty, &target.shape)?;
+        Ok(StatementKind::Assign(target, value))
+    }
+
+    /// Splits `object(bounds)`, as `allocate` and `=>` write it.
+    fn with_bounds(&mut self, expr: &'a ast::Expr) -> Result<(Expr, &'a [ast::Arg])> {
+        let (object, bounds) = match &expr.kind {
+            Syntax::Apply { base, args } => (self.value(base)?, &args[..]),
+            _ => (self.value(expr)?, &[][..]),
+        };
+        if !bounds.is_empty() && bounds.len() != object.rank() {
+            let (rank, given) = (counted(object.rank(), "dimension"), bounds.len());
+            bail!(expr.span, "`{}` has {}, but is given bounds for {}", self.name_of(&object), rank, given);
+        }
+        Ok((object, bounds))
+    }
+
+    /// Checks that a pointer or allocatable may be given other storage here.
+    pub fn check_rebindable(&self, object: &Expr, verb: &str) -> Result<()> {
+        if self.indirection_of(object).is_none() {
+            bail!(object.span, "`{}` is neither allocatable nor a pointer", self.name_of(object));
+        }
+        let Some(id) = tree::root(object) else { return self.check_definable(object) };
+        let variable = &self.program.variables[id];
+        if self.place.side == Side::Device && self.scopes[self.traits[id.index()].scope].side == Side::Host {
+            bail!(object.span, "device code cannot {} `{}`, which all threads share", verb, self.name_of(object);
+                "do that in host code, before the launch");
+        }
+        match tree::base(object) {
+            Some(base) => self.check_definable(base),
+            None if variable.intent == Some(Intent::In) => {
+                bail!(object.span, "`{}` is `intent(in)`, so it cannot be changed here", variable.name)
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn pointer_assignment(
+        &mut self,
+        pointer: &'a ast::Expr,
+        target: Option<&'a ast::Expr>,
+    ) -> Result<StatementKind> {
+        let (pointer, given) = self.with_bounds(pointer)?;
+        if self.indirection_of(&pointer) != Some(Indirection::Pointer) {
+            bail!(pointer.span, "`{}` is not a pointer", self.name_of(&pointer));
+        }
+        self.check_rebindable(&pointer, "change the target of")?;
+        let mut bounds = Vec::new();
+        for bound in given {
+            let Syntax::Range { lower: Some(lower), upper, stride: None } = &bound.value.kind else {
+                bail!(bound.value.span, "a pointer's new bounds are written `lower:` or `lower:upper`");
+            };
+            let upper = upper.as_deref().map(|upper| self.scalar_integer(upper, "a bound")).transpose()?;
+            bounds.push((self.scalar_integer(lower, "a bound")?, upper));
+        }
+        let is_remapped = bounds.iter().any(|(_, upper)| upper.is_some());
+        if is_remapped && bounds.iter().any(|(_, upper)| upper.is_none()) {
+            bail!(pointer.span, "either every dimension is given an upper bound, or none is");
+        }
+        let Some(target) = target.filter(|target| !self.is_null(target)) else {
+            return Ok(StatementKind::Point { pointer, bounds, target: None });
+        };
+        let mut target = if is_remapped { self.expression(target)? } else { self.value(target)? };
+        if self.is_polymorphic(&pointer) {
+            target = self.narrow(target, pointer.ty);
+        }
+        let result = if let ExprKind::Call(id, _) = target.kind { self.program.procedures[id].result } else { None };
+        let is_pointer_result =
+            result.is_some_and(|it| self.program.variables[it].indirection == Some(Indirection::Pointer));
+        let is_variable =
+            tree::root(&target).is_some_and(|it| !matches!(self.program.variables[it].storage, Storage::Parameter));
+        if !is_variable && !is_pointer_result || self.has_vector_subscript(&target) {
+            bail!(target.span, "a pointer can point only at a variable, and not through a vector subscript");
+        }
+        if target.ty != pointer.ty || if is_remapped { target.rank() == 0 } else { target.rank() != pointer.rank() } {
+            bail!(
+                target.span,
+                "the pointer is {}, but this is {}",
+                self.spell_value(&pointer),
+                self.spell_value(&target)
+            );
+        }
+        self.check_target_placement(&pointer, &target)?;
+        Ok(StatementKind::Point { pointer, bounds, target: Some(target) })
+    }
+
+    fn has_vector_subscript(&self, designator: &Expr) -> bool {
+        tree::indices(designator).any(|index| index.rank() > 0)
+    }
+
+    pub fn call_statement(
+        &mut self,
+        callee: &'a ast::Expr,
+        chevrons: Option<&'a ast::Chevrons>,
+        args: &'a [ast::Arg],
+        span: Span,
+    ) -> Result<StatementKind> {
+        let usage = if chevrons.is_some() { Usage::Launch } else { Usage::Subroutine };
+        let call = match &callee.kind {
+            Syntax::Name(name) => {
+                let meaning = self.lookup(name);
+                self.named_reference((name, callee.span), meaning, args, usage, span)?
+            }
+            Syntax::Component { base, name } => {
+                let object = self.value(base)?;
+                self.bound_reference(object, name, args, usage, span)?
+            }
+            _ => bail!(callee.span, "this is not the name of a subroutine"),
+        };
+        match (as_statement(call)?, chevrons) {
+            (StatementKind::Call(kernel, arguments), Some(chevrons)) => {
+                Ok(StatementKind::Launch { kernel, chevrons: Box::new(self.chevrons(chevrons)?), arguments })
+            }
+            (_, Some(chevrons)) => bail!(chevrons.span, "an intrinsic subroutine cannot be launched"),
+            (statement, None) => Ok(statement),
+        }
+    }
+
+    pub fn stop(&mut self, is_error: bool, code: Option<&'a ast::Expr>) -> Result<StatementKind> {
+        let code = code.map(|code| self.value(code)).transpose()?;
+        if let Some(code) =
+            code.as_ref().filter(|it| it.rank() > 0 || !matches!(it.ty, Type::Integer(_) | Type::Character(_)))
+        {
+            bail!(code.span, "a stop code must be a scalar integer or string, but this is {}", self.spell_value(code));
+        }
+        Ok(StatementKind::Stop { is_error, code })
+    }
+
+    pub fn print(
+        &mut self,
+        unit: Option<&'a ast::Expr>,
+        format: Option<&'a ast::Expr>,
+        items: &'a [ast::Expr],
+    ) -> Result<StatementKind> {
+        const STANDARD_UNITS: [i64; 2] = [6, 0];
+        if let Some(unit) = unit
+            && !self.value(unit)?.as_integer().is_some_and(|unit| STANDARD_UNITS.contains(&unit))
+        {
+            bail!(unit.span, "writing to a file or a string is not supported"; "write to `*`");
+        }
+        if let Some(format) = format {
+            self.warn(Diagnostic::warning(
+                format.span,
+                "this format is not applied: the items are printed as by `print *`",
+            ));
+        }
+        self.items(items).map(StatementKind::Print)
+    }
+
+    fn status(&mut self, stat: Option<&'a ast::Expr>) -> Result<Option<Expr>> {
+        let stat = stat.map(|stat| self.scalar_integer(stat, "`stat=`")).transpose()?;
+        stat.iter().try_for_each(|stat| self.check_definable(stat))?;
+        Ok(stat)
+    }
+
+    pub fn allocate(
+        &mut self,
+        ty: Option<&'a ast::TypeSpec>,
+        objects: &'a [ast::Expr],
+        given: &'a [ast::Arg],
+        list: &mut Vec<Statement>,
+        span: Span,
+    ) -> Result<()> {
+        let [stat, source, mold, pinned, stream] = options(given, ["stat", "source", "mold", "pinned", "stream"])?;
+        let ty = ty.map(|ty| self.type_spec(ty, None)).transpose()?;
+        let (source, mold) = (source.map(|it| self.value(it)).transpose()?, mold.map(|it| self.value(it)).transpose()?);
+        let model = source.as_ref().or(mold.as_ref());
+        // Allocating at once is one of the orders that `stream=` allows.
+        let stream = stream.map(|stream| self.scalar_integer(stream, "a stream")).transpose()?;
+        let mut allocations = Vec::new();
+        for written in objects {
+            let (object, given) = self.with_bounds(written)?;
+            self.check_rebindable(&object, "allocate")?;
+            let (name, data) = (self.name_of(&object), self.residence(&object));
+            if let Some(other) = ty.or(model.map(|model| model.ty)).filter(|&other| other != object.ty) {
+                let (own, other) = (self.spell(object.ty), self.spell(other));
+                bail!(written.span, "`{}` is `{}`, and cannot be allocated as `{}`", name, own, other);
+            }
+            let model_rank = model.map_or(0, Expr::rank);
+            if model_rank != object.rank() && (given.is_empty() || model_rank != 0) {
+                bail!(written.span, "`{}` needs bounds, or a `source=` or `mold=` of rank {}", name, object.rank());
+            }
+            if let Some(stream) = stream.as_ref().filter(|_| data != Some(DataAttribute::Device)) {
+                bail!(stream.span, "`stream=` is only for `device` data, which `{}` is not", name);
+            }
+            if let Some(flag) = pinned.filter(|_| data != Some(DataAttribute::Pinned)) {
+                self.warn(Diagnostic::warning(flag.span, format!("`pinned=` is given, but `{name}` is not `pinned`")));
+            }
+            let bounds = given.iter().map(|bound| self.allocation_bounds(&bound.value)).collect::<Result<_>>()?;
+            allocations.push(Allocation { object, bounds });
+        }
+        let is_pinned = allocations.iter().all(|it| self.residence(&it.object) == Some(DataAttribute::Pinned));
+        let stat = self.status(stat)?;
+        list.push(Statement { kind: StatementKind::Allocate { objects: allocations, source, mold, stat }, span });
+        if let Some(flag) = pinned {
+            let flag = self.target(flag)?;
+            let value = self.assignable(tree::logical(is_pinned, flag.span), flag.ty, &flag.shape)?;
+            list.push(Statement { kind: StatementKind::Assign(flag, value), span });
+        }
+        Ok(())
+    }
+
+    fn allocation_bounds(&mut self, bounds: &'a ast::Expr) -> Result<(Expr, Expr)> {
+        match &bounds.kind {
+            Syntax::Range { lower: Some(lower), upper: Some(upper), stride: None } => {
+                Ok((self.scalar_integer(lower, "a bound")?, self.scalar_integer(upper, "a bound")?))
+            }
+            Syntax::Range { .. } => bail!(bounds.span, "bounds are written `upper` or `lower:upper`"),
+            _ => Ok((tree::integer(1, bounds.span), self.scalar_integer(bounds, "a bound")?)),
+        }
+    }
+
+    pub fn deallocate(&mut self, objects: &'a [ast::Expr], given: &'a [ast::Arg]) -> Result<StatementKind> {
+        let [stat] = options(given, ["stat"])?;
+        let objects = objects.iter().map(|object| self.value(object)).collect::<Result<Vec<_>>>()?;
+        objects.iter().try_for_each(|object| self.check_rebindable(object, "deallocate"))?;
+        Ok(StatementKind::Deallocate { objects, stat: self.status(stat)? })
+    }
+}

@@ -1,0 +1,189 @@
+//! `do`, `do concurrent` and `forall`.
+
+use super::Role;
+use crate::arena::Id;
+use crate::sema::analyser::{Analyser, Result};
+use crate::sema::names::{ScopeId, ScopeKind, SymbolKind};
+use crate::sema::program::*;
+use crate::sema::tree;
+use crate::source::Span;
+use crate::syntax::ast::{self, LoopControl};
+
+impl<'a> Analyser<'a> {
+    pub fn do_construct(
+        &mut self,
+        name: Option<&'a str>,
+        nest: &'a ast::Do,
+        unroll: Option<u32>,
+        span: Span,
+    ) -> Result<StatementKind> {
+        let control = match &nest.control {
+            LoopControl::Forever => Ok(Control::Forever),
+            LoopControl::While(condition) => self.condition(condition).map(Control::While),
+            LoopControl::Counted(range) => self.counter(range).map(|counter| Control::Counted(Box::new(counter))),
+            LoopControl::Concurrent(header) => return self.do_concurrent(name, header, &nest.body, span),
+        };
+        let control = self.report(control).unwrap_or(Control::Forever);
+        let open = self.flow.counters.len();
+        if let Control::Counted(counter) = &control {
+            self.flow.counters.push(counter.variable);
+        }
+        let (label, _, body) = self.construct(name, Role::Loop, |this| this.block(&nest.body));
+        self.flow.counters.truncate(open);
+        Ok(StatementKind::Do { label, control, unroll, body })
+    }
+
+    fn variable_named(&mut self, ast::Name { text: name, span }: &'a ast::Name) -> Result<Id<Variable>> {
+        let meaning = self.lookup(name);
+        let symbol = meaning.symbol.map_or_else(|| self.declare_implicitly(name, *span, meaning.doubt), Ok)?;
+        self.variable(symbol, *span)
+    }
+
+    /// The control of a `do`, whose variable is an ordinary one.
+    pub fn counter(&mut self, range: &'a ast::LoopRange) -> Result<Counter> {
+        let ast::Name { text: name, span } = &range.var;
+        let id = self.variable_named(&range.var)?;
+        let variable = self.whole(id, *span);
+        if !matches!(variable.ty, Type::Integer(_)) || variable.rank() > 0 {
+            bail!(*span, "a loop variable must be a scalar integer, but `{}` is {}", name, self.spell_value(&variable));
+        }
+        self.check_definable(&variable)?;
+        self.check_placement(&variable)?;
+        self.counter_over(id, range)
+    }
+
+    /// The control of a loop whose index exists only in `scope`.
+    pub fn construct_counter(
+        &mut self,
+        range: &'a ast::LoopRange,
+        ty: Option<&'a ast::TypeSpec>,
+        scope: ScopeId<'a>,
+    ) -> Result<Counter> {
+        let ast::Name { text: name, span } = &range.var;
+        let ty = self.index_type(&range.var, ty)?;
+        let id = self.within(scope, |this| this.new_variable(name, *span, ty, Storage::Local));
+        self.bind(scope, name, *span, SymbolKind::Variable(id));
+        self.counter_over(id, range)
+    }
+
+    pub fn index_type(&mut self, name: &ast::Name, given: Option<&'a ast::TypeSpec>) -> Result<Type> {
+        let ty = match given {
+            Some(spec) => self.type_spec(spec, None)?,
+            None => self.type_of_name(&name.text, name.span)?,
+        };
+        if !matches!(ty, Type::Integer(_)) {
+            bail!(name.span, "an index must be an integer, but `{}` is `{}`", name.text, self.spell(ty));
+        }
+        Ok(ty)
+    }
+
+    fn counter_over(&mut self, variable: Id<Variable>, range: &'a ast::LoopRange) -> Result<Counter> {
+        let ty = self.program.variables[variable].ty;
+        let mut limit = |expr: &'a ast::Expr| {
+            let value = self.value(expr)?;
+            // Old code has real bounds, which are cut to integers.
+            if !matches!(value.ty, Type::Integer(_) | Type::Real(_)) || value.rank() > 0 {
+                bail!(
+                    expr.span,
+                    "a bound of a loop must be a scalar integer, but this is {}",
+                    self.spell_value(&value)
+                );
+            }
+            Ok(self.convert(value, ty))
+        };
+        let (first, last, step) =
+            (limit(&range.start)?, limit(&range.end)?, range.step.as_ref().map(limit).transpose()?);
+        if let Some(step) = step.as_ref().filter(|step| step.as_integer() == Some(0)) {
+            bail!(step.span, "the step of a loop cannot be 0");
+        }
+        Ok(Counter { variable, first, last, step })
+    }
+
+    pub fn concurrent_counters(&mut self, header: &'a ast::Concurrent, scope: ScopeId<'a>) -> Result<Vec<Counter>> {
+        header.ranges.iter().map(|range| self.construct_counter(range, header.ty.as_ref(), scope)).collect()
+    }
+
+    fn do_concurrent(
+        &mut self,
+        name: Option<&'a str>,
+        header: &'a ast::Concurrent,
+        body: &'a [ast::Stmt],
+        span: Span,
+    ) -> Result<StatementKind> {
+        let scope = self.open_scope(ScopeKind::Construct, self.place.scope);
+        let counters = self.concurrent_counters(header, scope)?;
+        let (mut label, mut body) =
+            self.within(scope, |this| this.iteration(name, Some(header), &counters, body, span))?;
+        for counter in counters.into_iter().rev() {
+            let control = Control::Counted(Box::new(counter));
+            let statement = Statement { kind: StatementKind::Do { label, control, unroll: None, body }, span };
+            self.check_statement_placement(&statement)?;
+            (label, body) = (self.flow.new_label(), vec![statement]);
+        }
+        Ok(StatementKind::Block(label, Scope { variables: Vec::new(), statements: body }))
+    }
+
+    /// One iteration of a parallel loop, with its mask and its own variables, and the label that `cycle` names.
+    pub fn iteration(
+        &mut self,
+        name: Option<&'a str>,
+        header: Option<&'a ast::Concurrent>,
+        counters: &[Counter],
+        body: &'a [ast::Stmt],
+        span: Span,
+    ) -> Result<(Label, Vec<Statement>)> {
+        let mask = header.and_then(|header| header.mask.as_ref()).map(|mask| self.condition(mask)).transpose()?;
+        let scope = self.open_scope(ScopeKind::Construct, self.place.scope);
+        let own = header.map_or(Ok(Scope::default()), |header| self.iteration_variables(header, scope))?;
+        let open = self.flow.counters.len();
+        self.flow.counters.extend(counters.iter().map(|counter| counter.variable));
+        let inside = |this: &mut Self| this.within(scope, |this| this.block(body));
+        let (label, _, mut body) = self.construct(name, Role::ParallelLoop, inside);
+        self.flow.counters.truncate(open);
+        if !own.variables.is_empty() {
+            let own = Scope { statements: [own.statements, body].into_iter().flatten().collect(), ..own };
+            body = vec![Statement { kind: StatementKind::Block(self.flow.new_label(), own), span }];
+        }
+        if let Some(mask) = mask {
+            body = vec![Statement { kind: StatementKind::If(vec![(mask, body)], Vec::new()), span }];
+            self.check_statement_placement(&body[0])?;
+        }
+        Ok((label, body))
+    }
+
+    /// The variables of `local` and `local_init`, and the statements that start the latter.
+    fn iteration_variables(&mut self, header: &'a ast::Concurrent, scope: ScopeId<'a>) -> Result<Scope> {
+        let mut own = Scope::default();
+        for (position, name) in header.local_init.iter().chain(&header.local).enumerate() {
+            let (outer, span) = (self.variable_named(name)?, name.span);
+            let Variable { ty, shape, indirection, .. } = self.program.variables[outer].clone();
+            if indirection.is_some() || !matches!(shape, Shape::Scalar | Shape::Explicit(_)) {
+                bail!(span, "`{}` cannot be local to an iteration: its shape is not explicit", name.text);
+            }
+            let id = self.within(scope, |this| this.new_variable(&name.text, span, ty, Storage::Local));
+            self.traits[id.index()].extents = tree::extents(&shape);
+            self.program.variables[id].shape = shape;
+            self.bind(scope, &name.text, span, SymbolKind::Variable(id));
+            own.variables.push(id);
+            if position < header.local_init.len() {
+                let start =
+                    Statement { kind: StatementKind::Assign(self.whole(id, span), self.whole(outer, span)), span };
+                self.check_statement_placement(&start)?;
+                own.statements.push(start);
+            }
+        }
+        Ok(own)
+    }
+
+    pub fn forall(&mut self, header: &'a ast::Concurrent, body: &'a [ast::Stmt]) -> Result<StatementKind> {
+        use StatementKind as S;
+        let scope = self.open_scope(ScopeKind::Construct, self.place.scope);
+        let counters = self.concurrent_counters(header, scope)?;
+        let mask = self.within(scope, |this| header.mask.as_ref().map(|mask| this.condition(mask)).transpose())?;
+        let body = self.within(scope, |this| this.block(body));
+        if let Some(other) = body.iter().find(|it| !matches!(it.kind, S::Assign(..) | S::Where(_) | S::Forall { .. })) {
+            bail!(other.span, "only intrinsic assignments, `where` and `forall` can be inside `forall`"; "use `do concurrent`");
+        }
+        Ok(S::Forall { counters, mask, body })
+    }
+}

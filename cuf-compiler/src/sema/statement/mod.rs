@@ -1,0 +1,180 @@
+//! Procedure bodies and their statements.
+
+mod action;
+mod construct;
+mod flow;
+mod loops;
+
+pub use flow::{Flow, Role};
+
+use super::analyser::{Analyser, Result};
+use super::names::{ScopeId, SymbolKind};
+use super::program::*;
+use crate::arena::Id;
+use crate::syntax::ast::{self, StmtKind};
+
+/// Whether this is all that is left of `if (on_device()) return`, so that what follows is the other side's.
+fn always_returns(statement: &Statement) -> bool {
+    match &statement.kind {
+        StatementKind::If(arms, rest) => arms.is_empty() && rest.last().is_some_and(always_returns),
+        kind => matches!(kind, StatementKind::Return),
+    }
+}
+
+impl<'a> Analyser<'a> {
+    /// Analyses a procedure's statements, once. What is wrong with them stays with the procedure.
+    pub fn analyse_body(&mut self, id: Id<Procedure>) {
+        if std::mem::replace(&mut self.instances[id.index()].is_analysed, true) {
+            return;
+        }
+        let (diagnostics, flow) = (std::mem::take(&mut self.diagnostics), std::mem::take(&mut self.flow));
+        let (scope, span) = (self.instances[id.index()].scope, self.program.procedures[id].span);
+        let outcome = self.declared_in(scope, span, |this| this.body(id));
+        self.report(outcome);
+        self.flow = flow;
+        self.instances[id.index()].diagnostics.extend(std::mem::replace(&mut self.diagnostics, diagnostics));
+    }
+
+    fn body(&mut self, id: Id<Procedure>) -> Result<()> {
+        let launch = self.launch_attributes(id);
+        self.program.procedures[id].launch = self.report(launch).unwrap_or_default();
+        let signature = self.signature(id).and_then(|()| self.check_kernel_dummies(id));
+        let SymbolKind::Procedure(source) = self.symbols[self.instances[id.index()].symbol].kind else {
+            self.program.procedures[id].body = Body::Foreign;
+            return signature;
+        };
+        self.report(signature);
+        // After a declaration that could not be read, every name is suspect.
+        if self.enter(self.place.scope) {
+            self.flow.find_targets(&source.body);
+            let functions = source.body.iter().take_while(|it| self.declare_statement_function(it)).count();
+            let statements = self.block(&source.body[functions..]);
+            self.program.procedures[id].body = Body::Defined(Scope { variables: Vec::new(), statements });
+        }
+        Ok(())
+    }
+
+    /// Checks what a reached scope must get right even if nothing names it. False if a declaration is unreadable.
+    fn enter(&mut self, scope: ScopeId<'a>) -> bool {
+        self.diagnostics.extend(self.scopes[scope].errors.iter().cloned());
+        for symbol in self.scopes[scope].order.clone() {
+            let (name, span) = (self.symbols[symbol].name, self.symbols[symbol].span);
+            let SymbolKind::Object(object) = &self.symbols[symbol].kind else { continue };
+            let data = self.data_attribute(name, span, &object.clone(), self.site());
+            // Shared arrays are laid out in order of declaration, used or not.
+            if self.report(data) == Some(Some(DataAttribute::Shared)) {
+                let variable = self.variable(symbol, span);
+                self.report(variable);
+            }
+        }
+        self.scopes[scope].errors.is_empty()
+    }
+
+    /// Takes `f(x, y) = ...` at the start of a body as a statement function, unless `f` is an array.
+    fn declare_statement_function(&mut self, statement: &'a ast::Stmt) -> bool {
+        let as_name = |expr: &'a ast::Expr| match &expr.kind {
+            ast::ExprKind::Name(name) => Some((&**name, expr.span)),
+            _ => None,
+        };
+        let StmtKind::Assign { target, value } = &statement.kind else { return false };
+        let ast::ExprKind::Apply { base, args } = &target.kind else { return false };
+        let Some((name, span)) = as_name(base) else { return false };
+        let Some(dummies) = args.iter().map(|arg| as_name(&arg.value)).collect() else { return false };
+        let (meaning, scope) = (self.lookup(name), self.place.scope);
+        let ty = match meaning.symbol.map(|symbol| (self.symbols[symbol].scope == scope, &self.symbols[symbol].kind)) {
+            Some((true, SymbolKind::Object(it))) if it.may_be_function() && !it.is_dummy && it.attrs.is_empty() => {
+                it.ty
+            }
+            None if meaning.doubt.is_none() && self.implicit_rule(scope, name).is_some() => None,
+            _ => return false,
+        };
+        self.bind(scope, name, span, SymbolKind::StatementFunction { dummies, value, ty });
+        true
+    }
+
+    /// A statement list. A statement with an error is reported and left out.
+    pub fn block(&mut self, statements: &'a [ast::Stmt]) -> Vec<Statement> {
+        self.flow.open_list(statements);
+        let (mut list, mut is_dead) = (Vec::new(), false);
+        for statement in statements {
+            if let Some(target) = statement.label.and_then(|label| self.jump_target(label)) {
+                list.push(target);
+                is_dead = false;
+            }
+            if is_dead {
+                continue;
+            }
+            let (first, side_tests) = (list.len(), self.side_tests);
+            let outcome = self.statement(statement, &mut list);
+            self.report(outcome);
+            for made in &list[first..] {
+                let outcome = self.check_statement_placement(made);
+                self.report(outcome);
+            }
+            is_dead = self.side_tests != side_tests && list[first..].last().is_some_and(always_returns);
+        }
+        self.flow.close_list();
+        list
+    }
+
+    fn statement(&mut self, statement: &'a ast::Stmt, list: &mut Vec<Statement>) -> Result<()> {
+        let (span, name) = (statement.span, statement.name.as_ref().map(|name| &*name.text));
+        let unroll = self.flow.unroll.take();
+        let kind = match &statement.kind {
+            StmtKind::Assign { target, value } => self.assignment(target, value, span)?,
+            StmtKind::PointerAssign { pointer, target } => self.pointer_assignment(pointer, Some(target))?,
+            StmtKind::Call { callee, chevrons, args } => self.call_statement(callee, chevrons.as_ref(), args, span)?,
+            StmtKind::If { arms, otherwise } => {
+                self.leavable(name, span, |it| Ok(it.if_construct(arms, otherwise.as_ref())))?
+            }
+            StmtKind::Select { selector, cases } => self.leavable(name, span, |it| it.select_case(selector, cases))?,
+            StmtKind::Associate { names, body } => self.leavable(name, span, |it| Ok(it.associate(names, body)))?,
+            StmtKind::Block { decls, body } => self.block_construct(name, decls, body),
+            StmtKind::Do(nest) => self.do_construct(name, nest, unroll, span)?,
+            StmtKind::KernelLoop(nest) => self.kernel_loop(nest, span)?,
+            StmtKind::Where { arms } => self.where_construct(arms)?,
+            StmtKind::Forall { header, body } => self.forall(header, body)?,
+            StmtKind::Exit(name) => StatementKind::Exit(self.construct_named(name.as_ref(), true, span)?),
+            StmtKind::Cycle(name) => StatementKind::Cycle(self.construct_named(name.as_ref(), false, span)?),
+            StmtKind::Goto(label) => self.jump(*label)?.kind,
+            StmtKind::ComputedGoto { labels, selector } => self.computed_goto(labels, selector)?,
+            StmtKind::ArithmeticIf { value, labels } => self.arithmetic_if(value, labels)?,
+            StmtKind::Return if self.place.in_kernel_loop => {
+                bail!(span, "`return` cannot leave a kernel loop"; "use `cycle`")
+            }
+            StmtKind::Return => StatementKind::Return,
+            StmtKind::Stop { error, code } => self.stop(*error, code.as_ref())?,
+            StmtKind::Print { unit, format, items } => self.print(unit.as_ref(), format.as_ref(), items)?,
+            StmtKind::Deallocate { objects, options } => self.deallocate(objects, options)?,
+            StmtKind::Allocate { ty, objects, options } => {
+                return self.allocate(ty.as_ref(), objects, options, list, span);
+            }
+            StmtKind::Nullify(pointers) => {
+                for pointer in pointers {
+                    list.push(Statement { kind: self.pointer_assignment(pointer, None)?, span });
+                }
+                return Ok(());
+            }
+            StmtKind::Directive(directive) => {
+                self.flow.unroll = self.unroll_count(directive).or(unroll);
+                return Ok(());
+            }
+            StmtKind::Continue => return Ok(()),
+            StmtKind::Unsupported { what } => bail!(span, "{} is not supported", what),
+            StmtKind::Invalid(error) => return Err(error.clone()),
+        };
+        list.push(Statement { kind, span });
+        Ok(())
+    }
+
+    /// A directive is only a hint, so one that cannot be understood is passed over.
+    fn unroll_count(&mut self, directive: &'a ast::Directive) -> Option<u32> {
+        let ast::Directive::Other { name, operands } = directive else { return None };
+        match (&*name.text, operands.as_deref()?) {
+            ("unroll", []) => Some(0),
+            ("unroll", [count]) => self.constant_integer(count, "the count").ok()?.max(1).try_into().ok(),
+            ("nounroll", []) => Some(1),
+            _ => None,
+        }
+    }
+}
