@@ -46,6 +46,10 @@ fn table(index: i32) -> i32 {
     index * index * 37 % 101 - 40
 }
 
+fn lookup(index: i32) -> i32 {
+    if (1..TABLE).contains(&index) { table(index) + table(index - 1) } else { -1 }
+}
+
 #[derive(Clone, Default)]
 struct Context {
     depth: usize,
@@ -74,7 +78,7 @@ impl Generator {
 
     fn value(&mut self, depth: usize) -> (String, Value) {
         type Operation = (&'static str, fn(i32, i32) -> i32);
-        const OPERATIONS: [Operation; 14] = [
+        const OPERATIONS: [Operation; 16] = [
             ("(A + B)", i32::wrapping_add),
             ("(A + B)", i32::wrapping_add),
             ("(A - B)", i32::wrapping_sub),
@@ -87,7 +91,9 @@ impl Generator {
             ("(A / 32)", |a, _| a / 32),
             ("table(iand(A, 255))", |a, _| table(a & 255)),
             ("table(max(0, min(A, 399)))", |a, _| table(a.clamp(0, TABLE - 1))),
-            ("lookup(A)", |a, _| if (1..TABLE).contains(&a) { table(a) + table(a - 1) } else { -1 }),
+            ("lookup(3 * A)", |a, _| lookup(a.wrapping_mul(3))),
+            ("lookup(40 - A)", |a, _| lookup(40i32.wrapping_sub(a))),
+            ("lookup(A)", |a, _| lookup(a)),
             ("int(int(A, 8) * B / 4294967296_8)", |a, b| (i64::from(a) * i64::from(b) / (1 << 32)) as i32),
         ];
         let (number, pick) = (self.number(0..9), self.below(60));

@@ -95,6 +95,21 @@ impl Emitter<'_> {
         }
     }
 
+    /// A vector of the chosen elements, with zero where none is chosen.
+    pub(super) fn permute(&mut self, vector: &Reg, choices: impl IntoIterator<Item = Option<usize>>) -> Reg {
+        let zero = i64::from(vector.ty.lanes);
+        let choices: Vec<Reg> = choices.into_iter().map(|choice| int(choice.map_or(zero, |n| n as i64))).collect();
+        let ty = Ty { lanes: choices.len() as u32, ..vector.ty };
+        define!(
+            self,
+            ty,
+            "shufflevector {vector}, {} zeroinitializer, {} <{}>",
+            vector.ty,
+            ty.of(Type::I32),
+            join(choices)
+        )
+    }
+
     /// Writes a vector to the stack, where reading it lane by lane is cheap.
     fn unpack(&mut self, vector: &Reg) -> Pointer {
         let copy = self.allocate(vector.ty.bytes(), 64);

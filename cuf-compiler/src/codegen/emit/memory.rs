@@ -11,6 +11,8 @@ use crate::ir::{Address, Memory, Op, Region, Unary};
 enum Pattern {
     Same,
     Consecutive,
+    /// This many elements apart: -1, or a few, as in an array of complex numbers or small structures.
+    Strided(i64),
     Scattered,
 }
 
@@ -136,7 +138,11 @@ impl<'a> Emitter<'a> {
             }
             _ if is_local => Pattern::Scattered,
             Some(0) => Pattern::Same,
-            Some(stride) if stride == bytes as i64 => Pattern::Consecutive,
+            Some(stride) if stride % bytes as i64 == 0 => match stride / bytes as i64 {
+                1 => Pattern::Consecutive,
+                apart @ (-1 | 2..=4) if self.traits.has_masked_loads => Pattern::Strided(apart),
+                _ => Pattern::Scattered,
+            },
             _ => Pattern::Scattered,
         };
         // A term that falls may have wrapped in a lane 0 that is not active.
@@ -251,6 +257,26 @@ impl<'a> Emitter<'a> {
         self.either(&is_full, plain, |emitter| masked(emitter, &mask))
     }
 
+    fn masked_load(&mut self, intrinsic: &str, element: Type, pointer: &Pointer, mask: &Reg, tag: &str) -> Reg {
+        let (ty, place) = (mask.ty.of(element), format!("{} align {} {}", pointer.ty(), element.bytes(), pointer.name));
+        define!(self, ty, "call {ty} @llvm.masked.{intrinsic}({place}, {mask}, {ty} zeroinitializer){tag}")
+    }
+
+    fn masked_store(&mut self, intrinsic: &str, value: &Reg, pointer: &Pointer, mask: &Reg, tag: &str) {
+        let place = format!("{} align {} {}", pointer.ty(), value.ty.element.bytes(), pointer.name);
+        perform!(self, "call void @llvm.masked.{intrinsic}({value}, {place}, {mask}){tag}");
+    }
+
+    /// The run of elements that a strided access touches: its start, its mask, and the lane that owns each element.
+    fn span(&mut self, first: &Pointer, bytes: u64, apart: i64) -> (Pointer, Reg, Vec<Option<usize>>) {
+        let lanes = i64::from(self.gang.lanes);
+        let lowest = (apart * (lanes - 1)).min(0);
+        let owner = |offset: i64| (offset % apart == 0).then_some((offset / apart) as usize);
+        let owners: Vec<_> = (lowest..lowest + lanes * apart.abs()).map(owner).collect();
+        let mask = self.mask();
+        (self.displace(first, lowest * bytes as i64), self.permute(&mask, owners.iter().copied()), owners)
+    }
+
     /// Whether no other thread of the processor touches the region, and its neighbours may be read too.
     pub(super) fn is_owned(&self, address: &Address) -> bool {
         let is_shared = matches!(self.region(address).memory, Memory::Shared { .. } | Memory::DynamicShared);
@@ -276,9 +302,7 @@ impl<'a> Emitter<'a> {
         } else {
             self.access(address, bytes, |emitter, pattern, pointer| {
                 let masked = |emitter: &mut Self, mask: &Reg, intrinsic: &str| {
-                    let arguments =
-                        format!("{} align {bytes} {}, {mask}, {ty} zeroinitializer", pointer.ty(), pointer.name);
-                    Some(define!(emitter, ty, "call {ty} @llvm.masked.{intrinsic}({arguments}){call_tag}"))
+                    Some(emitter.masked_load(intrinsic, element, pointer, mask, call_tag))
                 };
                 match pattern {
                     _ if pattern == Pattern::Same || shape.is_linear() => Some(emitter.read(element, pointer, &tag)),
@@ -288,6 +312,12 @@ impl<'a> Emitter<'a> {
                         |emitter| Some(emitter.read(ty, pointer, &tag)),
                         |emitter, mask| masked(emitter, mask, "load"),
                     ),
+                    Pattern::Strided(apart) => {
+                        let (start, mask, lanes) = emitter.span(pointer, bytes, apart);
+                        let all = emitter.masked_load("load", element, &start, &mask, call_tag);
+                        let place = |lane| lanes.iter().position(|&owner| owner == Some(lane));
+                        Some(emitter.permute(&all, (0..ty.lanes as usize).map(place)))
+                    }
                     _ => {
                         let mask = emitter.mask();
                         masked(emitter, &mask, "gather")
@@ -328,8 +358,7 @@ impl<'a> Emitter<'a> {
             }
             let value = emitter.splat(&value);
             let masked = |emitter: &mut Self, mask: &Reg, intrinsic: &str| {
-                let place = format!("{} align {bytes} {}", pointer.ty(), pointer.name);
-                perform!(emitter, "call void @llvm.masked.{intrinsic}({value}, {place}, {mask}){tag}");
+                emitter.masked_store(intrinsic, &value, pointer, mask, &tag);
                 None
             };
             let plain = |emitter: &mut Self, value: &Reg| {
@@ -350,6 +379,12 @@ impl<'a> Emitter<'a> {
                     |emitter| plain(emitter, &value),
                     |emitter, mask| masked(emitter, mask, "store"),
                 ),
+                Pattern::Strided(apart) => {
+                    let (start, mask, lanes) = emitter.span(pointer, bytes, apart);
+                    let all = emitter.permute(&value, lanes);
+                    emitter.masked_store("store", &all, &start, &mask, &tag);
+                    None
+                }
                 _ => masked(emitter, &mask, "scatter"),
             }
         });
