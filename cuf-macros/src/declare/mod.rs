@@ -52,7 +52,7 @@ fn items(declaration: &Declaration) -> Result<TokenStream> {
     let conditions = rust_attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
     Ok(quote! {
         #(#rust_attributes)*
-        #[allow(non_camel_case_types)]
+        #[allow(non_camel_case_types, dead_code)]
         #visibility #item
 
         #(#conditions)*

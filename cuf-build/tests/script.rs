@@ -1,0 +1,183 @@
+//! Runs `Build` as Cargo runs a build script: in a process of its own, whose output is instructions.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+use std::{env, fs};
+
+use cuf_build::Build;
+
+const KERNEL: &str = "module m
+#include \"size.h\"
+contains
+  attributes(global) launch_bounds(SIZE) subroutine k(x)
+    real :: x(*)
+    x(threadIdx%x) = 1
+  end subroutine
+end module
+";
+
+const ENTRY: &str = ".version 6.0 .target sm_50 .address_size 64
+.visible .entry scale(.param .u32 n, .param .u64 x) .maxntid 128 { ret; }
+";
+
+/// The build script. It takes its files from the variable that [`Package::build`] sets.
+#[test]
+#[ignore = "the other tests run it"]
+fn script() {
+    if let Ok(files) = env::var("SCRIPT_FILES") {
+        println!();
+        Build::new().files(files.split(';')).include("headers").compile("kernels");
+    }
+}
+
+struct Package(tempfile::TempDir);
+
+struct Run {
+    instructions: Vec<String>,
+    error: Option<String>,
+}
+
+impl Package {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let package = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| package.write(name, text));
+        package
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn stubs(&self) -> String {
+        fs::read_to_string(self.path("out/kernels.rs")).unwrap()
+    }
+
+    fn build(&self, files: &str, variables: &[(&str, &str)]) -> Run {
+        let mut script = Command::new(env::current_exe().unwrap());
+        script.args(["--exact", "script", "--ignored", "--nocapture"]).current_dir(self.0.path());
+        let output = script.env("SCRIPT_FILES", files).env("OUT_DIR", "out").envs(variables.iter().copied()).output().unwrap();
+        let [said, complained] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let instructions = said.lines().filter_map(|line| line.strip_prefix("cargo::")).map(str::to_owned).collect();
+        Run { instructions, error: (!output.status.success()).then_some(complained) }
+    }
+}
+
+impl Run {
+    fn values(&self, key: &str) -> Vec<&str> {
+        self.instructions.iter().filter_map(|line| line.strip_prefix(key)?.strip_prefix('=')).collect()
+    }
+}
+
+#[test]
+fn every_file_read_is_watched_and_only_a_change_recompiles() {
+    let package = Package::new(&[("k é.cuf", KERNEL), ("headers/size.h", "#define SIZE 64")]);
+    let first = package.build("k é.cuf", &[]);
+    assert_eq!(first.error, None);
+    assert_eq!(first.values("rerun-if-changed"), ["k é.cuf", "headers/size.h"]);
+
+    let stubs = fs::File::options().write(true).open(package.path("out/kernels.rs")).unwrap();
+    stubs.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    package.write("k é.cuf", KERNEL);
+    assert_eq!(package.build("k é.cuf", &[]).instructions, first.instructions);
+    assert_eq!(fs::metadata(package.path("out/kernels.rs")).unwrap().modified().unwrap(), SystemTime::UNIX_EPOCH);
+
+    package.write("headers/size.h", "#define SIZE 96");
+    package.build("k é.cuf", &[]);
+    assert!(package.stubs().contains("Attribute(\"launch_bounds\", &[96])"));
+    package.write("size.h", "#define SIZE 32");
+    package.build("k é.cuf", &[]);
+    assert!(package.stubs().contains("Attribute(\"launch_bounds\", &[32])"));
+    let is_archive = |file: &fs::DirEntry| file.file_name().to_string_lossy().contains("cuf_kernels_");
+    assert_eq!(fs::read_dir(package.path("out")).unwrap().flatten().filter(is_archive).count(), 1);
+}
+
+#[test]
+fn a_failure_shows_its_line_watches_its_files_and_leaves_no_stale_stubs() {
+    let package = Package::new(&[("k.cuf", KERNEL), ("size.h", "#define SIZE 64")]);
+    assert_eq!(package.build("k.cuf", &[]).error, None);
+    package.write("k.cuf", &KERNEL.replace("= 1", "= 1 +"));
+    let run = package.build("k.cuf", &[]);
+    assert_eq!(run.values("rerun-if-changed"), ["k.cuf", "size.h"]);
+    assert!(run.error.unwrap().contains("--> k.cuf:6:"));
+    assert!(!package.path("out/kernels.rs").exists());
+}
+
+#[test]
+fn warnings_reach_cargo_as_text_on_every_run() {
+    let source = KERNEL.replace("real ::", "real(8) ::").replace("= 1", "= 3.14159265358979 ! \x1b[2J cargo::rustc-cfg=x");
+    let package = Package::new(&[("k.cuf", &source), ("size.h", "#define SIZE 64")]);
+    let first = package.build("k.cuf", &[]);
+    assert!(first.values("warning").iter().any(|line| line.contains("--> k.cuf:6:")), "{:?}", first.instructions);
+    assert!(first.values("rustc-cfg").is_empty() && !first.instructions.concat().contains('\x1b'));
+    assert_eq!(package.build("k.cuf", &[]).instructions, first.instructions);
+}
+
+#[test]
+fn an_interface_that_disagrees_with_its_entry_shows_both() {
+    let source = "module m
+  interface
+    attributes(global) subroutine scale(n, x) bind(c)
+      integer :: n
+      real :: x(*)
+    end subroutine
+  end interface
+end module";
+    let package = Package::new(&[("m.cuf", source), ("scale.ptx", ENTRY)]);
+    assert_eq!(
+        package.build("m.cuf;scale.ptx", &[]).error.unwrap(),
+        "\
+error: m.cuf:3:35: this interface disagrees with `scale` in scale.ptx: it differs at `n`
+  |
+  = note: Fortran: attributes(global) subroutine scale(n, x) bind(c)
+                   integer(4) :: n; real(4) :: x
+  = note:     PTX: .entry scale(.u32, .u64) .maxntid 128, 1, 1
+  = help: a dummy with `value` is passed as itself, and any other as a 64-bit address
+"
+    );
+}
+
+#[test]
+fn without_nvcc_the_error_says_how_to_get_it() {
+    assert_eq!(
+        Package::new(&[("k.cu", "")]).build("k.cu", &[("NVCC", "absent/nvcc")]).error.unwrap(),
+        "\
+error: `k.cu` needs nvcc, and `absent/nvcc` was not found
+  |
+  = help: install the CUDA Toolkit, or `pip install nvidia-cuda-nvcc`, and put nvcc on PATH or name it in NVCC
+  = help: or run `nvcc --ptx` on a machine that has it, and add the `.ptx` file in place of this one
+"
+    );
+}
+
+#[test]
+fn nvcc_compiles_a_cu_file_and_its_headers_are_watched() {
+    if Command::new("nvcc").arg("--version").output().is_err() {
+        assert!(env::var_os("CI").is_none(), "nvcc is not on PATH");
+        return std::io::Write::write_all(&mut std::io::stderr(), b"skipped a test: nvcc is not on PATH\n").unwrap();
+    }
+    let source = "#include \"the size.h\"\nextern \"C\" __global__ void __launch_bounds__(SIZE) idle() {}\n";
+    let package = Package::new(&[("k.cu", source), ("headers/the size.h", "#define SIZE 96\n")]);
+    let run = package.build("k.cu", &[]);
+    assert_eq!(run.error, None);
+    assert!(run.values("rerun-if-changed").iter().any(|file| Path::new(file).ends_with("headers/the size.h")));
+    let ptx = fs::read_to_string(package.path("out/kernels.foreign/0-k.cu")).unwrap();
+    assert!(ptx.contains(".entry idle") && ptx.contains(".maxntid 96"));
+}
+
+#[test]
+fn bad_settings_are_refused() {
+    let package = Package::new(&[("a.ptx", ENTRY), ("b.ptx", ENTRY)]);
+    let mut base = Build::new();
+    base.out_dir(package.path("out")).file(package.path("a.ptx"));
+    let refusal = |build: &Build, name| build.try_compile(name).unwrap_err().to_string().lines().next().unwrap().to_owned();
+    assert_eq!(refusal(&base, "../k"), "error: \"../k\" cannot be the name of a library");
+    assert_eq!(refusal(base.clone().arch("80"), "k"), "error: \"80\" is not a GPU architecture");
+    assert_eq!(refusal(base.clone().max_registers(0), "k"), "error: a thread cannot be held to 0 registers");
+    assert!(refusal(base.file(package.path("b.ptx")), "k").ends_with("b.ptx` define the kernel `scale`"));
+}

@@ -1,0 +1,77 @@
+//! Runs `cufc` as a user would.
+
+use std::fs;
+use std::process::Command;
+
+const SOURCE: &str = "module m
+contains
+  attributes(global) launch_bounds(SIZE) subroutine Fill(a, x)
+    real, value :: a
+    real :: x(:, :)
+    x(threadIdx%x, 1) = twice(a)
+  end subroutine
+  attributes(device) real function twice(a)
+    real, value :: a
+    twice = 2 * a
+  end function
+end module
+";
+
+/// The exit status and both outputs, and then the text of `file`.
+fn cufc(arguments: &str, file: &str) -> (i32, String, String, Option<String>) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("m.cuf"), SOURCE).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cufc"));
+    let output = command.args(arguments.split_whitespace()).current_dir(&folder).output().unwrap();
+    let [out, error] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().unwrap(), out, error, fs::read_to_string(folder.path().join(file)).ok())
+}
+
+#[test]
+fn check_is_silent_or_names_the_line() {
+    assert_eq!(cufc("check -DSIZE=64 m.cuf", ""), (0, String::new(), String::new(), None));
+    let (status, _, error, _) = cufc("check -D SIZE=4096 m.cuf", "");
+    assert!(status == 1 && error.contains("--> m.cuf:3:"), "{error}");
+}
+
+#[test]
+fn list_gives_attributes_and_signatures() {
+    assert_eq!(
+        cufc("list m.cuf -DSIZE=64 --real8 --unchecked", "").1,
+        "\
+m::fill  attributes(global) launch_bounds(64)
+    unsafe fn fill(a: f64, x: &mut Array<f64, 2>)
+m::twice  attributes(device)
+    only device code can call it
+"
+    );
+}
+
+#[test]
+fn build_writes_each_form() {
+    let ptx = cufc("build m.cuf -DSIZE=64 --arch sm_80 --max-registers 40 -o m.ptx", "m.ptx").3.unwrap();
+    assert!([".target sm_80", ".maxntid 64", ".maxnreg 40"].iter().all(|text| ptx.contains(text)), "{ptx}");
+    assert!(cufc("build m.cuf -DSIZE=64 --emit llvm", "").1.contains("ptx_kernel"));
+    assert!(cufc("build m.cuf -DSIZE=64 --emit=rust", "").1.contains("pub enum fill {}"));
+}
+
+#[test]
+fn build_never_overwrites_a_source() {
+    let refusal = "error: `./m.cuf` is one of the sources; name another file after `-o`\n";
+    assert_eq!(cufc("build m.cuf -DSIZE=64 -o ./m.cuf", "m.cuf"), (1, String::new(), refusal.into(), Some(SOURCE.into())));
+}
+
+#[test]
+fn a_bad_command_line_points_to_the_help() {
+    assert!(cufc("build --help", "").1.contains("Usage: cufc check"));
+    assert_eq!(cufc("--version", "").1, format!("cufc {}\n", env!("CARGO_PKG_VERSION")));
+    for (arguments, message) in [
+        ("", "no command; start with `check`, `list` or `build`"),
+        ("m.cuf", "`m.cuf` is not a command; start with `check`, `list` or `build`"),
+        ("check", "no files; name at least one"),
+        ("check -O3 m.cuf", "invalid option '-O'"),
+        ("build --emit exe m.cuf", "`--emit` takes `ptx`, `llvm` or `rust`, not `exe`"),
+    ] {
+        assert_eq!(cufc(arguments, ""), (2, String::new(), format!("error: {message}\nSee `cufc --help`.\n"), None));
+    }
+}

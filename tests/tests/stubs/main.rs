@@ -1,0 +1,19 @@
+//! The Rust side of the libraries in `kernels/`.
+
+mod arguments;
+mod attributes;
+mod foreign;
+mod names;
+
+macro_rules! libraries {
+    ($($module:ident = $name:literal),*) => {
+        mod kernels {
+            $(pub mod $module { cuf_rt::include_kernels!($name); })*
+        }
+    };
+}
+
+libraries! {
+    arguments = "arguments", attributes = "attributes", blas = "blas", foreign = "foreign", names = "names",
+    unchecked = "unchecked", wide = "wide"
+}

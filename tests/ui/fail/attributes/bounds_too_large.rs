@@ -1,0 +1,8 @@
+cuf_rt::cuf_kernel! {
+    #[from(cuf_ui_tests::demo::idle)]
+    #[attributes(global)]
+    #[launch_bounds(4096, 1)]
+    fn idle();
+}
+
+fn main() {}

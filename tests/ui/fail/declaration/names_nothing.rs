@@ -1,0 +1,6 @@
+cuf_rt::cuf_kernel! {
+    #[attributes(global)]
+    fn idle();
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+cuf_rt::cuf_kernel! {
+    #[bind(c)]
+    unsafe fn scale(n: i32, a: f32, x: &mut [f32]);
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use cuf_rt::{Result, cuf_kernel};
+
+fn _run() -> Result<()> {
+    cuf_kernel!(saxpy<<<1, 1>>>(1, a = 2.0))
+}
+
+fn main() {}

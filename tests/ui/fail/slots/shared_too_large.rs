@@ -1,0 +1,8 @@
+use cuf_rt::{Result, cuf_kernel};
+use cuf_ui_tests::demo;
+
+fn _run() -> Result<()> {
+    cuf_kernel!(demo::idle<<<1, 32, 256 * 1024>>>())
+}
+
+fn main() {}

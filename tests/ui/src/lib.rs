@@ -1,0 +1,3 @@
+//! The kernels that the programs in `fail/` and `pass/` launch.
+
+cuf_rt::include_kernels!("kernels");
