@@ -100,8 +100,10 @@ macro_rules! readable {
 
         impl<$($life,)? T, const RANK: usize> Sealed for $name<$($life,)? T, RANK> {}
 
+        #[diagnostic::do_not_recommend]
         impl<$($life,)? T, const RANK: usize> HasRank<RANK> for $name<$($life,)? T, RANK> {}
 
+        #[diagnostic::do_not_recommend]
         impl<$($life,)? T: DeviceType, const RANK: usize> Input<T> for $name<$($life,)? T, RANK> {
             #[inline]
             fn data(&self) -> Data<'_> {
@@ -153,6 +155,7 @@ macro_rules! writable {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($life,)? T: DeviceType, const RANK: usize> Output<T> for $name<$($life,)? T, RANK> {
             #[inline]
             fn data_mut(&mut self) -> Data<'_> {

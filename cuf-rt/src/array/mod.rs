@@ -188,8 +188,10 @@ impl<T, const RANK: usize> Deref for SharedView<T, RANK> {
 
 impl<T, const RANK: usize> Sealed for SharedView<T, RANK> {}
 
+#[diagnostic::do_not_recommend]
 impl<T, const RANK: usize> HasRank<RANK> for SharedView<T, RANK> {}
 
+#[diagnostic::do_not_recommend]
 impl<T: DeviceType, const RANK: usize> Input<T> for SharedView<T, RANK> {
     fn data(&self) -> Data<'_> {
         self.0.data()

@@ -44,18 +44,21 @@ pub struct Unallocated;
 
 impl Sealed for Unallocated {}
 
+#[diagnostic::do_not_recommend]
 impl<T> Input<T> for Unallocated {
     fn data(&self) -> Data<'_> {
         Data(Kind::Unallocated)
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Output<T> for Unallocated {
     fn data_mut(&mut self) -> Data<'_> {
         Data(Kind::Unallocated)
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<const RANK: usize> HasRank<RANK> for Unallocated {}
 
 /// An [`Input`] or [`Output`] without its type.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-const PAGES: [&str; 3] = ["docs/build.md", "docs/launching.md", "docs/checks.md"];
+const PAGES: [&str; 4] = ["docs/porting.md", "docs/build.md", "docs/launching.md", "docs/checks.md"];
 
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
