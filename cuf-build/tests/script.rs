@@ -61,7 +61,8 @@ impl Package {
     fn build(&self, files: &str, variables: &[(&str, &str)]) -> Run {
         let mut script = Command::new(env::current_exe().unwrap());
         script.args(["--exact", "script", "--ignored", "--nocapture"]).current_dir(self.0.path());
-        let output = script.env("SCRIPT_FILES", files).env("OUT_DIR", "out").envs(variables.iter().copied()).output().unwrap();
+        let output =
+            script.env("SCRIPT_FILES", files).env("OUT_DIR", "out").envs(variables.iter().copied()).output().unwrap();
         let [said, complained] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let instructions = said.lines().filter_map(|line| line.strip_prefix("cargo::")).map(str::to_owned).collect();
         Run { instructions, error: (!output.status.success()).then_some(complained) }
@@ -110,7 +111,8 @@ fn a_failure_shows_its_line_watches_its_files_and_leaves_no_stale_stubs() {
 
 #[test]
 fn warnings_reach_cargo_as_text_on_every_run() {
-    let source = KERNEL.replace("real ::", "real(8) ::").replace("= 1", "= 3.14159265358979 ! \x1b[2J cargo::rustc-cfg=x");
+    let source =
+        KERNEL.replace("real ::", "real(8) ::").replace("= 1", "= 3.14159265358979 ! \x1b[2J cargo::rustc-cfg=x");
     let package = Package::new(&[("k.cuf", &source), ("size.h", "#define SIZE 64")]);
     let first = package.build("k.cuf", &[]);
     assert!(first.values("warning").iter().any(|line| line.contains("--> k.cuf:6:")), "{:?}", first.instructions);
@@ -175,7 +177,8 @@ fn bad_settings_are_refused() {
     let package = Package::new(&[("a.ptx", ENTRY), ("b.ptx", ENTRY)]);
     let mut base = Build::new();
     base.out_dir(package.path("out")).file(package.path("a.ptx"));
-    let refusal = |build: &Build, name| build.try_compile(name).unwrap_err().to_string().lines().next().unwrap().to_owned();
+    let refusal =
+        |build: &Build, name| build.try_compile(name).unwrap_err().to_string().lines().next().unwrap().to_owned();
     assert_eq!(refusal(&base, "../k"), "error: \"../k\" cannot be the name of a library");
     assert_eq!(refusal(base.clone().arch("80"), "k"), "error: \"80\" is not a GPU architecture");
     assert_eq!(refusal(base.clone().max_registers(0), "k"), "error: a thread cannot be held to 0 registers");

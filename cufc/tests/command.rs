@@ -58,7 +58,10 @@ fn build_writes_each_form() {
 #[test]
 fn build_never_overwrites_a_source() {
     let refusal = "error: `./m.cuf` is one of the sources; name another file after `-o`\n";
-    assert_eq!(cufc("build m.cuf -DSIZE=64 -o ./m.cuf", "m.cuf"), (1, String::new(), refusal.into(), Some(SOURCE.into())));
+    assert_eq!(
+        cufc("build m.cuf -DSIZE=64 -o ./m.cuf", "m.cuf"),
+        (1, String::new(), refusal.into(), Some(SOURCE.into()))
+    );
 }
 
 #[test]

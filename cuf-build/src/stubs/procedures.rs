@@ -53,18 +53,12 @@ impl<'a> Stub<'a> {
         let (name, allow, facts) = (self.name, self.scope.allow(), self.facts());
         let docs = Docs::default().prose(&self.procedure.comment).fortran(&self.procedure.header);
         let is_host = matches!(self.procedure.attribute, ProcedureAttribute::Host | ProcedureAttribute::HostDevice);
-        let (docs, beside, inside) = match &self.reach {
-            Reach::Kernel(kernel, library, index) => {
-                (docs.attributes(), quote!(), self.launch(kernel, library, *index))
-            }
-            Reach::Device => (docs.markdown("Only device code can call it.").attributes(), quote!(), quote!()),
+        let (docs, beside) = match &self.reach {
+            Reach::Kernel(kernel, library, index) => (docs.attributes(), self.launch(kernel, library, *index)),
+            Reach::Device => (docs.markdown("Only device code can call it.").attributes(), quote!()),
             Reach::LeftOut(reason) => {
                 let docs = docs.prose(&format!("It was left out: {reason}")).attributes();
-                if is_host {
-                    (quote!(#[doc(hidden)]), self.refusal(docs, reason), quote!())
-                } else {
-                    (docs, quote!(), quote!())
-                }
+                if is_host { (quote!(#[doc(hidden)]), self.refusal(docs, reason)) } else { (docs, quote!()) }
             }
         };
         quote! {
@@ -76,13 +70,9 @@ impl<'a> Stub<'a> {
             #beside
 
             #allow
-            const _: () = {
-                #inside
-
-                impl ::cuf_rt::__checks::Procedure for #name {
-                    const FACTS: &'static ::cuf_rt::__checks::Facts = #facts;
-                }
-            };
+            impl ::cuf_rt::__checks::Procedure for #name {
+                const FACTS: &'static ::cuf_rt::__checks::Facts = #facts;
+            }
         }
     }
 
@@ -133,8 +123,9 @@ impl<'a> Stub<'a> {
             docs = docs.markdown("# Safety").prose(&format!("{duty}, since {}.", reason.replace('`', "")));
             (safety, forward) = (quote!(unsafe), quote!(::cuf_rt::__trusted!(#forward)));
         }
-        let docs = docs.attributes();
+        let (docs, allow) = (docs.attributes(), self.scope.allow());
         quote! {
+            #allow
             impl #name {
                 #docs
                 pub #safety fn launch<#(#generics),*>(
@@ -155,21 +146,24 @@ impl<'a> Stub<'a> {
                 }
             }
 
-            #[doc(hidden)]
-            pub struct __Named<'a> {
-                #(pub #names: #field_types,)*
-                pub __borrows: ::core::marker::PhantomData<&'a ()>,
-            }
-
-            impl __Named<'_> {
-                pub #safety fn launch(self, config: ::cuf_rt::LaunchConfig<'_>) -> ::cuf_rt::Result<()> {
-                    #forward
+            #allow
+            const _: () = {
+                #[doc(hidden)]
+                pub struct __Named<'a> {
+                    #(pub #names: #field_types,)*
+                    pub __borrows: ::core::marker::PhantomData<&'a ()>,
                 }
-            }
 
-            impl ::cuf_rt::__checks::Kernel for #name {
-                type Named<'a> = __Named<'a>;
-            }
+                impl __Named<'_> {
+                    pub #safety fn launch(self, config: ::cuf_rt::LaunchConfig<'_>) -> ::cuf_rt::Result<()> {
+                        #forward
+                    }
+                }
+
+                impl ::cuf_rt::__checks::Kernel for #name {
+                    type Named<'a> = __Named<'a>;
+                }
+            };
         }
     }
 

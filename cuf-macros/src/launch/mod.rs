@@ -35,12 +35,13 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
 
     // When a check fails, this type is unknown, so rustc adds no errors about a function that the user never wrote.
     let checked = quote!(<#kernel as ::cuf_rt::__checks::After<{ #argument_checks true }>>::Kernel);
-    let at = kernel.span();
+    let (at, last) = ends(kernel);
+    let launch_name = Ident::new("launch", last);
     let list = |tokens| quote_spanned!(launch.parentheses=> (#tokens));
     let names: Vec<_> = launch.arguments.iter().filter_map(|argument| argument.name.as_ref()).collect();
     let call = if names.is_empty() {
         let list = list(quote!(#config_name #(, #values)*));
-        quote_spanned!(at=> <#checked>::launch #list)
+        quote_spanned!(at=> <#checked>::#launch_name #list)
     } else {
         let list = list(quote!(#config_name));
         quote_spanned!(at=> {
@@ -70,9 +71,7 @@ fn passed(argument: &Argument, position: usize, value: TokenStream, facts: &Toke
     };
     let name = crate::option(argument.name.as_ref().map(|name| name.to_string().into_token_stream()));
     let mode = quote!({ ::cuf_rt::__checks::mode(#facts, #name, #position) });
-    let held = quote_spanned!(last=> (#value));
-    let held = quote_spanned!(first=> &mut ::core::option::Option::Some #held);
-    let operand = quote_spanned!(last=> (#held));
+    let operand = quote_spanned!(last=> (#value, &mut ::core::option::Option::None));
     quote_spanned!(first=> <::cuf_rt::__checks::Dummies<#mode> as ::cuf_rt::__checks::Take<_>>::take #operand)
 }
 
@@ -94,7 +93,7 @@ fn slot_checks(launch: &Launch, facts: &TokenStream) -> TokenStream {
     for (role, slot) in slots {
         let Some(slot) = slot else { continue };
         let value = widened(slot);
-        let check = check_at(ends(slot), role, quote!(#facts, &#value));
+        let check = check_at(ends(slot), role, quote!(#facts, &(#value)));
         if is_constant(slot) {
             checks.extend(quote!(const _: () = #check;));
         } else if let Expr::Const(_) = ungrouped(slot) {

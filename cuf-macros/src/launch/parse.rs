@@ -83,12 +83,18 @@ pub fn launch(input: TokenStream) -> Result<Launch> {
     }
     let grid = slots.next().and_then(|slot| slot.value("the grid").ok());
     let mut next = |role| slots.next().map(|slot| slot.value(role)).transpose();
+    let block = next("the block")?.expect("there are two slots or more");
+    let (shared_bytes, target) = (next("the shared bytes")?, next("the stream")?);
+    if let Some(Expr::Lit(number)) = &target {
+        let message = "the fourth slot takes `&Stream` or `&Device`; leave it out for the default stream";
+        return Err(Error::new_spanned(number, message));
+    }
     Ok(Launch {
         kernel,
         grid,
-        block: next("the block")?.expect("there are two slots or more"),
-        shared_bytes: next("the shared bytes")?,
-        stream: next("the stream")?,
+        block,
+        shared_bytes,
+        stream: target,
         chevrons: stream(chevrons),
         arguments: arguments(list)?,
         parentheses: list.span(),

@@ -40,25 +40,23 @@ pub const fn mode(facts: &Facts, name: Option<&str>, position: usize) -> u8 {
 
 #[diagnostic::on_unimplemented(
     message = "this dummy is in device memory, and cannot take `{A}`",
-    label = "expected `&array`, or `&mut array` if the kernel writes it",
+    label = "expected `&mut array` if the kernel writes it, or else `&array`",
     note = "a scalar dummy without `value` is in device memory too: pass `&device.upload(&[x])?`"
 )]
 pub trait Take<'a, A> {
     type Passed;
 
-    /// The argument is in a temporary, and is there only once.
-    fn take(argument: &'a mut Option<A>) -> Self::Passed;
+    /// `room` is a temporary of the caller's, for an argument that has to be borrowed.
+    fn take(argument: A, room: &'a mut Option<A>) -> Self::Passed;
 }
-
-const ONCE: &str = "the macro passes `Some`";
 
 #[diagnostic::do_not_recommend]
 impl<A> Take<'_, A> for Dummies<AS_IS> {
     type Passed = A;
 
     #[inline(always)]
-    fn take(argument: &mut Option<A>) -> A {
-        argument.take().expect(ONCE)
+    fn take(argument: A, _: &mut Option<A>) -> A {
+        argument
     }
 }
 
@@ -69,8 +67,8 @@ macro_rules! take {
             type Passed = $to;
 
             #[inline(always)]
-            fn take(argument: &'a mut Option<$from>) -> $to {
-                argument.as_mut().expect(ONCE)
+            fn take(argument: $from, room: &'a mut Option<$from>) -> $to {
+                room.insert(argument)
             }
         }
     )*};
