@@ -55,3 +55,21 @@ pub fn tool(name: &str) -> Option<PathBuf> {
     }
     found
 }
+
+/// Numbers that are the same in every run: SplitMix64.
+pub struct Random(u64);
+
+impl Random {
+    /// The sequence for this seed.
+    pub fn new(seed: u64) -> Self {
+        Self(seed)
+    }
+
+    /// The next number, in `0..end`.
+    pub fn below(&mut self, end: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((mixed ^ mixed >> 31) % end as u64) as usize
+    }
+}

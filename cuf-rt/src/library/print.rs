@@ -70,3 +70,51 @@ fn real(kind: Item, bits: u64) -> String {
     };
     format!("{text:>width$}")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Item::*;
+    use super::*;
+
+    fn line(items: &[(Item, u64)]) -> String {
+        let mut line = String::new();
+        format_record(&mut line, &items.iter().map(|&(kind, bits)| [kind as u64, bits]).collect::<Vec<_>>(), &["a"]);
+        line
+    }
+
+    fn single(value: f32) -> (Item, u64) {
+        (Real4, value.to_bits().into())
+    }
+
+    fn double(value: f64) -> (Item, u64) {
+        (Real8, value.to_bits())
+    }
+
+    /// The expected lines are gfortran 12's.
+    #[test]
+    fn lines_are_laid_out_as_by_gfortran() {
+        let mixed = [(Text, 0), (Character, 98), (Integer, 1), (Integer, -2i64 as u64), (Character, 99), (Logical, 1)];
+        assert_eq!(line(&mixed), " ab           1          -2 c T\n");
+        assert_eq!(
+            line(&[0.0, 0.1, 0.09, 123456789.0, 1e9, 1e-40].map(single)),
+            "   0.00000000      0.100000001       9.00000036E-02   123456792.       1.00000000E+09   9.99994610E-41\n"
+        );
+        assert_eq!(
+            line(&[1e16, 1e17, -1e-300, 0.1].map(double)),
+            "   10000000000000000.        1.0000000000000000E+017  -1.0000000000000000E-300  0.10000000000000001     \n"
+        );
+        assert_eq!(line(&[(Complex, 0), single(1.0), single(-2.5)]), "            (1.00000000,-2.50000000)\n");
+        assert_eq!(line(&[(Integer, 5_000_000_000)]), "           5000000000\n");
+        assert_eq!(
+            line(&[f32::INFINITY, f32::NEG_INFINITY, f32::NAN].map(single)),
+            "         Infinity        -Infinity              NaN\n"
+        );
+        assert_eq!(line(&[]), "\n");
+    }
+
+    #[test]
+    fn damaged_records_end_the_output() {
+        assert_eq!(line(&[(Text, 7), (Complex, 0)]), "  \n");
+        assert_eq!(format_output(&[u64::MAX, 1, 2]), "");
+    }
+}
