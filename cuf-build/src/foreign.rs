@@ -178,6 +178,7 @@ pub fn kernel(name: String, procedure: &Procedure, symbol: &str, files: &[File])
             Parameter { offset, bytes, source }
         });
     let kernel = Kernel {
+        dummies: Vec::new(),
         name,
         symbol: symbol.to_owned(),
         is_cooperative: procedure.attribute == ProcedureAttribute::GridGlobal,

@@ -16,6 +16,8 @@ pub struct Library {
     pub variables: Vec<Variable>,
     /// In the order of the code's entry points.
     pub kernels: Vec<Kernel>,
+    /// The number of host procedures in the code.
+    pub host_procedures: usize,
     /// Indexed by [`cuf_abi::Status::site`].
     pub sites: Vec<Site>,
     /// Indexed by [`cuf_abi::Item::Text`].
@@ -72,7 +74,7 @@ pub struct Field {
     pub initial: Option<Constant>,
 }
 
-/// A module variable. The run time owns its storage, once per device.
+/// A module variable, or a host procedure's saved variable, which no module lists. The run time owns its storage, once per device.
 #[derive(Debug)]
 pub struct Variable {
     pub name: String,
@@ -111,13 +113,15 @@ pub enum Entry {
     Kernel(usize),
     /// A kernel that a `.ptx` or `.cu` file has to supply under this C name.
     Foreign { symbol: String, launch: LaunchAttributes },
+    /// The host procedure with this number in the code; see [`cuf_abi::host`].
+    Host { number: usize, unsafe_because: Option<String> },
     /// Only device code can call it.
     Device,
     /// It was not compiled, for this reason, which starts with `file:line` if it has a place.
     LeftOut(String),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Dummy {
     pub name: String,
     pub ty: Type,
@@ -149,6 +153,8 @@ pub struct Kernel {
     pub name: String,
     /// The name of its PTX entry.
     pub symbol: String,
+    /// A kernel loop's are the variables that it captures, and no module lists it.
+    pub dummies: Vec<Dummy>,
     /// `grid_global`.
     pub is_cooperative: bool,
     pub launch: LaunchAttributes,

@@ -35,6 +35,7 @@ impl<'a> Stub<'a> {
         let parameters = scope.parameters(procedure);
         let reach = match (&procedure.entry, &parameters) {
             (Entry::Device, _) => Reach::Device,
+            (Entry::Host { .. }, _) => Reach::LeftOut("host procedures have no stubs".into()),
             (Entry::LeftOut(reason), _) => Reach::LeftOut(reason.into()),
             (_, Err(reason)) => Reach::LeftOut(reason.clone().into()),
             (&Entry::Kernel(index), _) => {

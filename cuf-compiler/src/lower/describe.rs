@@ -134,13 +134,17 @@ impl Lowerer<'_> {
                 ignores_type: variable.ignores_type,
             }
         };
+        let dummies: Vec<Dummy> = procedure.dummies.iter().zip(written).map(dummy).collect();
+        if let Entry::Kernel(number) = entry {
+            self.library.kernels[number].dummies = dummies.clone();
+        }
         Ok(library::Procedure {
             name: procedure.name.clone(),
             location: self.sources.locate(procedure.span),
             attribute: procedure.attribute,
             header: procedure.header.clone(),
             comment: procedure.comment.clone(),
-            dummies: procedure.dummies.iter().zip(written).map(dummy).collect(),
+            dummies,
             result: procedure.result.map(|result| self.program.variables[result].ty),
             entry,
         })

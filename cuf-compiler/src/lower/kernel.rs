@@ -64,6 +64,7 @@ impl<'a> Lowerer<'a> {
             })?;
         let unchecked = self.options.unchecked.then(|| "it was built with `unchecked`".to_owned());
         self.library.kernels.push(Kernel {
+            dummies: Vec::new(),
             static_shared_bytes: static_shared_bytes(&frame, &function)?,
             local_bytes: local_bytes(&frame, &function)?,
             parameters: function.parameters.iter().filter_map(|parameter| parameter.slot).collect(),

@@ -189,4 +189,8 @@ pub enum Intrinsic {
     /// `(service, values...)`: in host code, calls the numbered service of the run time with integer(8) values, and
     /// gives an integer(8).
     Runtime,
+    /// `(to, to pitch, from, from pitch, width, height, stream)`: a host subroutine that copies rows between two arrays
+    /// in any memory. The numbers are integer(8), and count elements. A prelude dummy with `ignore_tkr` keeps the type
+    /// and the memory of its actual argument, so one wrapper serves all.
+    Copy,
 }

@@ -1,0 +1,146 @@
+//! How compiled host procedures and the run time call each other.
+//!
+//! # Arguments
+//!
+//! Every argument, of a host procedure or of a launch, is the address of a *descriptor*, or 0 if it is absent. A
+//! descriptor is `2 + 3 * rank` 64-bit words: the address of the first element (0 if there is no data), the
+//! [`crate::Source::Length`], and each dimension's lower bound, extent and stride in elements. Only assumed-shape,
+//! allocatable and pointer dummies have a rank; for the others the length is the number of elements from the first one
+//! on. A `value` argument is a scalar in host memory. A function's result is one more argument, after the last.
+//!
+//! # Memory
+//!
+//! Compiled code reads and writes host memory itself, within the lengths that descriptors give. It reaches device
+//! memory, which here includes `managed`, `unified` and `constant` data, only through services, and those check every
+//! device range against the allocations that are alive.
+//!
+//! A pointer or a dummy can outlive what it refers to. So host memory that is freed during a call may be used again for
+//! data without addresses, but stays mapped until the call ends. Then the run time waits for the device, takes over
+//! what the module variables' descriptors say (one that leads into no allocation becomes null), and frees whatever
+//! cannot be reached from them or from an argument.
+
+/// A host procedure. `depth` is 0 when Rust calls it; see [`Service::Scratch`].
+pub type Procedure = unsafe extern "C" fn(context: *mut Context, arguments: *const u64, depth: u64);
+
+/// The start of the run time's state for one call from Rust.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Context {
+    /// Performs a [`Service`], given its operands. It never unwinds.
+    pub serve: unsafe extern "C" fn(context: *mut Context, service: u64, operands: *const i64) -> i64,
+    /// Set to 1 by a service that fails. Compiled code then returns all the way, asking for nothing more.
+    pub failed: u64,
+    /// A procedure whose frame lies below this address faults, instead of running out of stack.
+    pub stack_floor: u64,
+    /// The address of each module variable's descriptor, which has the variable's rank. Compiled code changes those of
+    /// allocatables and pointers, and a launch goes by what they say at that moment.
+    pub variables: *const u64,
+}
+
+/// The stack that recursion may take.
+pub const STACK_BYTES: u64 = 512 * 1024;
+
+/// Where memory lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
+pub enum Space {
+    /// Ordinary memory.
+    Host,
+    /// Host memory, page-locked if the device can do that.
+    Pinned,
+    /// Device memory.
+    Device,
+    /// Device memory that the host reaches cheaply.
+    Managed,
+}
+
+macro_rules! numbered {
+    ($(#[$about:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident,)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u64)]
+        pub enum $name { $($(#[$doc])* $variant,)* }
+
+        impl $name {
+            /// Every variant, at the index that is its number.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+    };
+}
+
+numbered! {
+    /// What compiled code asks of the run time. The operands stand in parentheses. Every service has one more before
+    /// those: the site that names the place in the source, and the variable if there is one. A stream is a number that
+    /// [`Service::StreamCreate`] gave, or 0 for the default stream, which is ordered with all the others.
+    Service {
+        /// `(detail, detail)`: fails with the site's fault.
+        Fault,
+        /// `(bytes, space, holds addresses, may fail)`: the address of new zeroed memory, not 0 even for no bytes. If
+        /// there is not enough, the service fails, or gives 0 if it may fail.
+        Allocate,
+        /// `(address, space)`: frees an allocation, and fails for any other address.
+        Free,
+        /// `(bytes, space, holds addresses, depth)`: as `Allocate`, with any contents unless it holds addresses. It
+        /// replaces the scratch at this depth, and so frees or reuses it. A callee's depths lie above its caller's.
+        Scratch,
+        /// `(address, bytes)`: up to 8 bytes of device memory.
+        Load,
+        /// `(address, bytes, bits)`.
+        Store,
+        /// `(to, to space, from, from space, element bytes, stream, rank)`, then `(extent, to stride, from stride)` for
+        /// each dimension, with strides in bytes. Strides may be negative, and `from` strides 0. The two sides may
+        /// overlap, and all is read before anything is written. Host memory is not touched after the service returns.
+        Transfer,
+        /// `(kernel, arguments, grid x, y, z, block x, y, z, shared bytes, stream, fills)`. If `fills` is 1 the grid
+        /// is `*`. A launch that breaks a rule fails.
+        Launch,
+        /// `(item, bits)`: adds an [`crate::Item`] to the line of output.
+        PrintItem,
+        /// `()`: ends the line.
+        PrintLine,
+        /// `()`: waits for the device.
+        Synchronize,
+        /// `()`: a new stream's number. Streams and events last until they are destroyed, from call to call.
+        StreamCreate,
+        /// `(stream)`.
+        StreamDestroy,
+        /// `(stream)`.
+        StreamSynchronize,
+        /// `(stream, event)`.
+        StreamWaitEvent,
+        /// `()`: a new event's number.
+        EventCreate,
+        /// `(event)`.
+        EventDestroy,
+        /// `(event, stream)`.
+        EventRecord,
+        /// `(event)`.
+        EventSynchronize,
+        /// `(start, end)`: the nanoseconds between two events, once both have happened.
+        EventElapsed,
+        /// `(property, index)`: a [`Property`] of the device.
+        Property,
+        /// `()`: nanoseconds on a clock that never goes back.
+        Clock,
+    }
+}
+
+numbered! {
+    /// A number that describes the device.
+    Property {
+        /// The byte of its name at the index, or 0 past the end.
+        Name,
+        /// The major compute capability; 0 if it has none.
+        Major,
+        /// The minor one.
+        Minor,
+        /// Multiprocessors, or cores.
+        Processors,
+        /// Its memory.
+        TotalBytes,
+        /// The memory that is free.
+        FreeBytes,
+        /// The most shared memory that a block can have.
+        SharedBytes,
+    }
+}
