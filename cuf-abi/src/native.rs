@@ -7,31 +7,33 @@
 //! Blocks are numbered from 0 with x fastest. Native code never blocks, allocates or unwinds, and keeps local arrays in
 //! scratch, not on the stack.
 
+use crate::host::Procedure;
+
 /// The one symbol that a library's object file exports.
 #[derive(Debug)]
 #[repr(C)]
 pub struct Table {
     /// The fastest comes first, and the last needs nothing.
     pub variants: *const Variant,
+    /// The host procedures, in the order of the IR. They need no more than the baseline.
+    pub procedures: *const Procedure,
     /// The number of variants.
     pub variant_count: u32,
     /// The number of kernels in each variant.
     pub kernel_count: u32,
-    /// The number of host procedures in each variant.
+    /// The number of host procedures.
     pub procedure_count: u32,
 }
 
 // SAFETY: a table, and all that it points to, is constant data of the program.
 unsafe impl Sync for Table {}
 
-/// All the code of a library, for one instruction set.
+/// All the kernels of a library, for one instruction set.
 #[derive(Debug)]
 #[repr(C)]
 pub struct Variant {
     /// In the order of the library's description.
     pub kernels: *const Kernel,
-    /// The host procedures, likewise.
-    pub procedures: *const Procedure,
     /// What the processor must have.
     pub needs: InstructionSet,
 }
@@ -84,6 +86,15 @@ impl Table {
         // SAFETY: each variant points to this many kernels, and the pointer is never null.
         unsafe { std::slice::from_raw_parts(variant.kernels, self.kernel_count as usize) }
     }
+
+    /// The host procedures.
+    ///
+    /// # Safety
+    /// The table must be one that the compiler wrote.
+    pub unsafe fn procedures(&self) -> &[Procedure] {
+        // SAFETY: the compiler wrote this many, and the pointer is never null.
+        unsafe { std::slice::from_raw_parts(self.procedures, self.procedure_count as usize) }
+    }
 }
 
 /// Runs the blocks `first..end` one after another, until one of them has to stop. The range is not empty.
@@ -95,9 +106,6 @@ impl Table {
 /// [`Stop::Finished`]. A stopped block may be resumed on any thread, but its scratch must not move.
 pub type Entry =
     unsafe extern "C" fn(launch: *const Launch, scratch: *mut u8, first: u64, end: u64, resume: u32) -> Stop;
-
-/// A host procedure: it takes its parameter bytes, and the run time's functions.
-pub type Procedure = unsafe extern "C" fn(parameters: *mut u8, runtime: *const std::ffi::c_void) -> Stop;
 
 /// The alignment of scratch memory.
 pub const SCRATCH_ALIGN: usize = 64;

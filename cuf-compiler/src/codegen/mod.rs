@@ -11,6 +11,7 @@ mod workers;
 
 use std::ops::Range;
 
+use crate::arena::Id;
 use crate::ir;
 use crate::llvm::{Job, Llvm};
 use crate::source::{Diagnostic, Sources};
@@ -67,7 +68,7 @@ pub fn generate(
 ) -> Result<Code, Diagnostic> {
     let llvm = Llvm::get()?;
     workers::with_deep_stack(|| {
-        let compiler = Compiler { program: Program::new(module, sources), settings, llvm };
+        let compiler = Compiler { program: Program::new(module, sources, &settings.table_symbol), settings, llvm };
         let mut code = Code::default();
         if wanted.llvm {
             code.llvm = ptx::optimised_text(&compiler)?;
@@ -92,11 +93,11 @@ impl Compiler<'_> {
     /// The IR nodes that make a piece worth the fixed cost of an LLVM module.
     const PIECE_NODES: usize = 1500;
 
-    /// Cuts the kernels into runs to compile side by side. The kernels of a run are alike by `class`.
-    fn pieces(&self, class: impl Fn(usize) -> u32) -> Vec<Range<usize>> {
+    /// Cuts a list of functions into runs to compile side by side. Those of a run are alike by `class`.
+    fn pieces(&self, functions: &[Id<ir::Function>], class: impl Fn(usize) -> u32) -> Vec<Range<usize>> {
         let mut pieces: Vec<Range<usize>> = Vec::new();
         let mut nodes = 0;
-        for (n, &kernel) in self.program.kernels.iter().enumerate() {
+        for (n, &function) in functions.iter().enumerate() {
             match pieces.last_mut() {
                 Some(piece) if nodes < Self::PIECE_NODES && class(piece.start) == class(n) => piece.end += 1,
                 _ => {
@@ -104,7 +105,7 @@ impl Compiler<'_> {
                     pieces.push(n..n + 1);
                 }
             }
-            nodes += self.program.function(kernel).nodes.len();
+            nodes += self.program.function(function).nodes.len();
         }
         pieces
     }

@@ -222,6 +222,7 @@ fn values_mut(kind: &mut StatementKind) -> Vec<&mut Value> {
             terms(address).chain([result, value]).chain(expected).collect()
         }
         Kind::Call { results, arguments, .. } => results.iter_mut().chain(arguments).collect(),
+        Kind::CallAt { result, target, arguments } => arguments.iter_mut().chain([result, target]).collect(),
         Kind::Check { holds, fallback, details, .. } => details.iter_mut().chain([holds]).chain(fallback).collect(),
         Kind::BarrierCount { result, predicate } => vec![result, predicate],
         Kind::Clock { result, .. } => vec![result],

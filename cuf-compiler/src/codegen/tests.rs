@@ -126,6 +126,12 @@ fn compile(host_triple: &str, wanted: Wanted) -> Code {
     kernels[2].cooperation();
     let mut module = ir::Module::default();
     kernels.into_iter().for_each(|kernel| _ = module.functions.add(kernel.builder.function));
+    let mut host = Builder::new("host".into(), Span::default(), FunctionKind::Host);
+    let arguments: Vec<Value> = (0..3).map(|_| host.parameter(Type::I64, None)).collect();
+    host.define(Type::I64, |result| CallAt { result, target: arguments[0], arguments: arguments.clone() });
+    let function = module.functions.add(host.function);
+    let call = ir::Statement { kind: Call { results: Vec::new(), function, arguments }, span: Span::default() };
+    module.functions[function].body.push(call);
     ir::validate(&module).unwrap();
     let settings =
         Settings { host_triple: host_triple.into(), table_symbol: "table".into(), jobs: 2, ..Default::default() };

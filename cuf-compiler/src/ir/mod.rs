@@ -72,6 +72,9 @@ pub enum FunctionKind {
     Kernel { launch: LaunchAttributes, is_cooperative: bool },
     /// A function of its parameters alone: it has no checks, and touches only tables and its own locals.
     Pure { is_noinline: bool },
+    /// A [`cuf_abi::host::Procedure`]: three `I64` parameters and no results. Its regions are locals, tables and
+    /// pointers, and it has no checks and nothing that concerns threads. It may call any host function, itself included.
+    Host,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -181,6 +184,12 @@ pub enum StatementKind {
     Call {
         results: Vec<Value>,
         function: Id<Function>,
+        arguments: Vec<Value>,
+    },
+    /// Calls the C function at an address, from a host function. All are `I64`s. It may touch any raw memory.
+    CallAt {
+        result: Value,
+        target: Value,
         arguments: Vec<Value>,
     },
     If {
@@ -337,6 +346,7 @@ impl Statement {
             Atomic { operation: self::Atomic::CompareExchange(expected), value, .. } => vec![*expected, *value],
             Set { value, .. } | Store { value, .. } | Atomic { value, .. } => vec![*value],
             Call { arguments, .. } => arguments.clone(),
+            CallAt { target, arguments, .. } => arguments.iter().chain([target]).copied().collect(),
             If { condition: value, .. } | BarrierCount { predicate: value, .. } => vec![*value],
             Count { first, last, step, .. } => vec![*first, *last, *step],
             Check { holds, fallback, details, .. } => [*holds].iter().chain(fallback).chain(details).copied().collect(),
@@ -364,6 +374,7 @@ impl Statement {
             | Atomic { result, .. }
             | Count { index: result, .. }
             | BarrierCount { result, .. }
+            | CallAt { result, .. }
             | Clock { result, .. } => std::slice::from_ref(result),
             Call { results, .. } => results,
             Warp { result, .. } => result.as_slice(),

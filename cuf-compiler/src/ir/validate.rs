@@ -159,6 +159,11 @@ impl Validator<'_> {
                     && gives.eq(results.iter().map(|value| self.ty(*value)));
                 require(matches, "a call matches its callee")
             }
+            CallAt { result, target, arguments } => require(
+                matches!(self.function.kind, FunctionKind::Host)
+                    && arguments.iter().chain([result, target]).all(|value| self.ty(*value) == Type::I64),
+                "an indirect call is in a host function, and takes and gives I64s",
+            ),
             If { condition, .. } | BarrierCount { predicate: condition, .. } => {
                 require(self.ty(*condition) == Type::Bool, "a condition is a Bool")
             }
@@ -174,8 +179,8 @@ impl Validator<'_> {
             Check { holds, fallback, details, .. } => require(
                 [*holds].iter().chain(fallback).all(|value| self.ty(*value) == Type::Bool)
                     && details.iter().all(|value| self.ty(*value) == Type::I64)
-                    && !matches!(self.function.kind, FunctionKind::Pure { .. }),
-                "a check has Bool conditions and I64 details, and is not in a pure function",
+                    && matches!(self.function.kind, FunctionKind::Kernel { .. }),
+                "a check has Bool conditions and I64 details, and is in a kernel",
             ),
             _ => Ok(()),
         }

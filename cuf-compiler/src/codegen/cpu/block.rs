@@ -14,7 +14,7 @@ use cuf_abi::native::{Launch, SCRATCH_ALIGN, Stop};
 use super::machine::Machine;
 use crate::arena::Id;
 use crate::codegen::analysis::{Gang, Point, Shape, contains, is_barrier, polling_loops};
-use crate::codegen::emit::{Emitter, Layout, Pointer, Reg, Slot, Unit, int, long, perform, quoted};
+use crate::codegen::emit::{Emitter, Layout, Pointer, Reg, Slot, Unit, int, long, perform};
 use crate::ir::{Function, Memory, Region, Statement, StatementKind, Type};
 
 const PARAMETERS: &str = "ptr noalias %launch, ptr %scratch, i64 %first, i64 %end, i32 %resume";
@@ -55,7 +55,7 @@ pub struct Scratch {
     pub gang: Gang,
 }
 
-pub fn write<'a>(unit: &'a Unit<'a>, machine: &Machine, id: Id<Function>, symbol: &str) -> Scratch {
+pub fn write<'a>(unit: &'a Unit<'a>, machine: &Machine, id: Id<Function>) -> Scratch {
     let kernel = unit.program.function(id);
     let has_warp_operations = contains(&kernel.body, &|statement| matches!(statement.kind, StatementKind::Warp { .. }));
     // Old code relies on the lanes of a warp going through volatile shared memory in step.
@@ -65,7 +65,7 @@ pub fn write<'a>(unit: &'a Unit<'a>, machine: &Machine, id: Id<Function>, symbol
     };
     // A thread that polls may be waiting for the next one, which must then be free to go ahead.
     let polls = !polling_loops(kernel).is_empty();
-    let name = |suffix: &str| format!("@{}", quoted(format!("{symbol}{suffix}").as_bytes()));
+    let name = |suffix: &str| unit.program.shared_name(id, &format!("{:?}{suffix}", machine.needs));
     let exported = format!("hidden i32 {}", name(""));
     if !has_warp_operations && (polls || !contains(&kernel.body, &is_volatile_shared)) {
         return entry(unit, id, Gang { lanes: if polls { 1 } else { machine.lanes }, spans_rows: false }, &exported);

@@ -26,19 +26,34 @@ pub struct Program<'a> {
     pub sources: &'a Sources,
     pub functions: Vec<Prepared>,
     pub kernels: Vec<Id<Function>>,
+    pub host_procedures: Vec<Id<Function>>,
+    /// Starts the name of everything that object files share.
+    pub symbol: &'a str,
 }
 
 impl<'a> Program<'a> {
-    pub fn new(module: &'a ir::Module, sources: &'a Sources) -> Self {
+    pub fn new(module: &'a ir::Module, sources: &'a Sources, symbol: &'a str) -> Self {
         let prepare = |(_, function)| {
             let function = simplify(function);
             let liveness = Liveness::of(&function);
             Prepared { needed: needed_values(&function, &liveness), liveness, function }
         };
-        let kernels =
-            module.functions.iter().filter(|(_, function)| matches!(function.kind, FunctionKind::Kernel { .. }));
-        let kernels = kernels.map(|(id, _)| id).collect();
-        Self { module, sources, functions: module.functions.iter().map(prepare).collect(), kernels }
+        let of_kind = |test: fn(&FunctionKind) -> bool| {
+            module.functions.iter().filter(|(_, function)| test(&function.kind)).map(|(id, _)| id).collect()
+        };
+        Self {
+            module,
+            sources,
+            functions: module.functions.iter().map(prepare).collect(),
+            kernels: of_kind(|kind| matches!(kind, FunctionKind::Kernel { .. })),
+            host_procedures: of_kind(|kind| matches!(kind, FunctionKind::Host)),
+            symbol,
+        }
+    }
+
+    /// The name of a function that other object files can see.
+    pub fn shared_name(&self, id: Id<Function>, variant: &str) -> String {
+        format!("@{}", quoted(format!("{}.{variant}.{}", self.symbol, id.index()).as_bytes()))
     }
 
     pub fn function(&self, id: Id<Function>) -> &Function {
@@ -58,8 +73,9 @@ pub struct Unit<'a> {
 struct Contents {
     text: String,
     metadata: HashMap<String, usize>,
-    /// The pure functions that are called, each with its lanes.
+    /// The functions that are called, each with its lanes.
     callees: Vec<(Id<Function>, u32)>,
+    defined: BTreeSet<Id<Function>>,
     tables: BTreeSet<Id<Table>>,
     /// The compile unit, and the kernel that is being written, if there is line information.
     debug: Option<(String, String)>,
@@ -144,16 +160,20 @@ impl<'a> Unit<'a> {
         Pointer::new(self.target.traits().global_space, format!("@{}", Self::table_symbol(id)))
     }
 
-    /// The name of a pure function. With several lanes, all its parameters are vectors, and a mask comes last.
+    /// The name of a function. With several lanes, all its parameters are vectors, and a mask comes last.
     pub(super) fn callee(&self, id: Id<Function>, lanes: u32) -> String {
         let callees = &mut self.contents.borrow_mut().callees;
         if !callees.contains(&(id, lanes)) {
             callees.push((id, lanes));
         }
-        format!("@{}${}${lanes}", self.program.function(id).symbol, self.number)
+        match self.program.function(id) {
+            Function { kind: FunctionKind::Host, .. } => self.program.shared_name(id, "host"),
+            function => format!("@{}${}${lanes}", function.symbol, self.number),
+        }
     }
 
-    fn pure_function(&'a self, id: Id<Function>, lanes: u32) {
+    /// Writes a pure function or a host procedure.
+    pub fn function(&'a self, id: Id<Function>, lanes: u32) {
         let prepared = &self.program.functions[id.index()];
         let mut emitter = Emitter::new(self, prepared, Gang { lanes, spans_rows: false }, Shape::Scattered);
         let function = emitter.function;
@@ -176,8 +196,9 @@ impl<'a> Unit<'a> {
         emitter.body("end");
 
         emitter.start("end");
-        let ty = format!("{{ {} }}", join(function.results.iter().map(|&id| emitter.wide(function.variables[id].0))));
-        let mut results = "zeroinitializer".to_owned();
+        let types = join(function.results.iter().map(|&id| emitter.wide(function.variables[id].0)));
+        let ty = if types.is_empty() { "void".to_owned() } else { format!("{{ {types} }}") };
+        let mut results = if types.is_empty() { "" } else { "zeroinitializer" }.to_owned();
         for (n, &variable) in function.results.iter().enumerate() {
             let slot = emitter.variable(variable);
             let value = emitter.get(&slot);
@@ -186,9 +207,13 @@ impl<'a> Unit<'a> {
         }
         perform!(emitter, "ret {ty} {results}");
         emitter.fill(prologue, Emitter::clear_slots);
-        let hint =
-            if matches!(function.kind, FunctionKind::Pure { is_noinline: true }) { "noinline" } else { "alwaysinline" };
-        emitter.finish(&format!("internal {ty} {}({}) #0 {hint}", self.callee(id, lanes), join(parameters)));
+        let (linkage, hint) = match function.kind {
+            FunctionKind::Pure { is_noinline: false } => ("internal", "alwaysinline"),
+            FunctionKind::Pure { .. } => ("internal", "noinline"),
+            _ => ("hidden", "noinline"),
+        };
+        self.contents.borrow_mut().defined.insert(id);
+        emitter.finish(&format!("{linkage} {ty} {}({}) #0 {hint}", self.callee(id, lanes), join(parameters)));
     }
 
     /// The module's text, and the tables that it declares with this linkage.
@@ -196,7 +221,11 @@ impl<'a> Unit<'a> {
         let debug = self.contents.borrow_mut().debug.take();
         for done in 0.. {
             let Some((id, lanes)) = self.contents.borrow().callees.get(done).copied() else { break };
-            self.pure_function(id, lanes);
+            if !matches!(self.program.function(id).kind, FunctionKind::Host) {
+                self.function(id, lanes);
+            } else if !self.contents.borrow().defined.contains(&id) {
+                self.add(&format!("declare hidden void {}(i64, i64, i64)", self.callee(id, lanes)));
+            }
         }
         let traits = self.target.traits();
         if let Some((unit, _)) = debug {

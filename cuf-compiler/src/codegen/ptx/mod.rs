@@ -25,7 +25,7 @@ fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnost
     let Compiler { program, settings, .. } = compiler;
     let floor = Needs::floor(settings.arch)?;
     let needs: Vec<Needs> = program.kernels.iter().map(|&id| Needs::of(program.function(id)).max(floor)).collect();
-    let pieces: Vec<Range<usize>> = compiler.pieces(|n| needs[n].sm * 1000 + needs[n].version);
+    let pieces: Vec<Range<usize>> = compiler.pieces(&program.kernels, |n| needs[n].sm * 1000 + needs[n].version);
     workers::each(pieces.len(), settings.jobs, |number| {
         let kernels = pieces[number].clone();
         let needs = needs[kernels.start];
