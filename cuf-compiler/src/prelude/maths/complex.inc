@@ -1,16 +1,13 @@
 ! The complex functions, on their principal branches. The sign of a zero chooses the side of a cut.
 
-  ! a * b + c * d, accurate also where the products cancel.
-  ELEMENTAL real(wp) function sum_of_products(a, b, c, d)
+  ! a * b + c * d in twice the precision.
+  PURE subroutine sum_of_products(a, b, c, d, y, y_low)
     real(wp), value :: a, b, c, d
-    sum_of_products = fma(a, b, c * d) - fma(-c, d, c * d)
-  end function
-
-  ! a * b, but an exact zero b stays zero beside an infinite or NaN a.
-  ELEMENTAL real(wp) function times_or_zero(a, b)
-    real(wp), value :: a, b
-    times_or_zero = merge(sign(one, merge(a, one, a == a)), a, b == 0) * b
-  end function
+    real(wp), intent(out) :: y, y_low
+    y = a * b
+    y_low = fma(a, b, -y)
+    call add_long(y, y_low, (c * d), fma(c, d, -(c * d)))
+  end subroutine
 
   ELEMENTAL complex(wp) function times_i(z)
     complex(wp), value :: z
@@ -30,7 +27,7 @@
   ! Both operands are scaled to near 1, so nothing overflows unless the result does.
   ELEMENTAL complex(wp) function divide_complex(x, y) result(q)
     complex(wp), value :: x, y
-    real(wp) :: a, b, c, d, norm
+    real(wp) :: a, b, c, d, norm, norm_low, re, re_low, im, im_low
     integer :: m, n
     m = safe_exponent(real(x), aimag(x))
     n = safe_exponent(real(y), aimag(y))
@@ -38,8 +35,12 @@
     b = aimag(x) * power_of_two(-m)
     c = real(y) * power_of_two(-n)
     d = aimag(y) * power_of_two(-n)
-    norm = sum_of_products(c, c, d, d)
-    q = cmplx(scaled(sum_of_products(a, c, b, d) / norm, m - n), scaled(sum_of_products(b, c, -a, d) / norm, m - n), wp)
+    call sum_of_products(c, c, d, d, norm, norm_low)
+    call sum_of_products(a, c, b, d, re, re_low)
+    call sum_of_products(b, c, -a, d, im, im_low)
+    re = long_quotient(re, re_low, norm, norm_low)
+    im = long_quotient(im, im_low, norm, norm_low)
+    q = cmplx(scaled(re, m - n), scaled(im, m - n), wp)
   end function
 
   ELEMENTAL complex(wp) function sqrt_complex(z) result(w)
@@ -58,22 +59,92 @@
     w = cmplx(merge(smaller, larger, real(z) < 0), sign(merge(larger, smaller, real(z) < 0), aimag(z)), wp)
   end function
 
-  ELEMENTAL complex(wp) function exp_complex(z) result(w)
-    complex(wp), value :: z
-    real(wp) :: x, y
-    x = real(z)
-    y = merge(zero, aimag(z), x < -largest .and. .not. abs(aimag(z)) <= largest)
-    w = cmplx(exp_times(x, one, cos_real(y)), exp_times(x, one, sin_real(y)), wp)
+  ! The parts of exp, sinh and cosh are products of two functions, so those are kept unrounded.
+  PURE subroutine sin_cos_long(x, s, s_low, c, c_low)
+    real(wp), value :: x
+    real(wp), intent(out) :: s, s_low, c, c_low
+    real(wp) :: r, odd, odd_low, even, even_low
+    integer :: n
+    call reduce_by_quarter_turns(x, r, n)
+    odd = r
+    odd_low = ((r * r) * sin_series(r * r)) * r
+    call renormalise(odd, odd_low)
+    even = r * r
+    even_low = fma(r, r, -even)
+    call multiply_long(even, even_low, cos_series(r * r), zero)
+    call add_long(even, even_low, one, zero)
+    s = merge(one, -one, iand(n, 2) == 0)
+    c = merge(one, -one, iand(n + 1, 2) == 0)
+    s_low = s * merge(odd_low, even_low, iand(n, 1) == 0)
+    c_low = c * merge(even_low, odd_low, iand(n, 1) == 0)
+    s = s * merge(odd, even, iand(n, 1) == 0)
+    c = c * merge(even, odd, iand(n, 1) == 0)
+  end subroutine
+
+  ! exp(x) = (e + e_low) * 2**n, as far out as a subnormal factor could bring it back.
+  PURE subroutine exp_parts(x, e, e_low, n)
+    real(wp), value :: x
+    real(wp), intent(out) :: e, e_low
+    integer, intent(out) :: n
+    real(wp) :: r
+    call reduce_by_ln2(x, two * exp_limit, r, n)
+    e = one + r
+    e_low = fma(r * r, exp_series(r), (one - e) + r)
+    call renormalise(e, e_low)
+  end subroutine
+
+  ! sinh(x) and cosh(x), both over 2**n.
+  PURE subroutine sinh_cosh_parts(x, s, s_low, c, c_low, n)
+    real(wp), value :: x
+    real(wp), intent(out) :: s, s_low, c, c_low
+    integer, intent(out) :: n
+    real(wp) :: inverse, inverse_low, shrink
+    call exp_parts(abs(x), c, c_low, n)
+    inverse = one / c
+    inverse_low = fma(-c_low, inverse, fma(-c, inverse, one)) * inverse
+    shrink = power_of_two(-2 * min(n, 60))
+    s = c
+    s_low = c_low
+    call add_long(s, s_low, -(shrink * inverse), -(shrink * inverse_low))
+    call add_long(c, c_low, (shrink * inverse), (shrink * inverse_low))
+    n = n - 1
+    if (abs(x) < 1) then
+      s = abs(x) * power_of_two(-n)
+      s_low = ((x * x) * sinh_series(x * x)) * s
+      call renormalise(s, s_low)
+    end if
+    s = s * sign(one, x)
+    s_low = s_low * sign(one, x)
+  end subroutine
+
+  ! (a + a_low) * (b + b_low) * 2**n, for b at most 1 and n from exp_parts.
+  ELEMENTAL real(wp) function rounded_product(a, a_low, b, b_low, n) result(y)
+    real(wp), value :: a, a_low, b, b_low
+    integer, value :: n
+    ! Keeps the product clear of the subnormals.
+    integer, parameter :: lift = 2 * fraction_bits
+    real(wp) :: y_low
+    y = b * two**lift
+    y_low = b_low * two**lift
+    call multiply_long(y, y_low, a, a_low)
+    call renormalise(y, y_low)
+    y = scaled(scaled(y, shifta(n, 1)), n - shifta(n, 1) - lift)
   end function
 
-  ! exp(x) * share * factor, which may be finite when exp(x) is not.
-  ELEMENTAL real(wp) function exp_times(x, share, factor) result(y)
-    real(wp), value :: x, share, factor
-    real(wp) :: e
-    logical :: is_large
-    is_large = x > bias * ln2
-    e = exp_real(merge(half * x, x, is_large))
-    y = times_or_zero(merge(e, one, is_large), times_or_zero(e * share, factor))
+  ! The imaginary part, but finite wherever it cannot change the result.
+  ELEMENTAL real(wp) function phase(z, is_irrelevant)
+    complex(wp), value :: z
+    logical, value :: is_irrelevant
+    phase = merge(zero, aimag(z), is_irrelevant .and. .not. abs(aimag(z)) <= largest)
+  end function
+
+  ELEMENTAL complex(wp) function exp_complex(z) result(w)
+    complex(wp), value :: z
+    real(wp) :: e, e_low, s, s_low, c, c_low
+    integer :: n
+    call exp_parts(real(z), e, e_low, n)
+    call sin_cos_long(phase(z, real(z) < -largest), s, s_low, c, c_low)
+    w = cmplx(rounded_product(e, e_low, c, c_low, n), rounded_product(e, e_low, s, s_low, n), wp)
   end function
 
   ELEMENTAL complex(wp) function log_complex(z) result(w)
@@ -124,42 +195,39 @@
     end do
   end function
 
-  ! cosh(x) * factor or sinh(x) * factor, given the function's value f, which may have overflowed.
-  ELEMENTAL real(wp) function hyperbolic_times(f, x, factor) result(y)
-    real(wp), value :: f, x, factor
-    y = times_or_zero(f, factor)
-    if (abs(f) > largest) y = exp_times(abs(x), sign(half, f), factor)
-  end function
-
   ELEMENTAL complex(wp) function sinh_complex(z) result(w)
     complex(wp), value :: z
-    real(wp) :: x, y
-    x = real(z)
-    y = aimag(z)
-    w = cmplx(hyperbolic_times(sinh_real(x), x, cos_real(y)), hyperbolic_times(cosh_real(x), x, sin_real(y)), wp)
+    real(wp) :: sh, sh_low, ch, ch_low, s, s_low, c, c_low
+    integer :: n
+    call sinh_cosh_parts(real(z), sh, sh_low, ch, ch_low, n)
+    call sin_cos_long(aimag(z), s, s_low, c, c_low)
+    w = cmplx(rounded_product(sh, sh_low, c, c_low, n), rounded_product(ch, ch_low, s, s_low, n), wp)
   end function
 
   ELEMENTAL complex(wp) function cosh_complex(z) result(w)
     complex(wp), value :: z
-    real(wp) :: x, y
-    x = real(z)
-    y = aimag(z)
-    w = cmplx(hyperbolic_times(cosh_real(x), x, cos_real(y)), hyperbolic_times(sinh_real(x), x, sin_real(y)), wp)
+    real(wp) :: sh, sh_low, ch, ch_low, s, s_low, c, c_low
+    integer :: n
+    call sinh_cosh_parts(real(z), sh, sh_low, ch, ch_low, n)
+    call sin_cos_long(aimag(z), s, s_low, c, c_low)
+    w = cmplx(rounded_product(ch, ch_low, c, c_low, n), rounded_product(sh, sh_low, s, s_low, n), wp)
   end function
 
+  ! (sinh(x) * cosh(x) + i * sin(y) * cos(y)) / (sinh(x)**2 + cos(y)**2), with every term over 4**n.
   ELEMENTAL complex(wp) function tanh_complex(z) result(w)
     complex(wp), value :: z
-    real(wp) :: x, s, c, sh, norm
-    x = real(z)
-    s = sin_real(aimag(z))
-    c = cos_real(aimag(z))
-    if (abs(x) > 20) then
-      w = cmplx(sign(one, x), times_or_zero((4 * s) * c, exp_real(-two * abs(x))), wp)
-    else
-      sh = sinh_real(x)
-      norm = fma(sh, sh, c * c)
-      w = cmplx((half * sinh_real(two * x)) / norm, (s * c) / norm, wp)
-    end if
+    real(wp) :: sh, sh_low, ch, ch_low, s, s_low, c, c_low, shrink
+    integer :: n
+    call sinh_cosh_parts(real(z), sh, sh_low, ch, ch_low, n)
+    call sin_cos_long(phase(z, abs(real(z)) > largest), s, s_low, c, c_low)
+    call multiply_long(ch, ch_low, sh, sh_low)
+    call multiply_long(s, s_low, c, c_low)
+    call multiply_long(sh, sh_low, sh, sh_low)
+    call multiply_long(c, c_low, c, c_low)
+    shrink = power_of_two(-2 * min(n, 60))
+    call add_long(sh, sh_low, (shrink * c), (shrink * c_low))
+    s = scaled(long_quotient(s, s_low, sh, sh_low), -2 * min(n, bias - 1))
+    w = cmplx(long_quotient(ch, ch_low, sh, sh_low), s, wp)
   end function
 
   ELEMENTAL complex(wp) function sin_complex(z)

@@ -1,12 +1,12 @@
 ! Exponentials, logarithms, powers and the hyperbolic functions.
 
-  ! Writes x as r + n * log(2). A NaN stays one.
-  PURE subroutine reduce_by_ln2(x, r, n)
-    real(wp), value :: x
+  ! Writes x as r + n * log(2), after bringing it within `limit`. A NaN stays one.
+  PURE subroutine reduce_by_ln2(x, limit, r, n)
+    real(wp), value :: x, limit
     real(wp), intent(out) :: r
     integer, intent(out) :: n
     real(wp) :: total
-    r = merge(sign(exp_limit, x), x, abs(x) > exp_limit)
+    r = merge(sign(limit, x), x, abs(x) > limit)
     total = fma(r, log2_e, rounder)
     n = rounded_integer(total)
     r = fma(total - rounder, -ln2_low, fma(total - rounder, -ln2, r))
@@ -21,7 +21,7 @@
     real(wp), value :: x
     real(wp) :: r
     integer :: n
-    call reduce_by_ln2(x, r, n)
+    call reduce_by_ln2(x, exp_limit, r, n)
     y = scaled(exp_reduced(r), n)
   end function
 
@@ -30,7 +30,7 @@
     real(wp), value :: x, x_low, factor
     real(wp) :: r
     integer :: n
-    call reduce_by_ln2(x, r, n)
+    call reduce_by_ln2(x, exp_limit, r, n)
     y = scaled(factor * exp_reduced(r + merge(x_low, zero, abs(x) < exp_limit)), n)
   end function
 
@@ -141,7 +141,7 @@
     real(wp), value :: x
     real(wp) :: r
     integer :: n
-    call reduce_by_ln2(x, r, n)
+    call reduce_by_ln2(x, exp_limit, r, n)
     y = scaled(exp_reduced(r), n - 1)
   end function
 
@@ -165,7 +165,7 @@
     real(wp) :: a, r
     integer :: n
     a = abs(x)
-    call reduce_by_ln2(two * min(a, 20.0_wp), r, n)
+    call reduce_by_ln2(two * a, 40.0_wp, r, n)
     y = fma(-two, one / fma(exp_reduced(r), power_of_two(n), one), one)
     y = sign(merge(y, fma((a * a) * tanh_series(a * a), a, a), a > 0.625_wp), x)
   end function

@@ -82,6 +82,21 @@
     a = a * b
   end subroutine
 
+  ELEMENTAL real(wp) function long_quotient(a, a_low, b, b_low) result(q)
+    real(wp), value :: a, a_low, b, b_low
+    q = a * (one / b)
+    q = merge(q, fma(fma(-q, b_low, fma(-q, b, a) + a_low), one / b, q), a == 0 .and. a_low == 0)
+  end function
+
+  ! Moves as much of a_low into a as fits.
+  PURE subroutine renormalise(a, a_low)
+    real(wp), intent(inout) :: a, a_low
+    real(wp) :: total
+    total = merge(a, a + a_low, a_low == 0)
+    a_low = (a - total) + a_low
+    a = total
+  end subroutine
+
   ELEMENTAL integer function exponent_real(x) result(n)
     real(wp), value :: x
     real(wp) :: m

@@ -5,7 +5,7 @@
     real(wp) :: a, r
     integer :: n
     a = abs(x)
-    call reduce_by_ln2(log_erfc_series(min(a, erf_limit) - one), r, n)
+    call reduce_by_ln2(log_erfc_series(min(a, erf_limit) - one), exp_limit, r, n)
     y = sign(merge(fma(-exp_reduced(r), power_of_two(n), one), fma(erf_series(a * a), a, a), a > 1), x)
   end function
 
@@ -74,12 +74,6 @@
     if (x < -limit) y = sign(zero, sinpi_real(x))
     if (abs(x) < least_normal) y = one / x
     if (x /= x .or. (x < 0 .and. aint(x) == x)) y = not_a_number()
-  end function
-
-  ELEMENTAL real(wp) function long_quotient(a, a_low, b, b_low) result(q)
-    real(wp), value :: a, a_low, b, b_low
-    q = a / b
-    q = q + fma(-q, b_low, fma(-q, b, a) + a_low) / b
   end function
 
   ! Adds `direction` times the logarithm of (p, p_low) to (y, y_low).
