@@ -5,6 +5,7 @@ pub mod limits;
 pub mod native;
 mod parameter;
 mod passed;
+pub mod rules;
 mod status;
 
 pub use parameter::*;

@@ -21,7 +21,6 @@ pub mod interop;
 mod launch;
 mod library;
 mod memory;
-mod rules;
 mod stream;
 mod variable;
 
@@ -46,7 +45,7 @@ pub mod __private {
     pub use crate::backend::sim::simulated_instructions;
     pub use crate::launch::{Argument, launch, occupancy};
     pub use crate::library::{Dummy, Form, Kernel, Library, Loaded, Ptx, Site, Storage, Variable};
-    pub use crate::rules::*;
+    pub use cuf_abi::rules::*;
 }
 
 /// What `cuf_kernel!` checks with. It has no stable API.

@@ -1,7 +1,7 @@
 //! Checks on what is launched, and on the arguments as they are written.
 
 use super::{Dummy, Facts, Form, Role, Text, refuse, same};
-use crate::rules::message;
+use cuf_abi::message;
 
 /// What the macro can tell from an argument's form.
 #[derive(Clone, Copy, Debug)]

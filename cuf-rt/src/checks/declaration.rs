@@ -4,8 +4,8 @@ use cuf_abi::{Passed, limits};
 
 use super::arguments::signature;
 use super::{Attribute, Dummy, Facts, Form, Text, refuse, same};
-use crate::rules::message;
 use crate::{Complex, Logical};
+use cuf_abi::message;
 
 /// A type that a declaration can name.
 #[diagnostic::on_unimplemented(

@@ -14,7 +14,7 @@ pub use declaration::*;
 pub use passing::*;
 pub use slots::*;
 
-use crate::rules::Rules;
+use cuf_abi::rules::Rules;
 
 /// The type that stands for a Fortran procedure.
 #[diagnostic::on_unimplemented(
@@ -88,14 +88,14 @@ pub enum Form {
 macro_rules! refuse {
     ($($parts:tt)*) => {{
         let mut text = $crate::checks::Text::EMPTY;
-        $crate::rules::message!(text <- $($parts)*);
+        cuf_abi::message!(text <- $($parts)*);
         panic!("{}", text.as_str())
     }};
 }
 use refuse;
 
 /// Room for two signatures of a few hundred dummies.
-type Text = crate::rules::Message<{ 1 << 14 }>;
+type Text = cuf_abi::rules::Message<{ 1 << 14 }>;
 
 const fn same(left: &str, right: &str) -> bool {
     let (mut left, mut right) = (left.as_bytes(), right.as_bytes());

@@ -3,8 +3,8 @@
 use std::mem::offset_of;
 
 use super::Facts;
-use crate::rules::{Limits, Message};
 use crate::{Dim3, Integer};
+use cuf_abi::rules::{Limits, Message};
 
 #[track_caller]
 pub const fn grid<T: Slot>(facts: &Facts, slot: &T) {

@@ -18,9 +18,9 @@ use crate::backend::{Launch, Work};
 use crate::device::DeviceState;
 use crate::error::fail;
 use crate::library::{Kernel, Library, Prepared, Storage};
-use crate::rules::Limits;
 use crate::stream::Queue;
 use crate::{Device, Error, ErrorKind, Integer, Result};
+use cuf_abi::rules::Limits;
 
 /// Launches the library's kernel with this number. After the first launch of a kernel on a stream, it does not allocate.
 ///

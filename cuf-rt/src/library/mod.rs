@@ -12,7 +12,7 @@ pub(crate) use instance::{Allocation, Instance, Prepared};
 pub(crate) use print::format_output;
 pub(crate) use report::describe_fault;
 
-use crate::rules::Rules;
+use cuf_abi::rules::Rules;
 
 /// A compiled library, or one PTX file from another compiler. It lives in a `static`.
 #[derive(Debug)]

@@ -1,9 +1,9 @@
-//! The rules for a launch's numbers, with their words. `cuf_kernel!` runs them at compile time on the slots that are
+//! The rules for the numbers of a launch, with their words. `cuf_kernel!` and the compiler run them on the slots that are
 //! constant, and every launch runs them again with its device's limits.
 
 use std::fmt;
 
-use cuf_abi::limits;
+use crate::limits;
 
 /// Text built in a `const fn`, where `format!` is not available. What does not fit is dropped.
 #[derive(Clone, Copy)]
@@ -13,39 +13,42 @@ pub struct Message<const CAPACITY: usize = 1024> {
 }
 
 /// Joins strings, `#numbers` and `@shapes` into a [`Message`].
+#[macro_export]
 macro_rules! message {
     ($text:ident <-) => {};
     ($text:ident <- # $number:expr $(, $($rest:tt)*)?) => {
         $text.number($number as i128);
-        $crate::rules::message!($text <- $($($rest)*)?);
+        $crate::message!($text <- $($($rest)*)?);
     };
     ($text:ident <- @ $shape:expr $(, $($rest:tt)*)?) => {
         $text.shape($shape);
-        $crate::rules::message!($text <- $($($rest)*)?);
+        $crate::message!($text <- $($($rest)*)?);
     };
     ($text:ident <- $part:expr $(, $($rest:tt)*)?) => {
         $text.push($part);
-        $crate::rules::message!($text <- $($($rest)*)?);
+        $crate::message!($text <- $($($rest)*)?);
     };
     ($($parts:tt)*) => {{
         let mut text = $crate::rules::Message::EMPTY;
-        $crate::rules::message!(text <- $($parts)*);
+        $crate::message!(text <- $($parts)*);
         text
     }};
 }
-pub(crate) use message;
 
 impl<const CAPACITY: usize> Message<CAPACITY> {
-    pub(crate) const EMPTY: Self = Self { bytes: [0; CAPACITY], length: 0 };
+    /// No text.
+    pub const EMPTY: Self = Self { bytes: [0; CAPACITY], length: 0 };
 
-    pub(crate) const fn push(&mut self, text: &str) {
+    /// Appends text.
+    pub const fn push(&mut self, text: &str) {
         if text.len() <= CAPACITY - self.length {
             self.bytes.split_at_mut(self.length).1.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
             self.length += text.len();
         }
     }
 
-    pub(crate) const fn number(&mut self, value: i128) {
+    /// Appends a number.
+    pub const fn number(&mut self, value: i128) {
         if value < 0 {
             self.push("-");
         }
@@ -59,8 +62,8 @@ impl<const CAPACITY: usize> Message<CAPACITY> {
         self.push("0123456789".split_at((value % 10) as usize).1.split_at(1).0);
     }
 
-    /// As a slot would give it: `256`, `(16, 16)` or `(8, 8, 4)`.
-    pub(crate) const fn shape(&mut self, shape: [i128; 3]) {
+    /// Appends a shape as a slot would give it: `256`, `(16, 16)` or `(8, 8, 4)`.
+    pub const fn shape(&mut self, shape: [i128; 3]) {
         match shape {
             [x, 1, 1] => self.number(x),
             [x, y, 1] => {
@@ -72,7 +75,8 @@ impl<const CAPACITY: usize> Message<CAPACITY> {
         }
     }
 
-    pub(crate) const fn is_empty(&self) -> bool {
+    /// Whether there is no text.
+    pub const fn is_empty(&self) -> bool {
         self.length == 0
     }
 
@@ -148,7 +152,7 @@ pub struct Rules {
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
-pub(crate) const fn widen([x, y, z]: [u32; 3]) -> [i128; 3] {
+const fn widen([x, y, z]: [u32; 3]) -> [i128; 3] {
     [x as i128, y as i128, z as i128]
 }
 
