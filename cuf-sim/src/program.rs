@@ -96,6 +96,7 @@ pub(crate) enum Op {
         when: bool,
         target: Pc,
     },
+    Select(Box<Select>),
     Load(Box<Transfer>),
     Store(Box<Transfer>),
     Atomic(Box<Atomic>),
@@ -181,6 +182,14 @@ pub(crate) struct Transfer {
     pub used: u8,
     /// Volatile, relaxed, acquire or release.
     pub is_strong: bool,
+}
+
+/// A `selp` that checks the loads behind whichever operand it chooses.
+pub(crate) struct Select {
+    pub to: Register,
+    pub from: [Register; 3],
+    /// For each of the two operands: loads to repeat, and the step after each one's original.
+    pub checks: [Vec<(Pc, Transfer)>; 2],
 }
 
 pub(crate) struct Atomic {

@@ -150,6 +150,17 @@ fn unwritten_memory() {
 }
 
 #[test]
+fn a_load_ahead_of_its_condition_counts_only_where_its_value_is_chosen() {
+    let chosen_if = |predicate| {
+        let choose = format!("add.u32 x, s, 1; selp.u32 b, x, 0, {predicate}; st.local.u32 [depot], b;");
+        let read = "{ .reg .b32 s; ld.shared.u32 s, [m$k$s$0];";
+        report(1, 2, &["@first st.shared.u32 [own], 5;", read, &choose, "}"])
+    };
+    assert_eq!(chosen_if("first"), "");
+    assert!(chosen_if("block0").contains("k.cuf:2: thread (2, 1, 1) of block (1, 1, 1) reads it"));
+}
+
+#[test]
 fn barriers() {
     assert_eq!(
         report(1, 64, &["@first bar.sync 0;", "@!first bar.sync 0;"]),

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 use std::sync::{LazyLock, Mutex};
 
-use cuf_abi::{CONSTANTS_SYMBOL, Data, Source, Status};
+use cuf_abi::{CONSTANTS_SYMBOL, Data, Parameter, Source, Status};
 use cuf_sim::{Label, limits};
 
 use super::{Backend, Function, Handle, Launch, MemoryKind, Module, Place, Space, Transfer, Work, host};
@@ -136,16 +136,22 @@ fn address_from(launch: &Launch, source: Source) -> Option<u64> {
 
 /// The arrays of a launch, under their Fortran names.
 fn labels(launch: &Launch, library: &'static Library) -> Vec<Label<'static>> {
-    let arguments = launch.arguments.iter().zip(launch.kernel.dummies).filter_map(|(argument, dummy)| {
-        let Kind::Array(region) = &argument.kind else { return None };
-        Some(Label { name: dummy.name, address: region.address, bytes: (region.span * region.element_bytes) as u64 })
-    });
-    let variables = launch.kernel.parameters.iter().filter_map(|parameter| {
-        let Source::Address(Data::Variable(index)) = parameter.source else { return None };
-        let name = library.variables[index as usize].name;
-        Some(Label { name, address: address_from(launch, parameter.source)?, bytes: Label::TO_THE_END })
-    });
-    arguments.chain(variables).collect()
+    let label = |parameter: &Parameter| {
+        let (name, argument) = match parameter.source {
+            Source::Address(Data::Argument(at)) => {
+                (launch.kernel.dummies[at as usize].name, launch.arguments.get(at as usize))
+            }
+            Source::Address(Data::Variable(index)) => (library.variables[index as usize].name, None),
+            _ => return None,
+        };
+        // A replayed launch no longer has its arguments.
+        let bytes = match argument.map(|argument| &argument.kind) {
+            Some(Kind::Array(region)) => (region.span * region.element_bytes) as u64,
+            _ => Label::TO_THE_END,
+        };
+        Some(Label { name, address: address_from(launch, parameter.source)?, bytes })
+    };
+    launch.kernel.parameters.iter().filter_map(label).collect()
 }
 
 impl Simulator {

@@ -97,7 +97,7 @@ impl<'a> Decoder<'a> {
             return Err(Problem::Other(format!("expected {count} values, found {}", values.len())));
         }
         let address = self.address(place, space)?;
-        if !is_store && address.space == Space::Parameter && self.body.literals.values().any(|&r| r == address.base) {
+        if !is_store && address.space == Space::Parameter && self.body.is_literal(address.base) {
             return self.read_parameter(address, ty, values);
         }
         let register = |value| if is_store { self.value(value, ty) } else { self.destination(value) };

@@ -6,6 +6,7 @@ mod float;
 mod integer;
 mod memory;
 mod operands;
+mod speculation;
 
 pub(crate) use operands::literal;
 
@@ -78,14 +79,22 @@ struct Body<'a> {
     /// The open scopes, innermost last.
     scopes: Vec<Names<'a>>,
     literals: HashMap<u64, Register>,
-    /// The registers that some instruction reads.
-    read: HashSet<Register>,
+    /// How many operands read each register.
+    reads: HashMap<Register, u32>,
+    /// The steps that are a `selp`.
+    selects: HashSet<usize>,
     /// The newest temporary, while nothing else refers to it.
     temporary: Option<Register>,
     /// Where each label is, by the index of its statement.
     labels: HashMap<usize, Pc>,
     /// Branches, each with the statement that it jumps to.
     jumps: Vec<(usize, usize)>,
+}
+
+impl Body<'_> {
+    fn is_literal(&self, register: Register) -> bool {
+        self.literals.get(&self.function.registers[register as usize]) == Some(&register)
+    }
 }
 
 /// The words after an opcode. Decoding takes those it understands, and any left over make it fail.
@@ -144,22 +153,23 @@ impl<'a> Decoder<'a> {
             }
         }
         self.emit(Op::Return);
-        let Body { function, labels, jumps, read, .. } = std::mem::take(&mut self.body);
-        for (step, statement) in jumps {
+        let body = std::mem::take(&mut self.body);
+        for &(step, statement) in &body.jumps {
             if let Op::Branch { target, .. } = &mut self.program.steps[step].op {
-                *target = labels[&statement];
+                *target = body.labels[&statement];
             }
         }
         for step in &mut self.program.steps[start..] {
             match &mut step.op {
                 Op::Load(load) => {
-                    load.used = load.values.iter().rev().fold(0, |m, r| m << 1 | u8::from(read.contains(r)))
+                    load.used = load.values.iter().rev().fold(0, |m, r| m << 1 | u8::from(body.reads.contains_key(r)))
                 }
-                Op::Atomic(atomic) => atomic.is_used = read.contains(&atomic.to),
+                Op::Atomic(atomic) => atomic.is_used = body.reads.contains_key(&atomic.to),
                 _ => {}
             }
         }
-        self.program.functions.push(function);
+        body.defer_speculative_checks(&mut self.program.steps);
+        self.program.functions.push(body.function);
         Ok(())
     }
 
@@ -257,6 +267,7 @@ impl<'a> Decoder<'a> {
                 let from = from.iter().map(|operand| self.value(operand, ty)).collect::<Result<Vec<_>>>()?;
                 let result = match (name, &from[..]) {
                     ("selp", &[a, b, test]) => {
+                        self.body.selects.insert(self.program.steps.len());
                         self.compute(|a, b, test| if test & 1 == 1 { a } else { b }, &[a, b, test])
                     }
                     _ if half.is_some() => self.halves(name, ty, modifiers, &from)?,

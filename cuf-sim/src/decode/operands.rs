@@ -187,7 +187,7 @@ impl<'a> Decoder<'a> {
     pub(super) fn symbol_value(&mut self, symbol: Symbol) -> Result<Register> {
         Ok(match symbol {
             Symbol::Register(register) => {
-                self.body.read.insert(register);
+                *self.body.reads.entry(register).or_default() += 1;
                 register
             }
             Symbol::Local(slot, _) => self.produce(|to| Op::LocalAddress { to, offset: slot.offset }),

@@ -22,9 +22,8 @@ struct Variable {
 
 /// The name in the source: the middle of `kernel$name$n`, the last part of a C++ local static, or else the symbol.
 fn source_name(symbol: &str) -> &str {
-    if let [_, name, ..] = symbol.rsplit('$').take(3).collect::<Vec<_>>()[..]
-        && symbol.matches('$').count() >= 2
-    {
+    // LLVM names the pieces that it splits a variable into with a further `_$_n`.
+    if let [_, name, _, ..] = symbol.split("_$_").next().unwrap_or(symbol).rsplit('$').collect::<Vec<_>>()[..] {
         return name;
     }
     let local_static = |(at, _)| {
@@ -239,4 +238,10 @@ impl Machine<'_> {
             advice,
         )
     }
+}
+
+#[test]
+fn symbols_give_their_source_names() {
+    let symbols = ["k$tile$1", "a$b$tile$12_$_0", "_ZZ6kernelPfE4tile", "tile"];
+    assert_eq!(symbols.map(source_name), ["tile"; 4]);
 }

@@ -207,6 +207,15 @@ impl<'a> Machine<'a> {
             Op::LocalAddress { to, offset } => {
                 registers[to as usize] = LOCAL_START + context.thread.frame.local as u64 + u64::from(offset)
             }
+            Op::Select(ref select) => {
+                let side = usize::from(get(select.from[2]) & 1 == 0);
+                let value = get(select.from[side]);
+                for (pc, load) in &select.checks[side] {
+                    context.thread.pc = *pc;
+                    self.load(load, context, registers)?;
+                }
+                registers[select.to as usize] = value;
+            }
             Op::Load(ref load) => self.load(load, context, registers)?,
             Op::Store(ref store) => self.store(store, context, registers)?,
             Op::Atomic(ref atomic) => self.atomic(atomic, context, registers)?,
