@@ -41,6 +41,7 @@ module cuf_intrinsics
   use cuf_real4
   use cuf_real8
   use cuf_bessel
+  use cuf_host_intrinsics
   use cuf_integer1
   use cuf_integer2
   use cuf_integer4

@@ -1,6 +1,10 @@
 //! The Fortran that is compiled with every library: the maths library, the other intrinsics that are not
 //! [primitives](crate::sema::program::Intrinsic), and the intrinsic modules.
 
+use std::fmt::Debug;
+
+use cuf_abi::host::{Property, Service};
+
 use crate::source::{Diagnostic, Options, Sources};
 use crate::syntax::{self, ast};
 
@@ -11,6 +15,7 @@ macro_rules! embedded {
 /// The `.f90` files are parsed, and they include the others by these names.
 const FILES: &[(&str, &str)] = &embedded![
     "primitives.h",
+    "host.f90",
     "intrinsics.f90",
     "integer.inc",
     "maths/bessel.f90",
@@ -23,9 +28,12 @@ const FILES: &[(&str, &str)] = &embedded![
     "maths/special.inc",
     "maths/trigonometric.inc",
     "modules/cudadevice.f90",
+    "modules/cudafor.f90",
     "modules/curand.f90",
     "modules/exchange.inc",
     "modules/ieee.inc",
+    "modules/libm.inc",
+    "modules/libraries.f90",
     "modules/numbers.inc",
     "modules/rounding.f90",
     "modules/rounding.inc",
@@ -36,7 +44,17 @@ const FILES: &[(&str, &str)] = &embedded![
 
 /// Adds the prelude to `sources`, and parses it.
 pub fn parse(sources: &mut Sources) -> Result<Vec<ast::File>, Vec<Diagnostic>> {
+    let defines = numbers("SERVICE", Service::ALL).chain(numbers("PROPERTY", Property::ALL)).collect();
+    let options = Options { defines, ..Options::default() };
     let added: Vec<_> = FILES.iter().map(|&(name, text)| (name, sources.add_builtin(name, text))).collect();
     let roots = added.into_iter().filter(|(name, _)| name.ends_with(".f90"));
-    roots.map(|(_, file)| syntax::parse(sources, file, &Options::default())).collect()
+    roots.map(|(_, file)| syntax::parse(sources, file, &options)).collect()
+}
+
+/// A macro for each variant, such as `SERVICE_Clock`, that stands for its number.
+fn numbers(prefix: &str, variants: &[impl Debug]) -> impl Iterator<Item = (String, Option<String>)> {
+    variants
+        .iter()
+        .enumerate()
+        .map(move |(number, variant)| (format!("{prefix}_{variant:?}"), Some(number.to_string())))
 }

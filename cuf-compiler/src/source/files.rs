@@ -122,7 +122,7 @@ impl Sources {
         self.add(name.as_ref(), &text.replace("\r\n", "\n"), Origin::Memory)
     }
 
-    /// Adds a file of the prelude, which the user's macros do not reach.
+    /// Adds a file of the prelude. Other such files include it by `name`.
     pub fn add_builtin(&mut self, name: &str, text: &'static str) -> FileId {
         self.add(Path::new(name), &text.replace("\r\n", "\n"), Origin::Builtin)
     }

@@ -39,6 +39,16 @@
     y = exp_long(x * ln10, fma(x, ln10_low, fma(x, ln10, -(x * ln10))), one)
   end function
 
+  ELEMENTAL real(wp) function expm1_real(x) result(y)
+    real(wp), value :: x
+    real(wp) :: r, power
+    integer :: n
+    call reduce_by_ln2(x, 40.0_wp, r, n)
+    power = power_of_two(n)
+    y = fma((r * r) * exp_series(r), power, fma(r, power, power - one))
+    y = merge(exp_real(x), merge(x, y, x == 0), x > 40)
+  end function
+
   ! log(1 + f) - f, for 1 + f from sqrt(1/2) to sqrt(2).
   ELEMENTAL real(wp) function log_tail(f) result(tail)
     real(wp), value :: f
@@ -95,6 +105,21 @@
     lost = (u_low + merge(zero, sum_error(one, u, one + u), n == 0)) / (one + u)
     n = n + doublings
     y = log_at_edges(one + u, fma(real(n, wp), ln2, f + (log_tail(f) + fma(real(n, wp), ln2_low, lost))))
+  end function
+
+  ELEMENTAL real(wp) function log1p_real(x) result(y)
+    real(wp), value :: x
+    y = merge(x, log_one_plus(x, zero, 0), x == 0)
+  end function
+
+  ! One step of Newton's method, on an exact residual, takes the estimate to full precision.
+  ELEMENTAL real(wp) function cbrt_real(x) result(y)
+    real(wp), value :: x
+    real(wp) :: a
+    a = abs(x) * merge(two**90, one, abs(x) < 1)
+    y = exp_real(log_real(a) * (one / 3))
+    y = y + fma(-fma(y, y, -(y * y)), y, fma(-(y * y), y, a)) / (3 * (y * y))
+    y = merge(sign(y, x) * merge(two**(-30), one, abs(x) < 1), x, x /= 0 .and. abs(x) <= largest)
   end function
 
   ! The logarithm of a positive finite x, with as many more bits as an exponent has.

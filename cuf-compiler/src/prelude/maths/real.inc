@@ -63,6 +63,9 @@
   generic, public :: cuf_cospi => cospi_real
   generic, public :: cuf_exp10 => exp10_real
   generic, public :: cuf_log2 => log2_real
+  generic, public :: cuf_expm1 => expm1_real
+  generic, public :: cuf_log1p => log1p_real
+  generic, public :: cuf_cbrt => cbrt_real
   generic, public :: cuf_is_negative => is_negative_real
 contains
 #include "maths/model.inc"

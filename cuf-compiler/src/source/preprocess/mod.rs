@@ -51,7 +51,6 @@ pub(super) struct Preprocessor<'a> {
 
 impl<'a> Preprocessor<'a> {
     pub(super) fn new(sources: &'a mut Sources, file: FileId, form: Form, options: &'a Options) -> Self {
-        let is_builtin = sources.is_builtin(Span::new(file, 0..0));
         let mut this = Self {
             files: vec![OpenFile::new(sources, file, form)],
             sources,
@@ -64,7 +63,7 @@ impl<'a> Preprocessor<'a> {
             diagnostics: Vec::new(),
             stopped: false,
         };
-        let given = options.defines.iter().filter(|_| !is_builtin).map(|(name, value)| (&**name, value.as_deref()));
+        let given = options.defines.iter().map(|(name, value)| (&**name, value.as_deref()));
         for (name, value) in [("_CUDA", None)].into_iter().chain(given) {
             let definition = Text::new(&format!("{name} {}", value.unwrap_or("1")), Span::default());
             if let Err(error) = this.macros.define(&definition) {

@@ -1,0 +1,58 @@
+! Parts of two more modules that come with nvfortran.
+#include "primitives.h"
+#undef fma
+
+#define NAMED(name) name
+module cuf_libm8
+  use cuf_real8
+  implicit none
+  integer, parameter, private :: wp = 8
+contains
+#include "modules/libm.inc"
+end module
+
+#define NAMED(name) name##f
+module cuf_libm4
+  use cuf_real4
+  implicit none
+  integer, parameter, private :: wp = 4
+contains
+#include "modules/libm.inc"
+  ! Without the suffix these are intrinsics.
+#define SAME(name) UNARY(name##f, name(x))
+  SAME(sqrt); SAME(exp); SAME(log); SAME(log10); SAME(erf); SAME(erfc)
+  SAME(sin); SAME(cos); SAME(tan); SAME(asin); SAME(acos); SAME(atan)
+  SAME(sinh); SAME(cosh); SAME(tanh); SAME(asinh); SAME(acosh); SAME(atanh)
+  UNARY(floorf, round_down(x))
+  BINARY(atan2f, atan2(x, y))
+  BINARY(hypotf, hypot(x, y))
+end module
+
+module libm
+  use cuf_libm4
+  use cuf_libm8
+end module
+
+! Only the pipeline. Each copy is done at once, which leaves nothing to wait for.
+module wmma
+  implicit none
+  private
+  public :: pipelineCommit, pipelineWaitPrior
+  generic, public :: pipelineMemcpyAsync => copy_i4, copy_i8, copy_r4, copy_r8, copy_c4, copy_c8
+contains
+#define COPY(name, type) \
+  DEVICE elemental subroutine name(dst, src); type, intent(out) :: dst; type, intent(in) :: src; dst = src; end subroutine
+  COPY(copy_i4, integer(4))
+  COPY(copy_i8, integer(8))
+  COPY(copy_r4, real(4))
+  COPY(copy_r8, real(8))
+  COPY(copy_c4, complex(4))
+  COPY(copy_c8, complex(8))
+
+  DEVICE subroutine pipelineCommit()
+  end subroutine
+
+  DEVICE subroutine pipelineWaitPrior(n)
+    integer(4), value :: n
+  end subroutine
+end module
