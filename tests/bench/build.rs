@@ -1,0 +1,20 @@
+//! Compiles the suite, with guards and without.
+//!
+//! The benchmark also runs this program with a file and a folder, to time the compiler just as a build script runs it.
+
+use std::{env, fs};
+
+use cuf_build::Build;
+
+fn main() -> std::io::Result<()> {
+    if let [file, folder] = &env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        Build::new().file(file).out_dir(folder).compile("timed");
+        // Linux has the peak of resident memory here.
+        print!("{}", fs::read_to_string("/proc/self/status").unwrap_or_default());
+        return Ok(());
+    }
+    Build::new().files(["suite/kernels.cuf", "suite/empty.cuf"]).compile("guarded");
+    Build::new().file("suite/kernels.cuf").unchecked(true).compile("unchecked");
+    println!("cargo::rustc-env=BUILD_SCRIPT={}", env::current_exe()?.display());
+    Ok(())
+}

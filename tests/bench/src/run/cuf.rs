@@ -1,0 +1,174 @@
+//! Runs kernels through `cuf-rt`: ours, and the PTX that nvcc makes of their twins.
+//!
+//! Both go through the function that stubs call, so that one list of arguments serves every library.
+
+use cuf_rt::__private::{self as rt, Dummy, Form, Kernel, Library, Parameter, Ptx, Rules, Source};
+use cuf_rt::{Array, Device, DeviceKind, Event, LaunchConfig};
+
+use super::{Runner, seconds};
+use crate::problem::{Argument, Data, Problem, any_type};
+use crate::suite::{CUDA_C, Size};
+use crate::{Result, suite, tools};
+
+#[allow(dead_code, reason = "most launches here bypass the stubs")]
+pub mod guarded {
+    cuf_rt::include_kernels!("guarded");
+    pub static LIBRARY: &cuf_rt::__private::Library = &__cuf::LIBRARY;
+}
+
+#[allow(dead_code, reason = "launches here bypass the stubs")]
+pub mod unchecked {
+    cuf_rt::include_kernels!("unchecked");
+    pub static LIBRARY: &cuf_rt::__private::Library = &__cuf::LIBRARY;
+}
+
+/// The position of the library's kernel with this name, whatever its module.
+pub fn find(library: &Library, name: &str) -> Result<usize> {
+    let found = library.kernels.iter().position(|kernel| kernel.rules.name.rsplit("::").next() == Some(name));
+    found.ok_or_else(|| format!("{} has no kernel `{name}`", library.name).into())
+}
+
+/// Compiles the CUDA C twins with the nvcc on PATH, for a GPU such as 90. The library lasts as long as the process.
+pub fn twins(architecture: u32) -> Result<&'static Library> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("twins.cu"), CUDA_C)?;
+    tools::run(folder.path(), "nvcc", &["-O3", &format!("-arch=sm_{architecture}"), "--ptx", "twins.cu"])?;
+    let text: &'static str = std::fs::read_to_string(folder.path().join("twins.ptx"))?.leak();
+    let module = cuf_ptx::parse(text).map_err(|error| format!("twins.ptx:{}: {}", error.line, error.message))?;
+
+    let mut kernels = Vec::new();
+    for benchmark in suite::SUITE {
+        let name = benchmark.name;
+        let signature = module.signature(module.entry(name).ok_or_else(|| format!("twins.cu lacks `{name}`"))?);
+        let (mut dummies, mut parameters) = (Vec::new(), Vec::new());
+        let arguments = benchmark.problem(Size::Simulator).arguments;
+        for ((position, argument), &(offset, bytes, _)) in (0..).zip(&arguments).zip(&signature.parameters) {
+            let (form, source) = match argument {
+                Argument::Value(_) => (Form::Value, Source::Value(position, 0)),
+                _ => (Form::Sequence, Source::Address(rt::Data::Argument(position))),
+            };
+            let element_bytes = (argument.data().bytes().len() / argument.data().len()) as u32;
+            dummies.push(Dummy { name: "argument", form, element_bytes, align: element_bytes });
+            parameters.push(Parameter { offset, bytes, source });
+        }
+        let ours = &guarded::LIBRARY.kernels[find(guarded::LIBRARY, name)?];
+        kernels.push(Kernel {
+            rules: Rules { name, static_shared_bytes: signature.static_shared_bytes, ..ours.rules },
+            symbol: name,
+            architecture: 0,
+            dummies: dummies.leak(),
+            parameters: parameters.leak(),
+            parameter_bytes: signature.parameter_bytes,
+            size_rules: &[],
+        });
+    }
+    let ptx = vec![Ptx { architecture, text }].leak();
+    Ok(Box::leak(Box::new(Library::foreign("twins.cu", ptx, kernels.leak()))))
+}
+
+enum OnDevice {
+    I32(Array<i32>),
+    F32(Array<f32>),
+    F64(Array<f64>),
+}
+
+/// A problem on a device.
+pub struct Loaded<'a> {
+    device: Device,
+    library: &'static Library,
+    kernel: usize,
+    problem: &'a Problem,
+    /// One for each argument. Those of values go unused.
+    arrays: Vec<OnDevice>,
+}
+
+impl<'a> Loaded<'a> {
+    pub fn new(device: &Device, library: &'static Library, name: &str, problem: &'a Problem) -> Result<Self> {
+        let upload = |argument: &Argument| {
+            Ok(match argument.data() {
+                Data::I32(values) => OnDevice::I32(device.upload(values)?),
+                Data::F32(values) => OnDevice::F32(device.upload(values)?),
+                Data::F64(values) => OnDevice::F64(device.upload(values)?),
+            })
+        };
+        let arrays = problem.arguments.iter().map(upload).collect::<Result<_>>()?;
+        Ok(Self { device: device.clone(), library, kernel: find(library, name)?, problem, arrays })
+    }
+
+    fn launch(&mut self, times: usize) -> Result<()> {
+        let arguments = self.problem.arguments.iter().zip(&mut self.arrays).map(|(argument, array)| match argument {
+            Argument::Value(data) => any_type!(Data, data, values => rt::Argument::value(&values[0])),
+            Argument::Input(_) => any_type!(OnDevice, array, array => rt::Argument::input(&*array)),
+            Argument::Output(..) => any_type!(OnDevice, array, array => rt::Argument::output(array)),
+        });
+        let arguments: Vec<_> = arguments.collect();
+        let (grid, block) = (<(_, _, _)>::from(self.problem.grid), <(_, _, _)>::from(self.problem.block));
+        for _ in 0..times {
+            let config = LaunchConfig::new(grid, block).on(&self.device);
+            // SAFETY: the suite gives each kernel the arguments that it declares, and a shape that keeps it in them.
+            unsafe { rt::launch(self.library, self.kernel, config, &arguments) }?;
+        }
+        Ok(())
+    }
+}
+
+/// The seconds that a GPU takes for one piece of work, by its own clock. `submit` queues that many pieces.
+pub fn gpu_seconds(device: &Device, mut submit: impl FnMut(usize) -> Result<()>) -> Result<f64> {
+    const PIECES: usize = 8;
+    // The first piece keeps the GPU busy while the host queues the timed ones.
+    submit(1)?;
+    let start = Event::record(device)?;
+    submit(PIECES)?;
+    let end = Event::record(device)?;
+    end.synchronize()?;
+    Ok(end.duration_since(&start)?.as_secs_f64() / PIECES as f64)
+}
+
+impl Runner for Loaded<'_> {
+    fn run(&mut self) -> Result<()> {
+        self.launch(1)?;
+        Ok(self.device.synchronize()?)
+    }
+
+    fn read(&mut self, position: usize) -> Result<Data> {
+        Ok(any_type!(OnDevice, &self.arrays[position], array => array.to_vec()?.into()))
+    }
+
+    fn time(&mut self) -> Result<f64> {
+        match self.device.kind() {
+            DeviceKind::Cuda => gpu_seconds(&self.device.clone(), |times| self.launch(times)),
+            _ => seconds(|| self.run()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::check;
+
+    fn check_suite(device: &Device, library: &'static Library) {
+        for benchmark in suite::SUITE {
+            let problem = benchmark.problem(Size::Simulator);
+            let outcome = Loaded::new(device, library, benchmark.name, &problem)
+                .and_then(|mut loaded| check(&mut loaded, &problem));
+            outcome.unwrap_or_else(|error| panic!("{} of {} on {device}: {error}", benchmark.name, library.name));
+        }
+    }
+
+    #[test]
+    fn every_kernel_gives_the_reference_answer() {
+        for device in [Device::cpu().unwrap(), Device::sim().unwrap()] {
+            check_suite(&device, guarded::LIBRARY);
+            check_suite(&device, unchecked::LIBRARY);
+        }
+    }
+
+    #[test]
+    fn the_cuda_c_twins_give_it_on_the_simulator() {
+        if tools::version("nvcc").is_err() && std::env::var_os("CI").is_none() {
+            return eprintln!("skipped: nvcc is not on PATH");
+        }
+        check_suite(&Device::sim().unwrap(), twins(90).unwrap());
+    }
+}

@@ -1,0 +1,62 @@
+//! The `cpu` device beside OpenCL runtimes and gfortran.
+
+use std::time::Duration;
+
+use cuf_rt::Device;
+
+use super::{Skipped, checked};
+use crate::run::cuf::{Loaded, guarded, unchecked};
+use crate::run::{opencl, openmp, race};
+use crate::suite::{Benchmark, Size};
+use crate::table::{Kind, Table};
+use crate::{Result, tools};
+
+const ROUNDS: usize = 8;
+const PAUSE: Duration = Duration::from_millis(15);
+
+pub fn run(kernels: &[&Benchmark]) -> Result<()> {
+    let device = Device::cpu()?;
+    println!("- cuf: {device}");
+    let runtimes = opencl::runtimes().unwrap_or_else(|error| {
+        println!("- OpenCL: {}", Skipped::because(error));
+        Vec::new()
+    });
+    runtimes.iter().for_each(|runtime| println!("- {}: {}", runtime.name, runtime.description));
+    let fortran = match tools::version("gfortran") {
+        Ok(version) => {
+            println!("- gfortran: {version}, {}", openmp::FLAGS.join(" "));
+            Some(openmp::Twins::compile()?)
+        }
+        Err(error) => {
+            println!("- gfortran: {}", Skipped::because(error));
+            None
+        }
+    };
+
+    let mut table = Table::new("milliseconds");
+    let peers = runtimes.iter().map(|runtime| runtime.name.as_str()).chain(fortran.as_ref().map(|_| "gfortran"));
+    for name in ["guarded", "unchecked"].into_iter().chain(peers) {
+        table.column(name, Kind::Figure(2));
+    }
+    table.column("guarded / best OpenCL", Kind::Ratio).column("guarded / gfortran", Kind::Ratio);
+
+    for benchmark in kernels {
+        let (name, problem) = (benchmark.name, &benchmark.problem(Size::Cpu));
+        let mut runners = Vec::new();
+        for library in [guarded::LIBRARY, unchecked::LIBRARY] {
+            runners.push(checked(library.name, benchmark, problem, Loaded::new(&device, library, name, problem))?);
+        }
+        for runtime in &runtimes {
+            runners.push(checked(&runtime.name, benchmark, problem, runtime.load(name, problem))?);
+        }
+        if let Some(twins) = &fortran {
+            runners.push(checked("gfortran", benchmark, problem, Ok(twins.load(name, problem)))?);
+        }
+        let times = race(&mut runners, ROUNDS, PAUSE)?;
+        let (opencl, gfortran) = times[2..].split_at(runtimes.len());
+        let ratios = [opencl, gfortran].map(|peers| times[0] / peers.iter().copied().fold(f64::NAN, f64::min));
+        table.row(name, times.iter().map(|seconds| seconds * 1e3).chain(ratios));
+    }
+    println!("\n{table}");
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! What ptxas makes of our PTX and of nvcc's, for sm_90.
+
+use cuf_rt::__private::Library;
+
+use super::Skipped;
+use crate::run::cuf::{find, guarded, twins, unchecked};
+use crate::sass::Code;
+use crate::suite::Benchmark;
+use crate::table::{Kind, Table};
+use crate::{Result, tools};
+
+struct Assembled {
+    library: &'static Library,
+    /// What `ptxas --verbose` says.
+    report: String,
+    listing: String,
+}
+
+struct Figures {
+    instructions: f64,
+    fault_free: f64,
+    registers: f64,
+    spilled_bytes: f64,
+}
+
+impl Assembled {
+    fn new(library: &'static Library) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        std::fs::write(folder.path().join("code.ptx"), library.ptx.last().ok_or("the library has no PTX")?.text)?;
+        let report = tools::run(folder.path(), "ptxas", &["-arch=sm_90", "--verbose", "code.ptx", "-o", "code.cubin"])?;
+        Ok(Self { library, report, listing: tools::run(folder.path(), "cuobjdump", &["-sass", "code.cubin"])? })
+    }
+
+    fn figures(&self, name: &str) -> Result<Figures> {
+        let symbol = self.library.kernels[find(self.library, name)?].symbol;
+        let code = Code::of(&self.listing, symbol).ok_or_else(|| format!("cuobjdump does not list `{symbol}`"))?;
+        let number_before = |words: &str| {
+            let (_, report) = self.report.split_once(&format!("entry function '{symbol}'"))?;
+            report.split_once(words)?.0.split_whitespace().last()?.parse().ok()
+        };
+        let number_before =
+            |words| number_before(words).ok_or_else(|| format!("ptxas gives no {words} for `{symbol}`"));
+        Ok(Figures {
+            instructions: code.len() as f64,
+            fault_free: code.fault_free_len() as f64,
+            registers: number_before("registers")?,
+            spilled_bytes: number_before("bytes spill stores")?,
+        })
+    }
+}
+
+pub fn run(kernels: &[&Benchmark]) -> Result<()> {
+    let version = tools::version("nvcc").map_err(Skipped::because)?;
+    for tool in ["ptxas", "cuobjdump", "nvdisasm"] {
+        tools::version(tool).map_err(Skipped::because)?;
+    }
+    println!("- nvcc: {version}\n");
+    let [nvcc, unchecked, guarded] = [twins(90)?, unchecked::LIBRARY, guarded::LIBRARY].map(Assembled::new);
+    let (nvcc, unchecked, guarded) = (nvcc?, unchecked?, guarded?);
+
+    let (mut counts, mut registers) = (Table::new("instructions"), Table::new("registers"));
+    for title in ["nvcc", "unchecked", "guarded"] {
+        counts.column(title, Kind::Figure(0));
+        registers.column(title, Kind::Figure(0));
+    }
+    counts.column("fault-free", Kind::Figure(0));
+    counts.column("unchecked / nvcc", Kind::Ratio).column("fault-free / nvcc", Kind::Ratio);
+    registers.column("bytes spilled, unchecked", Kind::Figure(0)).column("guarded", Kind::Figure(0));
+    for Benchmark { name, .. } in kernels {
+        let all = [nvcc.figures(name)?, unchecked.figures(name)?, guarded.figures(name)?];
+        let [nvcc, unchecked, guarded] = &all;
+        let ratios = [unchecked.instructions, guarded.fault_free].map(|ours| ours / nvcc.instructions);
+        counts.row(*name, all.iter().map(|one| one.instructions).chain([guarded.fault_free]).chain(ratios));
+        registers
+            .row(*name, all.iter().map(|one| one.registers).chain([unchecked.spilled_bytes, guarded.spilled_bytes]));
+    }
+    println!("{counts}\n{registers}");
+    Ok(())
+}
