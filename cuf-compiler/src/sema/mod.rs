@@ -45,3 +45,6 @@ pub struct Settings {
 pub fn analyse(files: &[ast::File], sources: &Sources, settings: &Settings) -> (Program, Vec<Diagnostic>) {
     analyser::Analyser::new(sources, settings).run(files)
 }
+
+#[cfg(test)]
+mod tests;
