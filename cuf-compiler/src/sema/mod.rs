@@ -9,11 +9,9 @@ macro_rules! error {
     ($span:expr, $($message:tt)+) => { $crate::source::Diagnostic::error($span, format!($($message)+)) };
 }
 
-/// Returns an error at a span, with a formatted message and, after a semicolon, a formatted remedy.
+/// Returns an error at a span, with a formatted message.
 macro_rules! bail {
-    ($span:expr, $($message:expr),+ $(; $($help:expr),+)?) => {
-        return Err(error!($span, $($message),+)$(.help(format!($($help),+)))?)
-    };
+    ($($error:tt)+) => { return Err(error!($($error)+)) };
 }
 
 mod analyser;

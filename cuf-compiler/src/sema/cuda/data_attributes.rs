@@ -157,7 +157,8 @@ impl Analyser<'_> {
         });
         let Some((attribute, _)) = written.next() else { return Ok(None) };
         if let Some((other, at)) = written.find(|&(other, _)| other != attribute) {
-            bail!(at, "`{}` cannot be both `{}` and `{}`", name, spell(attribute), spell(other); "keep one data attribute");
+            return Err(error!(at, "`{name}` cannot be both `{}` and `{}`", spell(attribute), spell(other))
+                .help("keep one data attribute"));
         }
         // A named constant is everywhere already.
         if object.is_parameter() {

@@ -26,6 +26,8 @@ const OPERATORS: [(&str, Reduction, &[&str]); 11] = [
 /// The loops that threads share out, and what is inside the innermost.
 struct Nest<'a> {
     counters: Vec<Counter>,
+    /// The assignments to scalars between the loops, such as `ip = i + 1`. Each iteration repeats them.
+    between: Vec<&'a ast::Stmt>,
     name: Option<&'a str>,
     header: Option<&'a ast::Concurrent>,
     body: &'a [ast::Stmt],
@@ -34,11 +36,12 @@ struct Nest<'a> {
 impl<'a> Analyser<'a> {
     pub fn kernel_loop(&mut self, directive: &'a ast::KernelLoop, span: Span) -> Result<StatementKind> {
         if self.place.side == Side::Device {
-            bail!(span, "`!$cuf kernel do` cannot be inside device code"; "remove it: each thread runs this loop in order");
+            return Err(error!(span, "`!$cuf kernel do` cannot be inside device code")
+                .help("remove it: each thread runs this loop in order"));
         }
         let depth = directive.depth.as_ref().map_or(Ok(1), |it| self.constant_integer(it, "the number of loops"))?;
         if depth < 1 {
-            bail!(span, "the number of loops must be at least 1, but is {}", depth);
+            bail!(span, "the number of loops must be at least 1, but is {depth}");
         }
         let (grid, block) = (self.loop_shape(&directive.grid, "grid")?, self.loop_shape(&directive.block, "block")?);
         let chevrons = Chevrons { grid, block, ..Chevrons::default() };
@@ -46,14 +49,19 @@ impl<'a> Analyser<'a> {
 
         let scope = self.open_scope(ScopeKind::Construct, self.place.scope);
         (self.scopes[scope].side, self.scopes[scope].in_kernel_loop) = (Side::Device, true);
-        let Nest { counters, name, header, body } = self.mapped_loops(&directive.nest, depth as usize, scope)?;
-        self.check_rectangular(&counters)?;
+        let Nest { counters, between, name, header, body } =
+            self.mapped_loops(&directive.nest, depth as usize, scope)?;
         let mut reductions = Vec::new();
         for clause in directive.reductions.iter().chain(header.iter().flat_map(|header| &header.reductions)) {
             self.reduction_clause(clause, &mut reductions)?;
         }
         let errors = self.diagnostics.iter().filter(|it| it.is_error()).count();
+        let repeat = |this: &mut Self| between.iter().flat_map(|&it| this.block(std::slice::from_ref(it))).collect();
+        let repeated: Vec<_> = self.within(scope, repeat);
+        self.check_rectangular(&counters, &repeated)?;
         let (label, body) = self.within(scope, |this| this.iteration(name, header, &counters, body, span))?;
+        self.check_repeatable(&repeated, &body)?;
+        let body = repeated.into_iter().chain(body).collect();
         let mut nest =
             KernelLoop { counters, chevrons, label, body, reductions, private: Vec::new(), captured: Vec::new() };
         // With a statement missing, a scalar could look carried when it is not.
@@ -68,7 +76,7 @@ impl<'a> Analyser<'a> {
             [None] => Ok(Vec::new()),
             [Some(size)] => Ok(vec![Some(self.launch_shape(size, what)?)]),
             [_, _, _, rest @ ..] if let Some(extra) = rest.iter().flatten().next() => {
-                bail!(extra.span, "a {} has at most three dimensions", what)
+                bail!(extra.span, "a {what} has at most three dimensions")
             }
             _ => {
                 let size =
@@ -79,7 +87,7 @@ impl<'a> Analyser<'a> {
     }
 
     fn mapped_loops(&mut self, mut statement: &'a ast::Stmt, depth: usize, scope: ScopeId<'a>) -> Result<Nest<'a>> {
-        let mut counters = Vec::new();
+        let (mut counters, mut between) = (Vec::new(), Vec::new());
         loop {
             let name = statement.name.as_ref().map(|name| &*name.text);
             let (header, body) = match &statement.kind {
@@ -92,33 +100,54 @@ impl<'a> Analyser<'a> {
                     (Some(header), body)
                 }
                 _ => {
-                    bail!(statement.span, "a kernel loop must count its iterations"; "write it as `do i = first, last`")
+                    return Err(error!(statement.span, "a kernel loop must count its iterations")
+                        .help("write it as `do i = first, last`"));
                 }
             };
             if counters.len() >= depth {
-                return Ok(Nest { counters, name, header, body });
+                return Ok(Nest { counters, between, name, header, body });
             }
             let inside: Vec<_> =
                 body.iter().filter(|it| !matches!(it.kind, StmtKind::Continue | StmtKind::Directive(_))).collect();
-            match inside[..] {
+            let is_plain = |it: &&&ast::Stmt| matches!(&it.kind, StmtKind::Assign { target, .. } if matches!(target.kind, ast::ExprKind::Name(_)));
+            let (leading, rest) = inside.split_at(inside.iter().take_while(is_plain).count());
+            between.extend(leading);
+            match *rest {
                 [only] if header.is_none() && matches!(only.kind, StmtKind::Do(_)) => statement = only,
                 _ => {
-                    let culprit = inside.iter().find(|it| !matches!(it.kind, StmtKind::Do(_))).or(inside.last());
-                    bail!(culprit.unwrap_or(&statement).span, "the directive maps {}, which must nest with nothing between them", counted(depth, "loop");
-                        "move this into the innermost loop, or write `kernel do({})`", counters.len())
+                    let culprit = rest.iter().find(|it| !matches!(it.kind, StmtKind::Do(_))).or(rest.last());
+                    let error = error!(
+                        culprit.unwrap_or(&statement).span,
+                        "the directive maps {}, but they are not tightly nested",
+                        counted(depth, "loop")
+                    );
+                    return Err(error
+                        .note("only assignments to scalars may stand between them, before the inner loop")
+                        .help(format!(
+                            "write `kernel do({})`, so that each thread runs the rest in order",
+                            counters.len()
+                        )));
                 }
             }
         }
     }
 
     /// The host evaluates all bounds before any iteration runs.
-    fn check_rectangular(&self, counters: &[Counter]) -> Result<()> {
-        for (position, counter) in counters.iter().enumerate() {
-            let is_outer = |id| counters[..position].iter().any(|outer| outer.variable == id);
+    fn check_rectangular(&self, counters: &[Counter], repeated: &[Statement]) -> Result<()> {
+        let sets =
+            |it: &Statement, id| matches!(&it.kind, StatementKind::Assign(target, _) if tree::root(target) == Some(id));
+        for (position, counter) in counters.iter().enumerate().skip(1) {
+            let varies = |id| {
+                counters[..position].iter().any(|outer| outer.variable == id) || repeated.iter().any(|it| sets(it, id))
+            };
             let mut parts = tree::limits(counter).flat_map(tree::descendants);
-            if let Some(index) = parts.find(|part| tree::whole_variable(part).is_some_and(is_outer)) {
-                bail!(index.span, "the bounds of a mapped loop cannot depend on the outer index `{}`", self.name_of(index);
-                    "write `kernel do({})`, so that each thread runs this loop in order", position);
+            if let Some(index) = parts.find(|part| tree::whole_variable(part).is_some_and(varies)) {
+                return Err(error!(
+                    index.span,
+                    "the bounds of a mapped loop cannot depend on `{}`, which an outer one changes",
+                    self.name_of(index)
+                )
+                .help(format!("write `kernel do({position})`, so that each thread runs this loop in order")));
             }
         }
         Ok(())
@@ -131,19 +160,20 @@ impl<'a> Analyser<'a> {
     ) -> Result<()> {
         let ast::Name { text: op, span } = &clause.op;
         let Some(&(_, reduction, types)) = OPERATORS.iter().find(|(known, ..)| known == op) else {
-            bail!(*span, "`{}` is not a reduction", op; "use one of {}", OPERATORS.map(|(known, ..)| format!("`{known}`")).join(", "));
+            return Err(error!(*span, "`{op}` is not a reduction")
+                .help(format!("use one of {}", OPERATORS.map(|(known, ..)| format!("`{known}`")).join(", "))));
         };
         for variable in &clause.variables {
             let value = self.value(variable)?;
             self.check_definable(&value)?;
             let Some(id) = tree::whole_variable(&value).filter(|_| value.rank() == 0) else {
-                bail!(value.span, "only a scalar variable can be reduced"; "reduce into a scalar, and assign it after the loop");
+                return Err(error!(value.span, "only a scalar variable can be reduced")
+                    .help("reduce into a scalar, and assign it after the loop"));
             };
             if !types.iter().any(|class| self.spell(value.ty).starts_with(class)) {
                 bail!(
                     value.span,
-                    "`{}` reduces {} values, but this is `{}`",
-                    op,
+                    "`{op}` reduces {} values, but this is `{}`",
                     types.join(" or "),
                     self.spell(value.ty)
                 );

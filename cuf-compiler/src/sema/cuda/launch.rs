@@ -77,7 +77,7 @@ pub fn check_written(procedure: &ast::Procedure, attribute: ProcedureAttribute) 
 fn check_total(name: &str, sizes: &[u32], (most, what): (u32, &str), span: Span) -> Result<()> {
     match sizes.iter().map(|&size| u128::from(size)).product::<u128>() {
         total if total > most.into() => {
-            bail!(span, "`{}` asks for {} {}, but no GPU has more than {}", name, total, what, most)
+            bail!(span, "`{name}` asks for {total} {what}, but no GPU has more than {most}")
         }
         _ => Ok(()),
     }
@@ -115,21 +115,23 @@ impl<'a> Analyser<'a> {
                 }
                 (_, &[limits::WARP]) => launch.sub_group_size = Some(limits::WARP),
                 _ => {
-                    bail!(operands[0].span, "`{}` is {}, but a warp always has {} threads", name, values[0], limits::WARP; "remove the directive")
+                    return Err(error!(
+                        operands[0].span,
+                        "`{name}` is {}, but a warp always has {} threads",
+                        values[0],
+                        limits::WARP
+                    )
+                    .help("remove the directive"));
                 }
             }
             if launch.cluster.is_some() && launch.max_cluster_blocks.is_some() {
-                bail!(span, "`cluster_dims` fixes the cluster, so `launch_bounds` cannot also limit it"; "remove the third operand of `launch_bounds`");
+                return Err(error!(span, "`cluster_dims` fixes the cluster, so `launch_bounds` cannot also limit it")
+                    .help("remove the third operand of `launch_bounds`"));
             }
             if let (Some(most), Some([x, y, z])) = (launch.max_threads, launch.required_block)
                 && x * y * z > most
             {
-                bail!(
-                    span,
-                    "`reqd_work_group_size` asks for {} threads, but `launch_bounds` allows {}",
-                    x * y * z,
-                    most
-                );
+                bail!(span, "`reqd_work_group_size` asks for {} threads, but `launch_bounds` allows {most}", x * y * z);
             }
         }
         Ok(launch)
@@ -139,8 +141,8 @@ impl<'a> Analyser<'a> {
         let value = self.constant_integer(operand, &format!("an operand of `{name}`"))?;
         match u32::try_from(value) {
             Ok(value @ 1..) => Ok(value),
-            _ if value > 0 => bail!(operand.span, "{} is too large for an operand of `{}`", value, name),
-            _ => bail!(operand.span, "an operand of `{}` must be at least 1, but this is {}", name, value),
+            _ if value > 0 => bail!(operand.span, "{value} is too large for an operand of `{name}`"),
+            _ => bail!(operand.span, "an operand of `{name}` must be at least 1, but this is {value}"),
         }
     }
 
@@ -153,7 +155,8 @@ impl<'a> Analyser<'a> {
             ast::ExprKind::Name(name) if name == "integer" => Type::Integer(4),
             ast::ExprKind::Name(name) if name == "real" => Type::Real(self.default_real()),
             _ => {
-                bail!(operand.span, "`vec_type_hint` takes an integer or real type"; "write it as in `vec_type_hint(real(8))`")
+                return Err(error!(operand.span, "`vec_type_hint` takes an integer or real type")
+                    .help("write it as in `vec_type_hint(real(8))`"));
             }
         };
         kind.map_or(Ok(ty), |kind| {
@@ -190,8 +193,7 @@ impl<'a> Analyser<'a> {
         if value.rank() > 0 || !is_dim3 && !matches!(value.ty, Type::Integer(_)) {
             bail!(
                 expr.span,
-                "a {} must be a scalar integer or the built-in `dim3`, but this is {}",
-                what,
+                "a {what} must be a scalar integer or the built-in `dim3`, but this is {}",
                 self.spell_value(&value)
             );
         }

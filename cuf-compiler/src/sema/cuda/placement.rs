@@ -6,7 +6,7 @@ use crate::sema::expression::{Actual, Usage};
 use crate::sema::program::DataAttribute::{Constant, Device, Managed, Pinned, Shared, Unified};
 use crate::sema::program::*;
 use crate::sema::tree;
-use crate::source::Span;
+use crate::source::{Diagnostic, Span};
 
 /// What host code may pass to a dummy with each attribute, best first.
 fn accepted(dummy: Option<DataAttribute>) -> &'static [Option<DataAttribute>] {
@@ -70,19 +70,20 @@ impl<'a> Analyser<'a> {
         }
         let expressions = tree::expressions(&statement.kind);
         expressions.iter().for_each(|expr| self.note_calls(expr));
-        match (self.place.side, &statement.kind) {
-            (Side::Device, _) => expressions.iter().try_for_each(|expr| self.check_placement(expr)),
-            (Side::Host, StatementKind::Assign(target, value)) => self.check_transfer(target, value),
-            (Side::Host, StatementKind::Print(_)) => {
-                match expressions.iter().flat_map(|it| self.remote_arrays(it)).next() {
-                    Some(array) => {
-                        bail!(array.span, "host code cannot print the device array `{}`", self.name_of(array); "assign it to a host array first")
-                    }
-                    None => Ok(()),
-                }
-            }
-            (Side::Host, _) => Ok(()),
+        if self.place.side == Side::Device {
+            return expressions.iter().try_for_each(|expr| self.check_placement(expr));
         }
+        self.check_lost_values(statement);
+        if let StatementKind::Assign(target, value) = &statement.kind
+            && let Some(warning) = self.hidden_copies(target, value)
+        {
+            self.warn(
+                warning
+                    .note("nvfortran and flang refuse this")
+                    .help("a `!$cuf kernel do` loop would run on the device"),
+            );
+        }
+        Ok(())
     }
 
     /// Checks that device code names only what it can reach. A kernel loop is given copies of host scalars.
@@ -136,22 +137,13 @@ impl<'a> Analyser<'a> {
         found
     }
 
-    /// A host assignment may copy a device array, but does its arithmetic on the host.
-    fn check_transfer(&self, target: &Expr, value: &Expr) -> Result<()> {
+    /// A host assignment does its arithmetic on the host, which is rarely meant when device arrays are all it names.
+    fn hidden_copies(&self, target: &Expr, value: &Expr) -> Option<Diagnostic> {
         let arrays = self.remote_arrays(value);
-        let copied = if let ExprKind::Convert(inner) = &value.kind { inner } else { value };
-        match arrays[..] {
-            [first, ..] if is_remote(self.residence(target)) && tree::root(copied).is_none() => {
-                bail!(first.span, "host code cannot compute with the device array `{}` to set another", self.name_of(first);
-                    "write this as a `!$cuf kernel do` loop")
-            }
-            [first, ..] if let Some(second) = arrays.iter().find(|it| self.name_of(it) != self.name_of(first)) => {
-                bail!(second.span, "a host assignment can read only one device array, but this reads `{}` and `{}`",
-                    self.name_of(first), self.name_of(second);
-                    "copy each to a host array first, or use a `!$cuf kernel do` loop")
-            }
-            _ => Ok(()),
-        }
+        let (first, copied) = (arrays.first()?, if let ExprKind::Convert(inner) = &value.kind { inner } else { value });
+        let is_round_trip = is_remote(self.residence(target)) && tree::root(copied).is_none();
+        (is_round_trip || arrays.iter().any(|other| self.name_of(other) != self.name_of(first)))
+            .then(|| Diagnostic::warning(value.span, "this copies device arrays to the host, and computes there"))
     }
 
     /// The attribute that host code has to match for a dummy, or `None` if anything will do.

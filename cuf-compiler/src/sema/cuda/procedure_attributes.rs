@@ -140,7 +140,8 @@ impl Analyser<'_> {
             procedure.attribute.is_kernel() && !procedure.is_internal && dummy.ty == Type::Character(None)
         }) {
             Some(dummy) => {
-                bail!(dummy.span, "a kernel's dummy cannot be `character(*)`"; "give `{}` a constant length", dummy.name)
+                return Err(error!(dummy.span, "a kernel's dummy cannot be `character(*)`")
+                    .help(format!("give `{}` a constant length", dummy.name)));
             }
             None => Ok(()),
         }

@@ -169,6 +169,56 @@ impl Analyser<'_> {
         Ok(())
     }
 
+    /// Checks that the assignments between mapped loops do the same each time that an iteration repeats them.
+    pub fn check_repeatable(&mut self, repeated: &[Statement], body: &[Statement]) -> Result<()> {
+        let mut later = Walk::default();
+        if !repeated.is_empty() {
+            self.walk(body, &mut later, &|_| false);
+        }
+        let is_written = |walk: &Walk, id| walk.uses.get(&id).is_some_and(|uses| !uses.writes.is_empty());
+        for statement in repeated.iter().rev() {
+            let mut own = Walk::default();
+            self.walk(std::slice::from_ref(statement), &mut own, &|_| false);
+            let is_repeatable = own.uses.iter().all(|(&id, uses)| {
+                let is_private = self.is_host_variable(id) && !uses.is_read;
+                !is_written(&later, id) && (uses.writes.is_empty() || is_private)
+            });
+            if !is_repeatable {
+                return Err(error!(
+                    statement.span,
+                    "this stands between mapped loops, but uses or sets something that they change"
+                )
+                .help("map fewer loops, so that each thread runs the inner ones in order"));
+            }
+            later.uses.extend(own.uses.into_iter().filter(|(_, uses)| !uses.writes.is_empty()));
+        }
+        Ok(())
+    }
+
+    /// Warns of a host statement that reads a scalar which was last set in a kernel loop.
+    pub fn check_lost_values(&mut self, statement: &Statement) {
+        if self.flow.private.is_empty() || matches!(statement.kind, StatementKind::KernelLoop(_)) {
+            return;
+        }
+        let mut values = tree::expressions(&statement.kind);
+        let mut targets = Vec::new();
+        match statement.kind {
+            StatementKind::Assign(..) => targets.extend(values.pop()),
+            StatementKind::Call(..) => (targets, values) = values.into_iter().partition(|it| tree::root(it).is_some()),
+            _ => {}
+        }
+        for part in values.into_iter().flat_map(tree::descendants) {
+            let Some(id) = tree::whole_variable(part) else { continue };
+            if let Some(set) = self.flow.private.get(&id).copied().filter(|&set| set < part.span) {
+                let message = format!("`{}` does not have the value that the kernel loop gave it", self.name_of(part));
+                let warning = Diagnostic::warning(part.span, message).label(set, "each iteration sets its own copy");
+                self.warn(warning.help("to bring a value out of the loop, use a reduction or `device` data"));
+                self.flow.private.remove(&id);
+            }
+        }
+        targets.into_iter().filter_map(tree::root).for_each(|id| _ = self.flow.private.remove(&id));
+    }
+
     /// Whether a variable is declared outside the kernel loop, and has storage.
     fn is_outside(&self, id: Id<Variable>) -> bool {
         self.scopes[self.traits[id.index()].scope].side == Side::Host
@@ -189,16 +239,10 @@ impl Analyser<'_> {
             )));
         }
         if !uses.is_read && matches!(storage, Storage::Dummy | Storage::Module(_)) && !is_value {
-            bail!(uses.writes[0], "each iteration has its own `{}`, so this value would be lost", name;
-                "make it a reduction such as `{} = max({}, ...)`, or `device` data", name, name);
+            return Err(error!(uses.writes[0], "each iteration has its own `{name}`, so this value would be lost")
+                .help(format!("make it a reduction such as `{name} = max({name}, ...)`, or `device` data")));
         }
-        if !uses.is_read {
-            let warning = Diagnostic::warning(
-                uses.writes[0],
-                format!("each iteration has its own `{name}`, so this value is never used"),
-            );
-            self.warn(warning.help("to bring a value out of the loop, use a reduction or `device` data"));
-        }
+        self.flow.private.insert(id, uses.writes[0]);
         Ok(())
     }
 

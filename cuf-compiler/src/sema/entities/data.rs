@@ -46,7 +46,7 @@ impl<'a> Analyser<'a> {
         }
         if let (Some(object), [_, ..]) = (set.objects.first(), remaining) {
             let given = slots.len() - remaining.len();
-            bail!(object.span, "this `data` statement has {} elements, but values for only {}", slots.len(), given);
+            bail!(object.span, "this `data` statement has {} elements, but values for only {given}", slots.len());
         }
         let initial = if is_scalar { Constant::Scalar(elements[0].clone()) } else { Constant::Array(elements) };
         self.program.variables[id].initial = Some(initial);
@@ -56,7 +56,7 @@ impl<'a> Analyser<'a> {
     fn data_size(&self, id: Id<Variable>, span: Span) -> Result<usize> {
         match tree::element_count(&self.traits[id.index()].extents) {
             Some(count @ ..=MAX_ELEMENTS) => Ok(count as usize),
-            _ => bail!(span, "`data` can set only arrays of constant shape and at most {} elements", MAX_ELEMENTS),
+            _ => bail!(span, "`data` can set only arrays of constant shape and at most {MAX_ELEMENTS} elements"),
         }
     }
 

@@ -164,11 +164,11 @@ impl<'a> Analyser<'a> {
             }
             let symbol = self.scopes[self.place.scope].symbols[&**name];
             if matches!(&self.symbols[symbol].kind, SymbolKind::Object(object) if object.is_procedure()) {
-                bail!(*span, "dummy procedures such as `{}` are not supported", name);
+                bail!(*span, "dummy procedures such as `{name}` are not supported");
             }
             let dummy = self.variable(symbol, *span)?;
             if dummies.contains(&dummy) {
-                bail!(*span, "`{}` is in the list of dummies twice", name);
+                bail!(*span, "`{name}` is in the list of dummies twice");
             }
             dummies.push(dummy);
         }
@@ -281,10 +281,10 @@ impl<'a> Analyser<'a> {
         let mut untyped = Vec::new();
         for (&here, &there) in declared.dummies.iter().zip(&defined.dummies) {
             let (a, b) = (&self.program.variables[here], &self.program.variables[there]);
-            let passing = |it: &Variable| {
-                let descriptor = matches!(it.shape, Shape::Assumed(_) | Shape::Deferred(_)).then(|| it.shape.rank());
-                (it.is_value, it.indirection, descriptor, it.is_optional)
-            };
+            // The definition decides how an array is passed, so only its need of a shape has to be met.
+            let needs_rank = matches!(b.shape, Shape::Assumed(_) | Shape::Deferred(_));
+            let passing =
+                |it: &Variable| (it.is_value, it.indirection, needs_rank.then(|| it.shape.rank()), it.is_optional);
             let is_string = matches!((a.ty, b.ty), (Type::Character(_), Type::Character(_)));
             let is_alike = (a.ty == b.ty || is_string) && (a.shape.rank() == 0) == (b.shape.rank() == 0);
             if passing(a) != passing(b) || !is_alike && !a.ignores_type {

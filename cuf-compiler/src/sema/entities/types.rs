@@ -56,7 +56,7 @@ impl<'a> Analyser<'a> {
             Some(ast::Length::Deferred) => bail!(span, "strings of deferred length are not supported"),
             Some(ast::Length::Expr(length)) => match self.constant_integer(length, "the length of a string")? {
                 count @ ..=0xffff => Some(count.max(0) as u32),
-                count => bail!(length.span, "a string of {} characters is over the limit of 65535", count),
+                count => bail!(length.span, "a string of {count} characters is over the limit of 65535"),
             },
         }))
     }
@@ -73,7 +73,7 @@ impl<'a> Analyser<'a> {
     pub fn prelude_type(&mut self, module: &str, name: &str, span: Span) -> Result<Type> {
         match self.units.prelude.get(module).copied().and_then(|module| self.exported(module, name).symbol) {
             Some(symbol) => self.derived_type(symbol, span).map(Type::Derived),
-            None => bail!(span, "the built-in module `{}` has no type `{}`", module, name),
+            None => bail!(span, "the built-in module `{module}` has no type `{name}`"),
         }
     }
 
@@ -135,7 +135,7 @@ impl<'a> Analyser<'a> {
                         self.add_component(id, &name.text, Err(error));
                     }
                 }
-                DeclKind::Unsupported { what } => bail!(decl.span, "{} is not supported", what),
+                DeclKind::Unsupported { what } => bail!(decl.span, "{what} is not supported"),
                 DeclKind::Invalid(error) | DeclKind::MissingInclude(error) => return Err(error.clone()),
                 _ => {}
             }
@@ -160,7 +160,7 @@ impl<'a> Analyser<'a> {
     fn check_contained(&self, ty: Type, span: Span) -> Result<()> {
         match ty {
             Type::Derived(id) if !self.type_info[id.index()].is_finished => {
-                bail!(span, "`{}` contains itself", self.spell(ty); "make the component a pointer")
+                return Err(error!(span, "`{}` contains itself", self.spell(ty)).help("make the component a pointer"));
             }
             _ => Ok(()),
         }
@@ -182,7 +182,7 @@ impl<'a> Analyser<'a> {
         if indirection.is_none() {
             self.check_contained(ty, *span)?;
             if shape.constant_bounds().is_none() || ty == Type::Character(None) {
-                bail!(*span, "the size of component `{}` must be a constant", name);
+                bail!(*span, "the size of component `{name}` must be a constant");
             }
             initial = match object.init {
                 Some(ast::Init::Value(value)) => Some(self.initial_value(name, value, ty, &shape)?),
@@ -229,5 +229,7 @@ pub fn of_kind(ty: Type, kind: i64, span: Span) -> Result<Type> {
         (Type::Complex(_), _) => ("complex", "4 or 8"),
         (Type::Character(_), _) => ("character", "1"),
     };
-    bail!(span, "`{}(kind={})` is not supported", name, kind; "the kind of `{}` must be {}", name, kinds)
+    return Err(
+        error!(span, "`{name}(kind={kind})` is not supported").help(format!("the kind of `{name}` must be {kinds}"))
+    );
 }

@@ -95,9 +95,9 @@ impl<'a> Analyser<'a> {
             SymbolKind::Variable(id) => return Ok(*id),
             SymbolKind::Broken(error) => return Err(error.clone()),
             SymbolKind::Object(object) if !object.is_procedure() => object.clone(),
-            SymbolKind::Type(_) => bail!(used_at, "`{}` is a type, not a variable", name),
-            SymbolKind::Value(_) => bail!(used_at, "`{}` is already the index of an implied do", name),
-            _ => bail!(used_at, "`{}` is a procedure, and procedures cannot be passed or used as values", name),
+            SymbolKind::Type(_) => bail!(used_at, "`{name}` is a type, not a variable"),
+            SymbolKind::Value(_) => bail!(used_at, "`{name}` is already the index of an implied do"),
+            _ => bail!(used_at, "`{name}` is a procedure, and procedures cannot be passed or used as values"),
         };
         self.variable_of.insert(symbol, Err(error!(span, "the declaration of `{name}` depends on `{name}` itself")));
         let outcome = self.declared_in(scope, used_at, |this| this.define_variable(symbol, &object));
@@ -110,16 +110,19 @@ impl<'a> Analyser<'a> {
         let site = self.site();
         let data = self.data_attribute(name, span, object, site)?;
         if let Some((statement, at)) = object.overlay {
-            bail!(at, "`{}` is not supported", statement; "make `{}` a variable of a module", name);
+            return Err(
+                error!(at, "`{statement}` is not supported").help(format!("make `{name}` a variable of a module"))
+            );
         }
         if object.ty.is_none() && !object.is_dummy && self.imported(scope, name).symbol.is_some() {
-            bail!(span, "`{}` comes from a module, and cannot be given attributes here", name);
+            bail!(span, "`{name}` comes from a module, and cannot be given attributes here");
         }
         let ty = self.declared_type(name, span, object)?;
         let storage = self.storage(object, site)?;
         let has_implied_shape = object.is_parameter()
             && object.shape.is_some_and(|shape| shape.dims.iter().all(|dim| matches!(dim.upper, ast::Upper::Star)));
         let shape = if has_implied_shape { Shape::Scalar } else { self.declared_shape(name, object)? };
+        let shape = if object.is_dummy { self.without_unset_bound(name, shape) } else { shape };
 
         let id = self.new_variable(name, span, ty, storage);
         let is_device_local = self.scopes[scope].kind != ScopeKind::Module
@@ -188,7 +191,7 @@ impl<'a> Analyser<'a> {
             return Err(gap.clone());
         }
         match self.implicit_rule(scope, name) {
-            None => bail!(span, "`{}` has no type", name; "declare one: `implicit none` is in force"),
+            None => return Err(error!(span, "`{name}` has no type").help("declare one: `implicit none` is in force")),
             Some(Some((scope, spec))) => self.within(scope, |this| this.type_spec(spec, None)),
             Some(None) if name.starts_with(|letter| ('i'..='n').contains(&letter)) => Ok(INTEGER),
             Some(None) => Ok(Type::Real(self.default_real())),
@@ -232,12 +235,12 @@ impl<'a> Analyser<'a> {
             bail!(*span, "arrays of assumed rank are not supported");
         }
         if dims.len() > MAX_RANK {
-            bail!(*span, "`{}` has {} dimensions, and the limit is {}", name, dims.len(), MAX_RANK);
+            bail!(*span, "`{name}` has {} dimensions, and the limit is {MAX_RANK}", dims.len());
         }
         let is_open = dims.iter().all(|dim| matches!(dim.upper, ast::Upper::Colon));
         if object.indirection().is_some() {
             if !is_open || dims.iter().any(|dim| dim.lower.is_some()) {
-                bail!(*span, "`{}` is allocatable or a pointer, so each of its dimensions must be `:`", name);
+                bail!(*span, "`{name}` is allocatable or a pointer, so each of its dimensions must be `:`");
             }
             return Ok(Shape::Deferred(dims.len()));
         }
@@ -252,9 +255,9 @@ impl<'a> Analyser<'a> {
                 ast::Upper::Star if position + 1 == dims.len() => {
                     return Ok(Shape::AssumedSize(pairs, Box::new(lower)));
                 }
-                ast::Upper::Star => bail!(*span, "only the last dimension of `{}` can be `*`", name),
+                ast::Upper::Star => bail!(*span, "only the last dimension of `{name}` can be `*`"),
                 ast::Upper::Colon if is_open => open.push(lower),
-                ast::Upper::Colon => bail!(*span, "either every dimension of `{}` ends in `:`, or none does", name),
+                ast::Upper::Colon => bail!(*span, "either every dimension of `{name}` ends in `:`, or none does"),
             }
         }
         Ok(if is_open { Shape::Assumed(open) } else { Shape::Explicit(pairs) })
@@ -272,21 +275,23 @@ impl<'a> Analyser<'a> {
         let has_no_storage = object.is_dummy || object.pointee_of.is_some();
         match variable.shape {
             Shape::Assumed(_) if !object.is_dummy => {
-                bail!(*span, "`{}` has no bounds", name; "give it some, or make it allocatable, a pointer or a dummy")
+                return Err(error!(*span, "`{name}` has no bounds")
+                    .help("give it some, or make it allocatable, a pointer or a dummy"));
             }
             Shape::AssumedSize(..) if !has_no_storage && variable.data != Some(DataAttribute::Shared) => {
-                bail!(*span, "`{}` cannot have `*` as a bound: it is neither a dummy nor `shared`", name)
+                bail!(*span, "`{name}` cannot have `*` as a bound: it is neither a dummy nor `shared`")
             }
             _ if variable.is_value && variable.shape.rank() > 0 => {
-                bail!(*span, "the array `{}` cannot be passed by `value`", name; "remove `value`, and pass device data")
+                return Err(error!(*span, "the array `{name}` cannot be passed by `value`")
+                    .help("remove `value`, and pass device data"));
             }
             _ => {}
         }
         if variable.ty == Type::Character(None) && !object.is_dummy && !object.is_parameter() {
-            bail!(*span, "`{}` cannot have `*` as its length: it is neither a dummy nor a named constant", name);
+            bail!(*span, "`{name}` cannot have `*` as its length: it is neither a dummy nor a named constant");
         }
         if !object.is_dummy && (variable.intent.is_some() || variable.is_optional) {
-            bail!(*span, "`{}` has an intent or is optional, but is not in the list of dummies", name);
+            bail!(*span, "`{name}` has an intent or is optional, but is not in the list of dummies");
         }
         let must_be_fixed = matches!(variable.storage, Storage::Parameter | Storage::Module(_) | Storage::Saved)
             || self.traits[id.index()].read_only_on_device.is_some() && !object.is_dummy
@@ -295,7 +300,14 @@ impl<'a> Analyser<'a> {
             if must_be_fixed && !has_no_storage && bound.as_integer().is_none() {
                 return Err(self.not_constant(bound, &format!("a bound of `{name}`")));
             }
-            self.check_bound(bound, name)?;
+            if let Some(unset) = self.unset_variable(bound) {
+                return Err(error!(
+                    unset.span,
+                    "`{}` has no value yet when the bounds of `{name}` are needed",
+                    self.name_of(unset)
+                )
+                .help("make it a named constant or a dummy"));
+            }
             self.check_placement(bound)?;
             self.note_calls(bound);
         }
@@ -303,31 +315,30 @@ impl<'a> Analyser<'a> {
     }
 
     /// Bounds are evaluated on entry, when a plain local variable has no value yet.
-    fn check_bound(&self, bound: &Expr, array: &str) -> Result<()> {
+    fn unset_variable<'e>(&self, bound: &'e Expr) -> Option<&'e Expr> {
         let is_unset = |id: Id<Variable>| {
-            let variable = &self.program.variables[id];
+            let Variable { storage, shape, initial, .. } = &self.program.variables[id];
             self.traits[id.index()].scope == self.place.scope
-                && matches!(
-                    (&variable.storage, &variable.shape, &variable.initial),
-                    (Storage::Local, Shape::Scalar, None)
-                )
+                && matches!((storage, shape, initial), (Storage::Local, Shape::Scalar, None))
         };
-        match tree::descendants(bound)
-            .find_map(|part| Some((tree::whole_variable(part).filter(|&it| is_unset(it))?, part)))
-        {
-            Some((id, part)) => {
-                let name = &self.program.variables[id].name;
-                bail!(part.span, "`{}` has no value yet when the bounds of `{}` are needed", name, array;
-                    "make it a named constant or a dummy")
-            }
-            None => Ok(()),
-        }
+        tree::descendants(bound).find(|part| tree::whole_variable(part).is_some_and(is_unset))
+    }
+
+    /// A dummy's last upper bound plays no part in addressing, so code works even where that bound is nonsense.
+    fn without_unset_bound(&mut self, name: &str, shape: Shape) -> Shape {
+        let Shape::Explicit(pairs) = &shape else { return shape };
+        let Some(((lower, upper), rest)) = pairs.split_last() else { return shape };
+        let Some(unset) = self.unset_variable(upper) else { return shape };
+        let message =
+            format!("`{}` has no value yet, so the last bound of `{name}` is taken as `*`", self.name_of(unset));
+        self.warn(Diagnostic::warning(unset.span, message));
+        Shape::AssumedSize(rest.to_vec(), Box::new(lower.clone()))
     }
 
     fn initialise(&mut self, id: Id<Variable>, object: &Object<'a>, has_implied_shape: bool) -> Result<()> {
         let Variable { name, span, mut ty, mut shape, .. } = self.program.variables[id].clone();
         if object.is_dummy && object.is_saved() {
-            bail!(span, "the dummy `{}` cannot be saved or have an initial value", name);
+            bail!(span, "the dummy `{name}` cannot be saved or have an initial value");
         }
         if let Some((given, offset)) = object.enumerator {
             let given = given.map_or(Ok(0), |given| self.constant_integer(given, "an enumerator"))?;
@@ -345,8 +356,8 @@ impl<'a> Analyser<'a> {
         }
         let value = match object.init {
             Some(ast::Init::Value(value)) => self.value_for(value, ty)?,
-            Some(ast::Init::Pointer(target)) => bail!(target.span, "`{}` is not a pointer", name),
-            None if object.is_parameter() => bail!(span, "the named constant `{}` has no value", name),
+            Some(ast::Init::Pointer(target)) => bail!(target.span, "`{name}` is not a pointer"),
+            None if object.is_parameter() => bail!(span, "the named constant `{name}` has no value"),
             None => return object.data.iter().try_for_each(|set| self.apply_data(id, set)),
         };
         if let (Type::Character(None), Type::Character(_)) = (ty, value.ty) {
@@ -360,7 +371,7 @@ impl<'a> Analyser<'a> {
                 pairs.push((tree::integer(lower, span), tree::integer(lower.saturating_add(extent - 1), span)));
             }
             if value.rank() != pairs.len() {
-                bail!(value.span, "`{}` has rank {}, but its value has rank {}", name, pairs.len(), value.rank());
+                bail!(value.span, "`{name}` has rank {}, but its value has rank {}", pairs.len(), value.rank());
             }
             shape = Shape::Explicit(pairs);
             self.traits[id.index()].extents = tree::extents(&shape);

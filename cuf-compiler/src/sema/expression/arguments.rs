@@ -15,7 +15,7 @@ pub struct Actual<'a> {
     pub value: Expr,
     /// The bits of a BOZ literal, whose type depends on its use.
     pub boz: Option<u128>,
-    /// It is `null()`, and `value` means nothing.
+    /// It is `null()`, or holds the place of an absent argument, and `value` means nothing.
     pub is_null: bool,
 }
 
@@ -73,16 +73,16 @@ pub fn arrange(
         };
         let Some(place) = places.get_mut(position) else {
             let wanted = counted(dummies.len(), "argument");
-            bail!(actual.value.span, "`{}` takes {}, but is given {}", callee, wanted, actuals.len());
+            bail!(actual.value.span, "`{callee}` takes {wanted}, but is given {}", actuals.len());
         };
         if place.replace(index).is_some() {
-            bail!(actual.value.span, "argument `{}` of `{}` is given twice", dummies[position].0, callee);
+            bail!(actual.value.span, "argument `{}` of `{callee}` is given twice", dummies[position].0);
         }
     }
     let missing = dummies.iter().zip(&places).filter(|((_, is_optional), place)| !is_optional && place.is_none());
     let missing: Vec<_> = missing.map(|((name, _), _)| format!("`{name}`")).collect();
     if !missing.is_empty() {
-        bail!(span, "this call of `{}` gives no value for {}", callee, missing.join(", "));
+        bail!(span, "this call of `{callee}` gives no value for {}", missing.join(", "));
     }
     Ok(places)
 }
@@ -111,7 +111,10 @@ impl<'a> Analyser<'a> {
         let procedure = &self.program.procedures[id];
         let dummies = procedure.dummies.iter().map(|&dummy| &self.program.variables[dummy]);
         let names: Vec<_> = dummies.clone().map(|dummy| (&*dummy.name, dummy.is_optional)).collect();
-        let places = arrange(&procedure.name, &names, actuals, pass, span)?;
+        let mut places = arrange(&procedure.name, &names, actuals, pass, span)?;
+        for (place, &(_, is_optional)) in places.iter_mut().zip(&names) {
+            place.take_if(|index| is_optional && actuals[*index].is_null);
+        }
         let mut cost = u32::from(procedure.is_elemental);
         for ((dummy, &dummy_id), place) in dummies.zip(&procedure.dummies).zip(&places) {
             let Some(Actual { value: actual, is_null, .. }) = place.map(|index| &actuals[index]) else { continue };
@@ -194,10 +197,10 @@ impl<'a> Analyser<'a> {
         let is_target = dummy.intent == Some(Intent::In) && tree::root(&actual).is_some();
         match (dummy.indirection, self.indirection_of(&actual)) {
             (Some(Indirection::Allocatable), None | Some(Indirection::Pointer)) => {
-                bail!(actual.span, "argument `{}` of `{}` is allocatable, so this must be too", name, procedure)
+                bail!(actual.span, "argument `{name}` of `{procedure}` is allocatable, so this must be too")
             }
             (Some(Indirection::Pointer), None | Some(Indirection::Allocatable)) if !is_target => {
-                bail!(actual.span, "argument `{}` of `{}` is a pointer, so this must be too", name, procedure)
+                bail!(actual.span, "argument `{name}` of `{procedure}` is a pointer, so this must be too")
             }
             _ => {}
         }

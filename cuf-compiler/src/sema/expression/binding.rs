@@ -43,12 +43,15 @@ impl<'a> Analyser<'a> {
     fn bound_specific(&mut self, object: &Expr, name: &str, span: Span) -> Candidate<'a> {
         let binding = self.bindings(object.ty, name).next();
         let Some((scope, Binding::Procedure { name: own, target, attrs, .. })) = binding else {
-            bail!(span, "`{}` has no procedure `{}`", self.spell(object.ty), name);
+            bail!(span, "`{}` has no procedure `{name}`", self.spell(object.ty));
         };
         let is_deferred = attrs.iter().any(|attr| matches!(attr.kind, AttrKind::Deferred));
         if is_deferred || self.is_polymorphic(object) && self.is_overridden(object.ty, name) {
-            bail!(span, "which `{}` this calls depends on the dynamic type, and that is not supported", name;
-                "call the procedure by its own name, or declare the object with `type`");
+            return Err(error!(
+                span,
+                "which `{name}` this calls depends on the dynamic type, and that is not supported"
+            )
+            .help("call the procedure by its own name, or declare the object with `type`"));
         }
         let pass = attrs.iter().find_map(|attr| match &attr.kind {
             AttrKind::NoPass => Some(Pass::Nowhere),

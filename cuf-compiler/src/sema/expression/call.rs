@@ -114,7 +114,7 @@ impl<'a> Analyser<'a> {
             (self.symbols[symbol].name, self.symbols[symbol].span, self.symbols[symbol].scope);
         let is_pointer = object.procedure.is_some() && object.indirection().is_some();
         if is_pointer || object.is_dummy && (object.is_procedure() || usage != Usage::Function) {
-            bail!(span, "`{}` is a dummy procedure or a procedure pointer, and those are not supported", name);
+            bail!(span, "`{name}` is a dummy procedure or a procedure pointer, and those are not supported");
         }
         let is_variable = object.is_dummy || self.variable_of.contains_key(&symbol);
         let external = self.external(name).filter(|_| !is_variable);
@@ -134,7 +134,7 @@ impl<'a> Analyser<'a> {
             let ty = self.declared_in(scope, span, |this| this.declared_type(name, declared_at, object))?;
             if ty != call.ty {
                 let (here, there) = (self.spell(ty), self.spell(call.ty));
-                bail!(declared_at, "`{}` is `{}` here, but its definition gives `{}`", name, here, there);
+                bail!(declared_at, "`{name}` is `{here}` here, but its definition gives `{there}`");
             }
         }
         Ok(call)
@@ -239,9 +239,12 @@ impl<'a> Analyser<'a> {
         self.check_caller(callee, usage, span)?;
         let Procedure { name, result, .. } = &self.program.procedures[callee];
         match (usage, result) {
-            (Usage::Function, None) => bail!(span, "`{}` is a subroutine, so it has no value", name; "use `call`"),
+            (Usage::Function, None) => {
+                return Err(error!(span, "`{name}` is a subroutine, so it has no value").help("use `call`"));
+            }
             (Usage::Subroutine | Usage::Launch, Some(_)) => {
-                bail!(span, "`{}` is a function, so it cannot be used with `call`", name; "assign its value to a variable")
+                return Err(error!(span, "`{name}` is a function, so it cannot be used with `call`")
+                    .help("assign its value to a variable"));
             }
             _ => self.bind_arguments((id, callee), actuals, places, usage, span),
         }
@@ -269,14 +272,22 @@ impl<'a> Analyser<'a> {
     }
 
     /// A call of the generic `cuf_NAME` of the prelude.
-    pub fn prelude_call(&mut self, name: &str, arguments: Vec<Expr>, usage: Usage, span: Span) -> Result<Expr> {
+    pub fn prelude_call(
+        &mut self,
+        name: &str,
+        mut arguments: Vec<Option<Expr>>,
+        usage: Usage,
+        span: Span,
+    ) -> Result<Expr> {
         let module = self.units.prelude.get("cuf_intrinsics").copied();
         let meaning = module.map(|module| self.exported(module, &format!("cuf_{name}"))).unwrap_or_default();
         let candidates = self.specifics(&meaning);
-        let actuals: Vec<_> = arguments.into_iter().map(Actual::new).collect();
+        while arguments.pop_if(|last| last.is_none()).is_some() {}
+        let absent = Actual { is_null: true, ..Actual::new(tree::logical(false, span)) };
+        let actuals: Vec<_> = arguments.into_iter().map(|it| it.map_or(absent.clone(), Actual::new)).collect();
         let Choice::Fits(id, places) = self.choose_specific(candidates, &actuals, usage, span)? else {
-            let types: Vec<_> = actuals.iter().map(|actual| self.spell_value(&actual.value)).collect();
-            bail!(span, "`{}` of {} is supported only for constants", name, types.join(", "));
+            let types: Vec<_> = actuals.iter().filter(|it| !it.is_null).map(|it| self.spell_value(&it.value)).collect();
+            bail!(span, "`{name}` of {} is not supported at run time", types.join(", "));
         };
         self.finish_call(id, actuals, places, usage, span)
     }

@@ -53,7 +53,7 @@ impl<'a> Analyser<'a> {
         let shape = vec![item_count(&items)];
         let values = values_in(&mut items);
         let Some(mut ty) = given.or(values.first().map(|first| first.ty)) else {
-            bail!(span, "an empty array constructor needs a type"; "write it as in `[integer ::]`");
+            return Err(error!(span, "an empty array constructor needs a type").help("write it as in `[integer ::]`"));
         };
         for value in &values {
             match common_type(ty, value.ty).filter(|_| is_same_class(ty, value.ty)) {
@@ -61,8 +61,13 @@ impl<'a> Analyser<'a> {
                 // Like nvfortran, take the wider of two kinds.
                 Some(wider) => ty = wider,
                 None => {
-                    bail!(value.span, "this is `{}`, in an array of `{}`", self.spell(value.ty), self.spell(ty);
-                        "give all items one type and length, or start the list with a type and `::`")
+                    return Err(error!(
+                        value.span,
+                        "this is `{}`, in an array of `{}`",
+                        self.spell(value.ty),
+                        self.spell(ty)
+                    )
+                    .help("give all items one type and length, or start the list with a type and `::`"));
                 }
             }
         }
@@ -116,9 +121,7 @@ impl<'a> Analyser<'a> {
         let ty = self.index_type(&range.var, None)?;
         let mut limit = |expr| self.constant_integer(expr, "a bound of this implied do");
         let (first, last, step) = (limit(&range.start)?, limit(&range.end)?, range.step.as_ref().map_or(Ok(1), limit)?);
-        let Some(trips) = tree::trip_count(first, last, step) else {
-            bail!(*span, "the step of `{}` cannot be 0", name)
-        };
+        let Some(trips) = tree::trip_count(first, last, step) else { bail!(*span, "the step of `{name}` cannot be 0") };
         self.spend((trips as usize).saturating_add(1), *span)?;
         let scope = self.open_scope(ScopeKind::Construct, self.place.scope);
         let index = self.bind(scope, name, *span, SymbolKind::Value(tree::integer(first, *span)));
@@ -144,7 +147,7 @@ impl<'a> Analyser<'a> {
         let left = self.expansion_budget.unwrap_or(0).saturating_sub_unsigned(steps as u64);
         self.expansion_budget = Some(left);
         if left < 0 {
-            bail!(span, "this has more than the limit of {} elements", MAX_ELEMENTS);
+            bail!(span, "this has more than the limit of {MAX_ELEMENTS} elements");
         }
         Ok(())
     }
@@ -167,16 +170,16 @@ impl<'a> Analyser<'a> {
         let mut given: Vec<(String, Actual)> = Vec::new();
         for (position, actual) in actuals.into_iter().enumerate() {
             let Some(name) = actual.keyword.map(|keyword| &*keyword.text).or(names.get(position).copied()) else {
-                bail!(actual.value.span, "`{}` has only {} components", ty, names.len());
+                bail!(actual.value.span, "`{ty}` has only {} components", names.len());
             };
             if given.iter().any(|(other, _)| other == name) {
-                bail!(actual.value.span, "component `{}` is given twice", name);
+                bail!(actual.value.span, "component `{name}` is given twice");
             }
             given.push((name.to_owned(), actual));
         }
         let value = self.structure(id, &mut given, span)?;
         match given.first() {
-            Some((name, actual)) => bail!(actual.value.span, "`{}` has no component `{}` left to set", ty, name),
+            Some((name, actual)) => bail!(actual.value.span, "`{ty}` has no component `{name}` left to set"),
             None => Ok(value),
         }
     }
@@ -192,8 +195,11 @@ impl<'a> Analyser<'a> {
             fields.push(match (actual, parent, initial) {
                 (None | Some(Actual { is_null: true, .. }), ..) if indirection.is_some() => None,
                 (Some(Actual { value, is_null, .. }), ..) if is_null || indirection.is_some() => {
-                    bail!(value.span, "a constructor takes `null()` for allocatable and pointer components, and only there";
-                        "set `{}` in a statement of its own", name)
+                    return Err(error!(
+                        value.span,
+                        "a constructor takes `null()` for allocatable and pointer components, and only there"
+                    )
+                    .help(format!("set `{name}` in a statement of its own")));
                 }
                 (Some(actual), ..) => {
                     self.check_sized(&actual.value)?;
@@ -201,7 +207,7 @@ impl<'a> Analyser<'a> {
                 }
                 (None, Some(parent), _) => Some(self.structure(parent, given, span)?),
                 (None, _, Some(initial)) => Some(Expr { kind: ExprKind::Constant(initial.clone()), ty, shape, span }),
-                (None, ..) => bail!(span, "this constructor gives no value for `{}`, which has no default", name),
+                (None, ..) => bail!(span, "this constructor gives no value for `{name}`, which has no default"),
             });
         }
         let fold = |(field, component): (&Option<Expr>, &Component)| match field {

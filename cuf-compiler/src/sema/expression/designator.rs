@@ -58,7 +58,8 @@ impl<'a> Analyser<'a> {
                 let is_array = base.rank() > 0;
                 let component = self.component(base, name, span)?;
                 if is_array && self.declared_rank(&component) > 0 {
-                    bail!(span, "both `{}` and what it is a component of are arrays", name.text; "subscript one of them");
+                    return Err(error!(span, "both `{}` and what it is a component of are arrays", name.text)
+                        .help("subscript one of them"));
                 }
                 Ok(self.folded_part(component))
             }
@@ -104,7 +105,7 @@ impl<'a> Analyser<'a> {
         }
         let symbol = match meaning.symbol {
             Some(symbol) => symbol,
-            None if meaning.is_known() => bail!(span, "`{}` is a generic procedure, not a variable", name),
+            None if meaning.is_known() => bail!(span, "`{name}` is a generic procedure, not a variable"),
             None => self.declare_implicitly(name, span, meaning.doubt)?,
         };
         if let SymbolKind::Value(value) = &self.symbols[symbol].kind {
@@ -128,8 +129,8 @@ impl<'a> Analyser<'a> {
         {
             match &symbol.kind {
                 SymbolKind::Object(object) if !object.is_dummy => {
-                    bail!(symbol.span, "`{}` is built into device code, and cannot be declared again", name;
-                        "remove this declaration, or choose another name")
+                    return Err(error!(symbol.span, "`{name}` is built into device code, and cannot be declared again")
+                        .help("remove this declaration, or choose another name"));
                 }
                 SymbolKind::Broken(_) => {}
                 _ => return Ok(None),
@@ -238,7 +239,7 @@ impl<'a> Analyser<'a> {
         }
         if args.len() != rank {
             let (rank, given) = (counted(rank, "dimension"), counted(args.len(), "subscript"));
-            bail!(span, "`{}` has {}, but is given {}", self.name_of(&base), rank, given);
+            bail!(span, "`{}` has {rank}, but is given {given}", self.name_of(&base));
         }
         let subscripts = args.iter().map(|arg| self.subscript(arg)).collect::<Result<Vec<_>>>()?;
         let declared = self.shape_of(&base).unwrap_or(&Shape::Scalar);
@@ -248,7 +249,8 @@ impl<'a> Analyser<'a> {
         let mut shape = section_shape(&base, declared, &subscripts);
         if let Some(parent) = tree::base(&base).filter(|parent| parent.rank() > 0) {
             if !shape.is_empty() {
-                bail!(span, "both `{}` and what it is part of are arrays", self.name_of(&base); "subscript one of them");
+                return Err(error!(span, "both `{}` and what it is part of are arrays", self.name_of(&base))
+                    .help("subscript one of them"));
             }
             shape.clone_from(&parent.shape);
         }
@@ -308,7 +310,7 @@ impl<'a> Analyser<'a> {
         };
         let (first, last) = if first > last { (1, 0) } else { (first, last) };
         if first < 1 || last > length.unwrap_or(0xffff).into() {
-            bail!(span, "the substring {}:{} is outside `{}`", first, last, self.name_of(&base));
+            bail!(span, "the substring {first}:{last} is outside `{}`", self.name_of(&base));
         }
         let (ty, first, last) = (Type::Character(Some((last - first + 1) as u32)), first as u32, last as u32);
         let folded = self.fold_elements(&[&base], (ty, span), |text| match &text[0] {

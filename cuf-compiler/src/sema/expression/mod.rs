@@ -110,8 +110,8 @@ impl<'a> Analyser<'a> {
     pub fn check_sized(&self, value: &Expr) -> Result<()> {
         match tree::whole_variable(value).map(|id| &self.program.variables[id]) {
             Some(Variable { name, shape: Shape::AssumedSize(..), .. }) => {
-                bail!(value.span, "the size of `{}` is not known: its last bound is `*`", name;
-                    "name a section, with an upper bound in the last dimension")
+                return Err(error!(value.span, "the size of `{name}` is not known: its last bound is `*`")
+                    .help("name a section, with an upper bound in the last dimension"));
             }
             _ => Ok(()),
         }
@@ -120,7 +120,7 @@ impl<'a> Analyser<'a> {
     pub fn scalar_integer(&mut self, expr: &'a ast::Expr, what: &str) -> Result<Expr> {
         let value = self.value(expr)?;
         if !matches!(value.ty, Type::Integer(_)) || value.rank() > 0 {
-            bail!(expr.span, "{} must be a scalar integer, but this is {}", what, self.spell_value(&value));
+            bail!(expr.span, "{what} must be a scalar integer, but this is {}", self.spell_value(&value));
         }
         Ok(value)
     }
@@ -138,8 +138,8 @@ impl<'a> Analyser<'a> {
     pub fn condition(&mut self, expr: &'a ast::Expr) -> Result<Expr> {
         let value = self.mask(expr)?;
         if value.rank() > 0 {
-            bail!(expr.span, "a condition must be a scalar, but this is {}", self.spell_value(&value);
-                "use `all` or `any`, or `where` for each element");
+            return Err(error!(expr.span, "a condition must be a scalar, but this is {}", self.spell_value(&value))
+                .help("use `all` or `any`, or `where` for each element"));
         }
         Ok(value)
     }
@@ -187,7 +187,7 @@ impl<'a> Analyser<'a> {
             }
             Syntax::Array { ty, items } => self.array_constructor(ty.as_deref(), items, span),
             Syntax::Range { .. } => bail!(span, "a range with `:` can only be a subscript of an array"),
-            Syntax::Unsupported { what } => bail!(span, "{} is not supported", what),
+            Syntax::Unsupported { what } => bail!(span, "{what} is not supported"),
             _ => bail!(span, "an implied do can only be in an array constructor, an output list or `data`"),
         }
     }
@@ -228,7 +228,7 @@ impl<'a> Analyser<'a> {
         let ty = self.literal_type(default, kind, span)?;
         match value.and_then(|value| scalar::fit(Scalar::Integer(value), ty)) {
             Some(value) => Ok(tree::scalar(value, ty, span)),
-            None => bail!(span, "{} does not fit in `{}`", digits, self.spell(ty)),
+            None => bail!(span, "{digits} does not fit in `{}`", self.spell(ty)),
         }
     }
 
@@ -269,7 +269,7 @@ impl<'a> Analyser<'a> {
         if value.rank() > 0 && !is_conformable(&value.shape, shape) {
             let target =
                 if shape.is_empty() { "a scalar".to_owned() } else { format!("one of shape {}", spell_shape(shape)) };
-            bail!(value.span, "an array of shape {} cannot be assigned to {}", spell_shape(&value.shape), target);
+            bail!(value.span, "an array of shape {} cannot be assigned to {target}", spell_shape(&value.shape));
         }
         Ok(self.convert(value, ty))
     }

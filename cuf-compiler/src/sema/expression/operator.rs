@@ -190,6 +190,6 @@ impl<'a> Analyser<'a> {
             (O::Power, _, Real(_) | Complex(_)) => ("pow", b),
             _ => return Ok(Expr { kind: ExprKind::Binary(op, Box::new(a), Box::new(b)), ty, shape, span }),
         };
-        self.prelude_call(name, vec![a, b], Usage::Function, span)
+        self.prelude_call(name, vec![Some(a), Some(b)], Usage::Function, span)
     }
 }

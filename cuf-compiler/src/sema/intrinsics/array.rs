@@ -20,7 +20,7 @@ impl Analyser<'_> {
     fn dim(&self, call: &Call, position: usize, rank: usize) -> Result<Option<usize>> {
         match self.constant_argument(call, position, "dim")? {
             Some(dim) if !(1..=rank as i64).contains(&dim) => {
-                bail!(call.nth(position).span, "`dim` is {}, but must be from 1 to {}", dim, rank)
+                bail!(call.nth(position).span, "`dim` is {dim}, but must be from 1 to {rank}")
             }
             dim => Ok(dim.map(|dim| dim as usize - 1)),
         }
@@ -84,7 +84,7 @@ pub fn reshape(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extent
         (tree::element_count(&source.shape), tree::element_count(&shape), call.get(2))
         && have < need
     {
-        bail!(source.span, "the shape {} needs {} elements, but this has {}", spell_shape(&shape), need, have);
+        bail!(source.span, "the shape {} needs {need} elements, but this has {have}", spell_shape(&shape));
     }
     let ty = source.ty;
     if let Some(order) = call.arguments[3].take() {
@@ -92,7 +92,7 @@ pub fn reshape(analyser: &mut Analyser, call: &mut Call) -> Result<(Type, Extent
             analyser.integers(&order).ok_or_else(|| analyser.not_constant(&order, "the `order` of `reshape`"))?;
         sorted.sort_unstable();
         if !sorted.into_iter().eq(1..=rank) {
-            bail!(order.span, "`order` must list each of 1 to {} once", rank);
+            bail!(order.span, "`order` must list each of 1 to {rank} once");
         }
         let span = order.span;
         call.arguments[3] = Some(analyser.parenthesise(order, span));

@@ -86,19 +86,14 @@ impl Analyser<'_> {
             (None, Code::Either(primitive, types)) if types.contains(class(first)) => {
                 call.into_primitive(primitive, ty, shape)
             }
-            (None, _) => self.prelude_call(
-                call.name,
-                call.arguments.into_iter().flatten().collect(),
-                Usage::Function,
-                call.span,
-            )?,
+            (None, _) => self.prelude_call(call.name, call.arguments, Usage::Function, call.span)?,
         };
         Ok(self.convert(value, wanted))
     }
 }
 
 pub fn prelude_subroutine(analyser: &mut Analyser, call: Call) -> Result<Expr> {
-    analyser.prelude_call(call.name, call.arguments.into_iter().flatten().collect(), Usage::Subroutine, call.span)
+    analyser.prelude_call(call.name, call.arguments, Usage::Subroutine, call.span)
 }
 
 pub fn conversion(analyser: &mut Analyser, mut call: Call, default: Type) -> Result<Expr> {
@@ -119,7 +114,9 @@ pub fn real(analyser: &mut Analyser, call: Call) -> Result<Expr> {
 pub fn cmplx(analyser: &mut Analyser, mut call: Call, default_kind: u8) -> Result<Expr> {
     let Some(y) = call.arguments[1].take() else { return conversion(analyser, call, Type::Complex(default_kind)) };
     if class(call.nth(0).ty) == 'c' {
-        bail!(y.span, "`{}` of a complex takes no second part", call.name; "to give a kind, write `kind=`");
+        return Err(
+            error!(y.span, "`{}` of a complex takes no second part", call.name).help("to give a kind, write `kind=`")
+        );
     }
     let kind = (width(call.with_kind(Type::Complex(default_kind))?) / 8) as u8;
     analyser.complex(call.take(0), y, kind, call.span)

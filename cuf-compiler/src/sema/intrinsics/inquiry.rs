@@ -116,7 +116,7 @@ pub fn bounds(analyser: &mut Analyser, call: Call, which: Intrinsic) -> Result<E
     let rank = array.rank();
     let dim = call.get(1).and_then(Expr::as_integer);
     if let Some(dim) = dim.filter(|dim| !(1..=rank as i64).contains(dim)) {
-        bail!(call.nth(1).span, "`dim` is {}, but the array has rank {}", dim, rank);
+        bail!(call.nth(1).span, "`dim` is {dim}, but the array has rank {rank}");
     }
     if which != Intrinsic::Lbound && (call.get(1).is_none() || dim == Some(rank as i64)) {
         analyser.check_sized(array)?;
@@ -163,7 +163,7 @@ fn require(analyser: &Analyser, call: &Call, position: usize, wanted: Indirectio
     let (value, what) =
         (call.nth(position), if wanted == Indirection::Pointer { "a pointer" } else { "an allocatable" });
     if analyser.indirection_of(value) != Some(wanted) {
-        bail!(value.span, "`{}` needs {}, which `{}` is not", call.name, what, analyser.name_of(value));
+        bail!(value.span, "`{}` needs {what}, which `{}` is not", call.name, analyser.name_of(value));
     }
     Ok(())
 }
@@ -176,7 +176,8 @@ pub fn allocated(analyser: &mut Analyser, call: Call) -> Result<Expr> {
 pub fn associated(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
     require(analyser, &call, 0, Indirection::Pointer)?;
     if let Some(target) = call.arguments.pop().flatten() {
-        bail!(target.span, "`associated` with a target is not supported"; "compare the addresses that `loc` gives");
+        return Err(error!(target.span, "`associated` with a target is not supported")
+            .help("compare the addresses that `loc` gives"));
     }
     Ok(call.into_primitive(Intrinsic::Allocated, LOGICAL, Vec::new()))
 }
@@ -209,7 +210,7 @@ pub fn c_f_pointer(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
         );
     };
     if call.get(2).map_or(Some(0), |shape| shape.shape[0]).is_some_and(|given| given != rank as i64) {
-        bail!(call.span, "the pointer has rank {}, so `shape` must have as many elements", rank);
+        bail!(call.span, "the pointer has rank {rank}, so `shape` must have as many elements");
     }
     let span = source.span;
     call.arguments[0] = Some(analyser.component_at(source, id, 0, span));

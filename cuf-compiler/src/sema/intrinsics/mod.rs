@@ -109,11 +109,13 @@ impl<'a> Analyser<'a> {
         let name = if name == "atan" && actuals.len() == 2 { "atan2" } else { name };
         let Some(&row) = BY_NAME.get(name) else { return self.primitive(name, actuals, span) };
         match (&row.rule, usage) {
-            (Rule::Unsupported, _) => bail!(span, "the intrinsic `{}` is not supported", name),
+            (Rule::Unsupported, _) => bail!(span, "the intrinsic `{name}` is not supported"),
             (Rule::Subroutine(_), Usage::Subroutine) => {}
-            (Rule::Subroutine(_), _) => bail!(span, "`{}` is a subroutine", name; "use it in a plain `call`"),
+            (Rule::Subroutine(_), _) => {
+                return Err(error!(span, "`{name}` is a subroutine").help("use it in a plain `call`"));
+            }
             (_, Usage::Function) => {}
-            _ => bail!(span, "`{}` is a function, so it cannot be used with `call`", name),
+            _ => bail!(span, "`{name}` is a function, so it cannot be used with `call`"),
         }
         let call = self.read_call(name, row, actuals, span)?;
         match row.rule {

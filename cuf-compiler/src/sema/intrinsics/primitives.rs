@@ -69,15 +69,16 @@ const PRIMITIVES: &[(&str, I, usize, Gives)] = &[
     ("atomic_increment", I::AtomicIncrement, 2, Same),
     ("atomic_decrement", I::AtomicDecrement, 2, Same),
     ("atomic_compare_exchange", I::AtomicCompareExchange, 3, Same),
+    ("copy", I::Copy, 7, Nothing),
     ("runtime", I::Runtime, 1, Fixed(Type::Integer(8))),
 ];
 
 impl<'a> Analyser<'a> {
     pub(super) fn primitive(&mut self, name: &str, actuals: Vec<Actual<'a>>, span: Span) -> Result<Expr> {
         let row = PRIMITIVES.iter().find(|(known, ..)| name.strip_prefix("__cuf_") == Some(known));
-        let Some(&(_, primitive, count, gives)) = row else { bail!(span, "there is no primitive `{}`", name) };
+        let Some(&(_, primitive, count, gives)) = row else { bail!(span, "there is no primitive `{name}`") };
         if actuals.len() != count && primitive != I::Runtime {
-            bail!(span, "`{}` takes {} arguments, but is given {}", name, count, actuals.len());
+            bail!(span, "`{name}` takes {count} arguments, but is given {}", actuals.len());
         }
         let mut arguments: Vec<_> = actuals.into_iter().map(|actual| actual.value).collect();
         let (ty, shape) = match gives {
@@ -89,9 +90,15 @@ impl<'a> Analyser<'a> {
         if primitive == I::Runtime {
             arguments = arguments.into_iter().map(|argument| self.convert(argument, ty)).collect();
         }
+        if primitive == I::Copy {
+            let numbers = arguments.into_iter().enumerate();
+            arguments = numbers
+                .map(|(at, it)| if matches!(at, 0 | 2) { it } else { self.convert(it, Type::Integer(8)) })
+                .collect();
+        }
         let is_shuffle = matches!(primitive, I::ShuffleIndex | I::ShuffleUp | I::ShuffleDown | I::ShuffleXor);
         if let Some(odd) = arguments.iter().find(|it| matches!(gives, Same) && !is_shuffle && it.ty != ty) {
-            bail!(odd.span, "`{}` cannot mix `{}` and `{}`", name, self.spell(ty), self.spell(odd.ty));
+            bail!(odd.span, "`{name}` cannot mix `{}` and `{}`", self.spell(ty), self.spell(odd.ty));
         }
         Ok(Expr { kind: ExprKind::Intrinsic(primitive, arguments.into_iter().map(Some).collect()), ty, shape, span })
     }

@@ -262,8 +262,13 @@ pub static TABLE: &[Row] = &[
     on_array("unpack", "vector:1= mask:l* field:=", I::Unpack, array::unpack),
     on_array("transfer", "source: mold:~ size?", I::Transfer, array::transfer),
 
+    // The host's clock and random numbers.
+    row("system_clock", "count?:i0 count_rate?:i0 count_max?:i0", Rule::Subroutine(e::prelude_subroutine)),
+    row("cpu_time", "time:r0", Rule::Subroutine(e::prelude_subroutine)),
+    row("random_number", "harvest:r", Rule::Subroutine(e::prelude_subroutine)),
+
     row("adjustl adjustr index scan verify lge lgt lle llt selected_char_kind", "", Rule::Unsupported),
-    row("random_number random_seed random_init cpu_time system_clock date_and_time", "", Rule::Unsupported),
+    row("random_seed random_init date_and_time", "", Rule::Unsupported),
     row("command_argument_count get_command get_command_argument get_environment_variable execute_command_line", "", Rule::Unsupported),
     row("same_type_as extends_type_of is_contiguous is_iostat_end is_iostat_eor out_of_range reduce null", "", Rule::Unsupported),
 ];

@@ -99,6 +99,8 @@ impl<'a> Analyser<'a> {
     pub fn imported(&mut self, scope: ScopeId<'a>, name: &str) -> Meaning<'a> {
         let uses = self.scopes[scope].uses.clone();
         let mut found = Meaning::default();
+        // Like nvfortran, let `use m, a => a_d` hide an `a` that comes in unnamed.
+        let is_listed = uses.iter().flat_map(|it| &it.items).any(|it| it.local.text == name && it.remote.text != name);
         for &statement in &uses {
             let mut meanings = Vec::new();
             for item in statement.items.iter().filter(|item| item.local.text == name) {
@@ -109,7 +111,8 @@ impl<'a> Analyser<'a> {
                     && other.items.iter().any(|item| item.remote.text == name && item.local.text != name)
             };
             if !statement.only && !uses.iter().any(is_renamed) {
-                meanings.push(self.unlisted(scope, statement, name));
+                let meaning = self.unlisted(scope, statement, name);
+                meanings.push(Meaning { symbol: meaning.symbol.filter(|_| !is_listed), ..meaning });
             }
             for meaning in meanings {
                 found.symbol = match (found.symbol, meaning.symbol) {

@@ -22,10 +22,10 @@ fn options<'a, const N: usize>(given: &'a [ast::Arg], known: [&str; N]) -> Resul
     for ast::Arg { keyword, value } in given {
         let name = keyword.as_ref().map_or("", |keyword| &keyword.text);
         let Some(position) = known.iter().position(|option| *option == name) else {
-            bail!(value.span, "the option `{}=` is not supported here", name);
+            bail!(value.span, "the option `{name}=` is not supported here");
         };
         if found[position].replace(value).is_some() {
-            bail!(value.span, "`{}=` is given twice", name);
+            bail!(value.span, "`{name}=` is given twice");
         }
     }
     Ok(found)
@@ -39,11 +39,12 @@ impl<'a> Analyser<'a> {
         let Some(id) = tree::root(target) else {
             let (text, whole) = (self.sources.snippet(span), tree::path(target).last().unwrap_or(target));
             match whole.kind {
-                ExprKind::Constant(_) => bail!(span, "`{}` is a constant, so it cannot be changed", text),
+                ExprKind::Constant(_) => bail!(span, "`{text}` is a constant, so it cannot be changed"),
                 ExprKind::Intrinsic(I::ThreadIdx | I::BlockIdx | I::BlockDim | I::GridDim, _) => {
-                    bail!(span, "`{}` is set by the launch, so it cannot be changed", text; "copy it into a variable of your own")
+                    return Err(error!(span, "`{text}` is set by the launch, so it cannot be changed")
+                        .help("copy it into a variable of your own"));
                 }
-                _ => bail!(span, "`{}` is not a variable, so it cannot be changed", text),
+                _ => bail!(span, "`{text}` is not a variable, so it cannot be changed"),
             }
         };
         let (variable, traits) = (&self.program.variables[id], &self.traits[id.index()]);
@@ -102,7 +103,7 @@ impl<'a> Analyser<'a> {
         };
         if !bounds.is_empty() && bounds.len() != object.rank() {
             let (rank, given) = (counted(object.rank(), "dimension"), bounds.len());
-            bail!(expr.span, "`{}` has {}, but is given bounds for {}", self.name_of(&object), rank, given);
+            bail!(expr.span, "`{}` has {rank}, but is given bounds for {given}", self.name_of(&object));
         }
         Ok((object, bounds))
     }
@@ -115,8 +116,12 @@ impl<'a> Analyser<'a> {
         let Some(id) = tree::root(object) else { return self.check_definable(object) };
         let variable = &self.program.variables[id];
         if self.place.side == Side::Device && self.scopes[self.traits[id.index()].scope].side == Side::Host {
-            bail!(object.span, "device code cannot {} `{}`, which all threads share", verb, self.name_of(object);
-                "do that in host code, before the launch");
+            return Err(error!(
+                object.span,
+                "device code cannot {verb} `{}`, which all threads share",
+                self.name_of(object)
+            )
+            .help("do that in host code, before the launch"));
         }
         match tree::base(object) {
             Some(base) => self.check_definable(base),
@@ -228,7 +233,7 @@ impl<'a> Analyser<'a> {
         if let Some(unit) = unit
             && !self.value(unit)?.as_integer().is_some_and(|unit| STANDARD_UNITS.contains(&unit))
         {
-            bail!(unit.span, "writing to a file or a string is not supported"; "write to `*`");
+            return Err(error!(unit.span, "writing to a file or a string is not supported").help("write to `*`"));
         }
         if let Some(format) = format {
             self.warn(Diagnostic::warning(
@@ -236,7 +241,41 @@ impl<'a> Analyser<'a> {
                 "this format is not applied: the items are printed as by `print *`",
             ));
         }
-        self.items(items).map(StatementKind::Print)
+        let mut list = Vec::new();
+        items.iter().try_for_each(|item| self.output_item(item, &mut list))?;
+        Ok(StatementKind::Print(list))
+    }
+
+    /// Strings are printed with nothing between them, so `//` needs no room for its result.
+    fn output_item(&mut self, item: &'a ast::Expr, list: &mut Vec<ArrayItem>) -> Result<()> {
+        let is_string = |item: &ArrayItem| matches!(item, ArrayItem::Value(it) if matches!(it.ty, Type::Character(_)) && it.rank() == 0);
+        let first = list.len();
+        match &item.kind {
+            Syntax::Binary(ast::BinaryOp::Concat, a, b) => {
+                [a, b].into_iter().try_for_each(|it| self.output_item(it, list))?
+            }
+            Syntax::Apply { base, args }
+                if let ([string], Syntax::Name(name)) = (&args[..], &base.kind)
+                    && name == "trim"
+                    && !self.lookup(name).is_known() =>
+            {
+                let string = self.value(&string.value)?;
+                if self.value_of(&string).is_some() {
+                    list.push(ArrayItem::Value(self.intrinsic_of(name, vec![string], item.span)?));
+                } else {
+                    self.warn(Diagnostic::warning(
+                        item.span,
+                        "this `trim` is not applied: trailing blanks are printed too",
+                    ));
+                    list.push(ArrayItem::Value(string));
+                }
+            }
+            _ => return self.items(std::slice::from_ref(item)).map(|items| list.extend(items)),
+        }
+        if !list[first..].iter().all(is_string) {
+            bail!(item.span, "in an output list, `//` and `trim` are supported only for scalar strings");
+        }
+        Ok(())
     }
 
     fn status(&mut self, stat: Option<&'a ast::Expr>) -> Result<Option<Expr>> {
@@ -266,14 +305,14 @@ impl<'a> Analyser<'a> {
             let (name, data) = (self.name_of(&object), self.residence(&object));
             if let Some(other) = ty.or(model.map(|model| model.ty)).filter(|&other| other != object.ty) {
                 let (own, other) = (self.spell(object.ty), self.spell(other));
-                bail!(written.span, "`{}` is `{}`, and cannot be allocated as `{}`", name, own, other);
+                bail!(written.span, "`{name}` is `{own}`, and cannot be allocated as `{other}`");
             }
             let model_rank = model.map_or(0, Expr::rank);
             if model_rank != object.rank() && (given.is_empty() || model_rank != 0) {
-                bail!(written.span, "`{}` needs bounds, or a `source=` or `mold=` of rank {}", name, object.rank());
+                bail!(written.span, "`{name}` needs bounds, or a `source=` or `mold=` of rank {}", object.rank());
             }
             if let Some(stream) = stream.as_ref().filter(|_| data != Some(DataAttribute::Device)) {
-                bail!(stream.span, "`stream=` is only for `device` data, which `{}` is not", name);
+                bail!(stream.span, "`stream=` is only for `device` data, which `{name}` is not");
             }
             if let Some(flag) = pinned.filter(|_| data != Some(DataAttribute::Pinned)) {
                 self.warn(Diagnostic::warning(flag.span, format!("`pinned=` is given, but `{name}` is not `pinned`")));

@@ -58,7 +58,7 @@ impl<'a> Analyser<'a> {
         let selector = self.value(selector)?;
         if selector.rank() > 0 || !matches!(selector.ty, Type::Integer(_) | Type::Logical(_) | Type::Character(_)) {
             let given = self.spell_value(&selector);
-            bail!(selector.span, "`select case` needs a scalar integer, logical or string, but this is {}", given);
+            bail!(selector.span, "`select case` needs a scalar integer, logical or string, but this is {given}");
         }
         let (mut checked, mut default, mut all) = (Vec::new(), None, Vec::new());
         for case in cases {
@@ -157,7 +157,7 @@ impl<'a> Analyser<'a> {
             }
         }
         if let Some(scalar) = arrays.iter().find(|array| array.rank() == 0) {
-            bail!(scalar.span, "`where` works on arrays, but this is a scalar"; "use `if`");
+            return Err(error!(scalar.span, "`where` works on arrays, but this is a scalar").help("use `if`"));
         }
         conform(arrays)?;
         Ok(StatementKind::Where(checked))

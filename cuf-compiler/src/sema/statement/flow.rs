@@ -1,6 +1,6 @@
 //! Labels, jumps, `exit` and `cycle`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result};
@@ -25,6 +25,8 @@ pub struct Flow<'a> {
     reachable: Vec<HashSet<u32>>,
     /// The variables of the open counted loops.
     pub counters: Vec<Id<Variable>>,
+    /// The host scalars that were last set inside a kernel loop, and where.
+    pub private: HashMap<Id<Variable>, Span>,
     /// From a directive, for the next statement.
     pub unroll: Option<u32>,
 }
@@ -127,15 +129,16 @@ impl<'a> Analyser<'a> {
         let is_meant = |it: &Construct| name.map_or(it.role != Role::Other, |name| it.name == Some(&*name.text));
         let Some(position) = constructs.iter().rposition(is_meant) else {
             match name {
-                Some(name) => bail!(name.span, "this `{}` is not inside a construct called `{}`", word, name.text),
-                None => bail!(span, "this `{}` is not inside a loop", word),
+                Some(name) => bail!(name.span, "this `{word}` is not inside a construct called `{}`", name.text),
+                None => bail!(span, "this `{word}` is not inside a loop"),
             }
         };
         if constructs[position + usize::from(!is_exit)..].iter().any(|it| it.role == Role::ParallelLoop) {
-            bail!(span, "this `{}` would end iterations that run in parallel", word; "a plain `cycle` ends only its own");
+            return Err(error!(span, "this `{word}` would end iterations that run in parallel")
+                .help("a plain `cycle` ends only its own"));
         }
         if !is_exit && constructs[position].role == Role::Other {
-            bail!(span, "`cycle` can name only a loop"; "use `exit`");
+            return Err(error!(span, "`cycle` can name only a loop").help("use `exit`"));
         }
         constructs[position].is_left |= is_exit;
         Ok(constructs[position].label)
@@ -143,8 +146,8 @@ impl<'a> Analyser<'a> {
 
     pub fn jump(&self, label: ast::Label) -> Result<Statement> {
         if !self.flow.reachable.iter().any(|labels| labels.contains(&label.value)) {
-            bail!(label.span, "no statement with label {} can be reached from here", label.value;
-                "a jump can neither enter a construct nor leave a parallel loop");
+            return Err(error!(label.span, "no statement with label {} can be reached from here", label.value)
+                .help("a jump can neither enter a construct nor leave a parallel loop"));
         }
         Ok(Statement { kind: StatementKind::Goto(Label(label.value)), span: label.span })
     }

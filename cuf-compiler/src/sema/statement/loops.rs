@@ -45,10 +45,11 @@ impl<'a> Analyser<'a> {
         let id = self.variable_named(&range.var)?;
         let variable = self.whole(id, *span);
         if !matches!(variable.ty, Type::Integer(_)) || variable.rank() > 0 {
-            bail!(*span, "a loop variable must be a scalar integer, but `{}` is {}", name, self.spell_value(&variable));
+            bail!(*span, "a loop variable must be a scalar integer, but `{name}` is {}", self.spell_value(&variable));
         }
         self.check_definable(&variable)?;
         self.check_placement(&variable)?;
+        self.flow.private.remove(&id);
         self.counter_over(id, range)
     }
 
@@ -182,7 +183,8 @@ impl<'a> Analyser<'a> {
         let mask = self.within(scope, |this| header.mask.as_ref().map(|mask| this.condition(mask)).transpose())?;
         let body = self.within(scope, |this| this.block(body));
         if let Some(other) = body.iter().find(|it| !matches!(it.kind, S::Assign(..) | S::Where(_) | S::Forall { .. })) {
-            bail!(other.span, "only intrinsic assignments, `where` and `forall` can be inside `forall`"; "use `do concurrent`");
+            return Err(error!(other.span, "only intrinsic assignments, `where` and `forall` can be inside `forall`")
+                .help("use `do concurrent`"));
         }
         Ok(S::Forall { counters, mask, body })
     }

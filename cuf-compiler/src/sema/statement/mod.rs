@@ -140,7 +140,7 @@ impl<'a> Analyser<'a> {
             StmtKind::ComputedGoto { labels, selector } => self.computed_goto(labels, selector)?,
             StmtKind::ArithmeticIf { value, labels } => self.arithmetic_if(value, labels)?,
             StmtKind::Return if self.place.in_kernel_loop => {
-                bail!(span, "`return` cannot leave a kernel loop"; "use `cycle`")
+                return Err(error!(span, "`return` cannot leave a kernel loop").help("use `cycle`"));
             }
             StmtKind::Return => StatementKind::Return,
             StmtKind::Stop { error, code } => self.stop(*error, code.as_ref())?,
@@ -160,7 +160,7 @@ impl<'a> Analyser<'a> {
                 return Ok(());
             }
             StmtKind::Continue => return Ok(()),
-            StmtKind::Unsupported { what } => bail!(span, "{} is not supported", what),
+            StmtKind::Unsupported { what } => bail!(span, "{what} is not supported"),
             StmtKind::Invalid(error) => return Err(error.clone()),
         };
         list.push(Statement { kind, span });

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use super::analyser::{Analyser, Side};
 use super::names::SymbolKind;
+use super::program::ProcedureAttribute::{Host, HostDevice};
 use super::program::{Body, Program};
 use super::{Settings, analyse};
 use crate::source::{Diagnostic, Options, Sources};
@@ -36,7 +37,7 @@ impl Outcome {
         }
         for &id in self.program.modules.iter().flat_map(|module| &module.procedures) {
             let procedure = &self.program.procedures[id];
-            if let (Body::LeftOut(reason), false) = (&procedure.body, procedure.attribute.is_kernel()) {
+            if let (Body::LeftOut(reason), Host | HostDevice) = (&procedure.body, procedure.attribute) {
                 writeln!(text, "`{}` is left out: {}\n", procedure.name, reason.render(&self.sources)).unwrap();
             }
         }
@@ -80,7 +81,13 @@ fn check_snapshot(name: &str, actual: &str) {
     let expected = std::fs::read_to_string(&path).unwrap_or_default().replace("\r\n", "\n");
     let same = expected.lines().zip(actual.lines()).take_while(|(a, b)| a == b).count();
     let from = |text: &str| text.lines().skip(same).take(20).collect::<Vec<_>>().join("\n");
-    assert!(expected == actual, "{name} differs from line {}:\n{}\n\nis now\n\n{}", same + 1, from(&expected), from(actual));
+    assert!(
+        expected == actual,
+        "{name} differs from line {}:\n{}\n\nis now\n\n{}",
+        same + 1,
+        from(&expected),
+        from(actual)
+    );
 }
 
 /// The name, text and outcome of each case in a folder, with the settings of its first lines.
@@ -92,14 +99,17 @@ fn cases(folder: &str) -> Vec<(String, String, Outcome)> {
     assert!(!paths.is_empty(), "{folder} has no cases");
     let case = |path: &PathBuf| {
         let (name, text) = (path.file_name().unwrap().to_str().unwrap(), std::fs::read_to_string(path).unwrap());
-        let setting = |key: &'static str| text.lines().filter_map(move |it| it.strip_prefix(key)).flat_map(str::split_whitespace);
-        let define = |it: &str| it.split_once('=').map_or((it.to_owned(), None), |(a, b)| (a.to_owned(), Some(b.to_owned())));
+        let setting =
+            |key: &'static str| text.lines().filter_map(move |it| it.strip_prefix(key)).flat_map(str::split_whitespace);
+        let define =
+            |it: &str| it.split_once('=').map_or((it.to_owned(), None), |(a, b)| (a.to_owned(), Some(b.to_owned())));
         let defines = setting("! options:").filter_map(|it| it.strip_prefix("-D")).map(define).collect();
         let options = Options { include_dirs: vec![root.join("parts")], defines };
         let settings = Settings { default_real8: setting("! options:").any(|it| it == "real8"), only: None };
         let read = |part: &str| std::fs::read_to_string(root.join("parts").join(part)).unwrap();
         let parts: Vec<_> = setting("! with:").map(|part| (part, read(part))).collect();
-        let texts: Vec<_> = [(name, &*text)].into_iter().chain(parts.iter().map(|(name, text)| (*name, &**text))).collect();
+        let texts: Vec<_> =
+            [(name, &*text)].into_iter().chain(parts.iter().map(|(name, text)| (*name, &**text))).collect();
         let outcome = analyse_texts(&texts, &options, &settings);
         (name.to_owned(), text.clone(), outcome)
     };
@@ -151,7 +161,8 @@ fn the_whole_prelude_is_legal() {
     let settings = Settings::default();
     let mut analyser = Analyser::new(sources, &settings);
     analyser.read_units(files);
-    let symbols: Vec<_> = analyser.units.prelude.values().flat_map(|&scope| analyser.scopes[scope].order.clone()).collect();
+    let symbols: Vec<_> =
+        analyser.units.prelude.values().flat_map(|&scope| analyser.scopes[scope].order.clone()).collect();
     for symbol in symbols {
         let span = analyser.symbols[symbol].span;
         let outcome = match analyser.symbols[symbol].kind {
