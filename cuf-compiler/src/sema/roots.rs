@@ -2,13 +2,34 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::analyser::{Analyser, Side};
+use super::analyser::{Analyser, Side, counted};
 use super::cuda::{self, Site};
 use super::names::{Object, ScopeId, SymbolKind, with_suggestion};
 use super::program::{Body, Module, Procedure, ProcedureAttribute, Program};
 use crate::arena::Id;
 use crate::source::Diagnostic;
 use crate::syntax::ast;
+
+/// Shows only the first few warnings that say the same, so that a habit in old code does not bury the rest.
+fn without_repeats(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    const SHOWN: usize = 3;
+    let mut totals: HashMap<String, (usize, usize)> = HashMap::new();
+    for warning in diagnostics.iter().filter(|it| !it.is_error()) {
+        totals.entry(warning.message().to_owned()).or_default().0 += 1;
+    }
+    let kept = diagnostics.into_iter().filter_map(|diagnostic| {
+        let Some((total, seen)) = totals.get_mut(diagnostic.message()) else { return Some(diagnostic) };
+        *seen += 1;
+        match *seen {
+            SHOWN if *total > SHOWN => {
+                Some(diagnostic.note(format!("and so in {}", counted(*total - SHOWN, "more place"))))
+            }
+            ..=SHOWN => Some(diagnostic),
+            _ => None,
+        }
+    });
+    kept.collect()
+}
 
 impl<'a> Analyser<'a> {
     pub fn run(mut self, files: &'a [ast::File]) -> (Program, Vec<Diagnostic>) {
@@ -44,7 +65,7 @@ impl<'a> Analyser<'a> {
         let mut seen = HashSet::new();
         diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
         diagnostics.sort_by_key(Diagnostic::span);
-        (self.program, diagnostics)
+        (self.program, without_repeats(diagnostics))
     }
 
     /// The rules that hold whether or not anything is reached.

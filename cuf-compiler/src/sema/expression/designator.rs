@@ -129,8 +129,11 @@ impl<'a> Analyser<'a> {
         {
             match &symbol.kind {
                 SymbolKind::Object(object) if !object.is_dummy => {
-                    return Err(error!(symbol.span, "`{name}` is built into device code, and cannot be declared again")
-                        .help("remove this declaration, or choose another name"));
+                    return Err(error!(
+                        symbol.span,
+                        "`{name}` is built into device code, and cannot be declared again"
+                    )
+                    .help("remove this declaration, or choose another name"));
                 }
                 SymbolKind::Broken(_) => {}
                 _ => return Ok(None),
