@@ -17,6 +17,7 @@ mod checks;
 mod device;
 mod element;
 mod error;
+mod host;
 pub mod interop;
 mod launch;
 mod library;
@@ -43,6 +44,7 @@ pub mod __private {
 
     #[cfg(feature = "sim")]
     pub use crate::backend::sim::simulated_instructions;
+    pub use crate::host::{HostArgument, call};
     pub use crate::launch::{Argument, launch, occupancy};
     pub use crate::library::{Dummy, Form, Kernel, Library, Loaded, Ptx, Site, Storage, Variable};
     pub use cuf_abi::rules::*;

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::backend::{MemoryKind, Space};
+use crate::backend::{MemoryKind, Space, host};
 use crate::device::DeviceState;
 use crate::error::fail;
 use crate::stream::{Queue, Ticket};
-use crate::{Result, lock};
+use crate::{DeviceKind, Result, lock};
 
 /// Memory that a device can address. Dropping it waits for the work that uses it.
 pub(crate) struct Memory {
@@ -25,7 +25,9 @@ pub(crate) enum Owner {
     Itself,
     /// Itself, and the host may hold a slice of it.
     Lender,
-    /// Nobody: it is part of a loaded library.
+    /// Itself, to the host's allocator: it is ordinary memory, which no GPU can address.
+    Heap,
+    /// Nobody: it is part of a loaded library, or empty.
     Library,
     /// Code outside this crate.
     Foreign,
@@ -66,6 +68,22 @@ impl Memory {
         }
         let bytes = bytes.max(FEWEST_BYTES);
         Ok(Self::at(device, device.backend.allocate(bytes, kind)?, bytes, kind, owner))
+    }
+
+    /// Zeroed host memory.
+    pub fn on_heap(device: &'static DeviceState, bytes: usize) -> Result<Arc<Self>> {
+        let bytes = bytes.max(FEWEST_BYTES);
+        Ok(Self::at(device, host::allocate(bytes)?, bytes, MemoryKind::Pinned, Owner::Heap))
+    }
+
+    pub fn nothing(device: &'static DeviceState, address: u64) -> Arc<Self> {
+        Self::at(device, address, 0, MemoryKind::Device, Owner::Library)
+    }
+
+    /// Whether the device's kernels can use it.
+    #[inline]
+    pub fn is_addressable(&self) -> bool {
+        self.owner != Owner::Heap || self.device.kind == DeviceKind::Cpu
     }
 
     pub fn at(device: &'static DeviceState, address: u64, bytes: usize, kind: MemoryKind, owner: Owner) -> Arc<Self> {
@@ -146,9 +164,13 @@ impl Drop for Memory {
                 let _ = queue.settle();
             }
         }
-        if matches!(self.owner, Owner::Itself | Owner::Lender) {
-            // SAFETY: this is what `allocate` got, no borrow of it is left, and its work has ended.
-            unsafe { self.device.backend.free(self.address, self.bytes, self.kind) }
+        // SAFETY: this is what was allocated, no borrow of it is left, and its work has ended.
+        unsafe {
+            match self.owner {
+                Owner::Itself | Owner::Lender => self.device.backend.free(self.address, self.bytes, self.kind),
+                Owner::Heap => host::free(self.address, self.bytes),
+                Owner::Library | Owner::Foreign => {}
+            }
         }
     }
 }

@@ -34,9 +34,10 @@ impl Slot {
 
     /// `T` and `RANK` are the variable's, but a scalar may be seen as an array of one element.
     fn array<T, const RANK: usize>(self, device: &Device) -> Result<Array<T, RANK>> {
-        let Allocation { memory, address, extents, .. } = self.allocation(device)?;
-        let extents = std::array::from_fn(|dimension| extents.get(dimension).copied().unwrap_or(1));
-        Ok(Array::over(memory, Layout::dense(address, extents)))
+        let Allocation { memory, address, extents, strides, len, span, .. } = self.allocation(device)?;
+        let [extents, strides] =
+            [extents, strides].map(|all| std::array::from_fn(|d| all.get(d).copied().unwrap_or(1)));
+        Ok(Array::over(memory, Layout { address, extents, strides, len, span }))
     }
 }
 
@@ -165,6 +166,7 @@ impl<T: DeviceType, const RANK: usize> Allocatable<T, RANK> {
         }
         let (lower, extents) = ([1; RANK].into(), target.shape().into());
         let allocation = Allocation::new(region.memory.clone(), region.address, size_of::<T>(), lower, extents);
+        let allocation = Allocation { strides: region.strides.into(), span: region.span, ..allocation };
         library.on(region.memory.device).replace(index, Some(allocation));
         Ok(())
     }

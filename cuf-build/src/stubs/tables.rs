@@ -1,8 +1,8 @@
 //! The static tables from which the run time launches.
 
 use cuf_compiler::codegen::Code;
-use cuf_compiler::library::{Dummy, Entry, Form, Kernel, Site, Variable};
-use cuf_compiler::sema::program::DataAttribute;
+use cuf_compiler::library::{Dummy, Entry, Form, Kernel, Site, Structure, Variable};
+use cuf_compiler::sema::program::{DataAttribute, Type};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
@@ -66,7 +66,8 @@ impl Stubs<'_> {
             let lowest = code.tiers.iter().find(|tier| tier.kernels.contains(&index));
             self.kernel(kernel, dummies, lowest.map_or(0, |tier| tier.sm))
         });
-        let (variables, sites) = (library.variables.iter().map(variable), library.sites.iter().map(site));
+        let variables = library.variables.iter().map(|each| variable(each, &library.types));
+        let sites = library.sites.iter().map(site);
         let (texts, constant_bytes, large_arrays) = (&library.texts, library.constant_bytes, library.large_arrays);
         quote! {
             #link
@@ -125,15 +126,23 @@ impl Stubs<'_> {
         })
     }
 
-    fn dummy(&self, Dummy { name, ty, form, .. }: &Dummy) -> TokenStream {
+    fn dummy(&self, Dummy { name, ty, form, is_written, .. }: &Dummy) -> TokenStream {
         let (bytes, align) = layout(*ty, &self.library.types);
         let (bytes, align) = (bytes as u32, align as u32);
+        let rank = if let Form::Shaped(rank) = form { *rank as u8 } else { 0 };
         let form = match form {
             Form::Value => quote!(Value),
             Form::Scalar | Form::Sequence => quote!(Sequence),
             Form::Shaped(_) => quote!(Shaped),
         };
-        quote!(Dummy { name: #name, form: Form::#form, element_bytes: #bytes, align: #align })
+        quote!(Dummy {
+            name: #name,
+            form: Form::#form,
+            rank: #rank,
+            is_written: #is_written,
+            element_bytes: #bytes,
+            align: #align,
+        })
     }
 }
 
@@ -141,7 +150,7 @@ fn ptx(architecture: u32, file: &str) -> TokenStream {
     quote!(Ptx { architecture: #architecture, text: ::core::include_str!(#file) })
 }
 
-fn variable(variable: &Variable) -> TokenStream {
+fn variable(variable: &Variable, types: &[Structure]) -> TokenStream {
     let name = format!("{}::{}", variable.module, variable.name);
     let storage = match (variable.constant_offset, variable.data) {
         (Some(offset), _) => quote!(Constant(#offset)),
@@ -152,7 +161,17 @@ fn variable(variable: &Variable) -> TokenStream {
     let bounds = variant(&variable.bounds);
     let bounds = option(variable.indirection.is_none().then(|| quote!(&#bounds)));
     let (element_bytes, initial) = (variable.element_bytes, Literal::byte_string(&variable.initial));
-    quote!(Variable { name: #name, storage: Storage::#storage, bounds: #bounds, element_bytes: #element_bytes, initial: #initial })
+    let rank = variable.rank as u8;
+    let holds_addresses = matches!(variable.ty, Type::Derived(id) if types[id.index()].holds_addresses);
+    quote!(Variable {
+        name: #name,
+        storage: Storage::#storage,
+        bounds: #bounds,
+        rank: #rank,
+        holds_addresses: #holds_addresses,
+        element_bytes: #element_bytes,
+        initial: #initial,
+    })
 }
 
 fn site(Site { procedure, location, fault, subject }: &Site) -> TokenStream {

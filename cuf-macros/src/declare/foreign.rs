@@ -183,12 +183,14 @@ fn rules(declaration: &Declaration, signature: &Signature, directives: Directive
 
 fn library(declaration: &Declaration, file: &File, symbol: &str, signature: &Signature) -> TokenStream {
     let (name, path, architecture) = (&file.name, file.path.to_string_lossy(), file.module.sm().unwrap_or(0));
-    let dummies = declaration.dummies.iter().map(|Dummy { name, ty, form, .. }| {
+    let dummies = declaration.dummies.iter().map(|Dummy { name, ty, form, is_written, .. }| {
         let name = name.to_string();
         let form = if matches!(form, Form::Value) { quote!(Value) } else { quote!(Sequence) };
         quote!(Dummy {
             name: #name,
             form: ::cuf_rt::__private::Form::#form,
+            rank: 0,
+            is_written: #is_written,
             element_bytes: ::core::mem::size_of::<#ty>() as u32,
             align: ::core::mem::align_of::<#ty>() as u32,
         })

@@ -154,15 +154,19 @@ impl<'a> Region<'a> {
     }
 
     /// Fills the elements with these bytes over and over.
-    fn repeat(self, pattern: &[u8]) -> Result<()> {
-        let (bytes, queue) = (self.bytes(), self.queue()?);
+    pub fn repeat(self, pattern: &[u8]) -> Result<()> {
+        self.repeat_on(self.queue()?, pattern)
+    }
+
+    pub fn repeat_on(self, queue: &'static Queue, pattern: &[u8]) -> Result<()> {
+        let bytes = self.bytes();
         if bytes == 0 {
             return Ok(());
         }
         if !self.is_contiguous() {
             let (memory, len) = (Memory::allocate(self.memory.device, bytes, MemoryKind::Device)?, [self.len]);
             let staged = Region::flat(&memory, memory.address, self.element_bytes, &len);
-            staged.repeat(pattern)?;
+            staged.repeat_on(queue, pattern)?;
             return self.copy_from(queue, staged);
         }
         let is_host = self.memory.space() == Space::Host;

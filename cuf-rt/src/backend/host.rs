@@ -55,14 +55,21 @@ unsafe extern "C" {
 /// # Safety
 /// Both sides must be valid host memory.
 pub(crate) unsafe fn copy(Transfer { to, from, row_bytes, rows }: &Transfer) {
-    let memmove = std::hint::black_box(memmove as unsafe extern "C" fn(_, *const u8, _) -> _);
     for row in 0..*rows {
         // SAFETY: the caller's promise.
         unsafe {
-            memmove(pointer(to.address).add(row * to.pitch), pointer(from.address).add(row * from.pitch), *row_bytes)
+            copy_bytes(to.address + (row * to.pitch) as u64, from.address + (row * from.pitch) as u64, *row_bytes)
         };
     }
-    freeze(pointer(to.address));
+}
+
+/// # Safety
+/// Both sides must be valid host memory.
+pub(crate) unsafe fn copy_bytes(to: u64, from: u64, bytes: usize) {
+    let memmove = std::hint::black_box(memmove as unsafe extern "C" fn(_, *const u8, _) -> _);
+    // SAFETY: the caller's promise.
+    unsafe { memmove(pointer(to), pointer(from), bytes) };
+    freeze(pointer(to));
 }
 
 /// # Safety
@@ -71,4 +78,11 @@ pub(crate) unsafe fn set(address: u64, bytes: usize, value: u8) {
     let memset = std::hint::black_box(memset as unsafe extern "C" fn(_, _, _) -> _);
     // SAFETY: the caller's promise.
     unsafe { memset(pointer(address), value.into(), bytes) };
+}
+
+/// The bytes that Linux reports under this name, or 0 on another system.
+pub(crate) fn memory_figure(name: &str) -> u64 {
+    let text = std::fs::read_to_string("/proc/meminfo").unwrap_or_default();
+    let line = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+    line.and_then(|line| line.split_whitespace().next()?.parse::<u64>().ok()).map_or(0, |kibibytes| kibibytes << 10)
 }

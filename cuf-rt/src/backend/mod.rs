@@ -9,7 +9,8 @@ pub(crate) mod host;
 #[cfg(feature = "sim")]
 pub(crate) mod sim;
 
-use std::time::Duration;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 pub(crate) use cuda::gpu_count;
 
@@ -140,6 +141,11 @@ pub(crate) trait Backend: Send + Sync {
         unsafe { host::free(address, bytes) }
     }
 
+    /// The bytes that could still be allocated.
+    fn free_bytes(&self) -> Result<u64> {
+        Ok(self.properties().memory_bytes.unwrap_or_else(|| host::memory_figure("MemAvailable")))
+    }
+
     /// Whether work can be unfinished when `submit` returns. If not, the methods below are all as they should be.
     fn is_asynchronous(&self) -> bool {
         false
@@ -219,4 +225,10 @@ pub(crate) fn open(kind: DeviceKind, ordinal: usize) -> Result<Box<dyn Backend>>
         #[cfg(not(feature = "sim"))]
         DeviceKind::Sim => crate::error::fail!(NoDevice, "the `sim` device needs the `sim` feature of cuf-rt"),
     }
+}
+
+/// Nanoseconds since the first call.
+pub(crate) extern "C" fn clock() -> u64 {
+    static START: OnceLock<Instant> = OnceLock::new();
+    START.get_or_init(Instant::now).elapsed().as_nanos() as u64
 }

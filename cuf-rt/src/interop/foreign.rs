@@ -116,7 +116,7 @@ pub(crate) unsafe fn launch(
     streams.iter().try_for_each(|&stream| join(device, stream, queue.handle))?;
     // SAFETY: the caller's promise. The buffers are borrowed, and until they are released below, dropping their
     // `Memory` waits for the launch.
-    unsafe { launch_on(queue, library, index, config, &arguments)? };
+    unsafe { launch_on(queue, library, index, config, &arguments, None)? };
     streams.iter().try_for_each(|&stream| join(device, queue.handle, stream))?;
     release(queue, own())?;
     buffers.iter().for_each(|(.., memory)| memory.forget_uses());

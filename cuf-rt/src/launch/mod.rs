@@ -12,12 +12,13 @@ pub use argument::{Argument, Data, HasRank, Input, Output, Unallocated};
 pub(crate) use config::Destination;
 pub use config::{Dim3, Dimensions, LaunchConfig, Target, blocks};
 use parameters::Sources;
+pub(crate) use parameters::{check_array, in_elements_of};
 
 use crate::array::Region;
 use crate::backend::{Launch, Work};
 use crate::device::DeviceState;
 use crate::error::fail;
-use crate::library::{Kernel, Library, Prepared, Storage};
+use crate::library::{Allocation, Kernel, Library, Prepared, Storage, Variable};
 use crate::stream::Queue;
 use crate::{Device, Error, ErrorKind, Integer, Result};
 use cuf_abi::rules::Limits;
@@ -40,9 +41,11 @@ pub unsafe fn launch(
     }
     let queue = choose_queue(&library.kernels[index], &config, arguments)?;
     // SAFETY: the caller's promise.
-    unsafe { launch_on(queue, library, index, config, arguments) }
+    unsafe { launch_on(queue, library, index, config, arguments, None) }
 }
 
+/// A host procedure gives the module variables as it sees them.
+///
 /// # Safety
 /// As for [`launch`].
 #[inline]
@@ -52,12 +55,17 @@ pub(crate) unsafe fn launch_on(
     index: usize,
     config: LaunchConfig,
     arguments: &[Argument],
+    variables: Option<&[Option<Allocation>]>,
 ) -> Result<()> {
     let (kernel, device) = (&library.kernels[index], queue.device);
     let instance = library.on(device);
     let prepared = instance.prepared(index)?;
     let mut launch = checked_launch(device, kernel, prepared, &config)?;
-    parameters::check_arguments(library, kernel, device, arguments)?;
+    for (argument, dummy) in arguments.iter().zip(kernel.dummies) {
+        if let Kind::Array(region) = &argument.kind {
+            check_array(library, kernel.rules.name, dummy, device, region)?;
+        }
+    }
     if launch.grid.contains(&0) {
         return Ok(());
     }
@@ -65,8 +73,8 @@ pub(crate) unsafe fn launch_on(
         fit_to_device(device, prepared, &mut launch, config.grid.is_none())?;
     }
 
-    let variables = (!prepared.variables.is_empty()).then(|| instance.variables());
-    let variables = variables.as_ref().map_or(&[][..], |guard| guard);
+    let guard = (variables.is_none() && !prepared.variables.is_empty()).then(|| instance.variables());
+    let variables = guard.as_ref().map_or(variables.unwrap_or_default(), |guard| guard);
     let mut turn = queue.turn();
     let status = turn.status()?;
     turn.with_parameters(kernel.parameter_bytes as usize, |turn, parameters| {
@@ -84,7 +92,15 @@ pub(crate) unsafe fn launch_on(
                 recording.note_variable(instance, variable as usize, allocation.map(|allocation| allocation.address));
             }
             if let Some(allocation) = allocation {
-                let storage = library.variables[variable as usize].storage;
+                let Variable { name, storage, .. } = library.variables[variable as usize];
+                if !allocation.memory.is_addressable() {
+                    fail!(
+                        Launch,
+                        "`{}` uses the host array `{name}`, which {} cannot reach; make it `device` or `managed`",
+                        kernel.rules.name,
+                        device.label
+                    );
+                }
                 turn.uses(&allocation.region(), matches!(storage, Storage::Device | Storage::Managed))?;
             }
         }

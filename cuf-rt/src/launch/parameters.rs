@@ -12,64 +12,69 @@ use crate::library::{Allocation, Dummy, Form, Kernel, Library};
 
 /// Checks what does not depend on the other arguments.
 #[inline]
-pub(super) fn check_arguments(
+pub(crate) fn check_array(
     library: &Library,
-    kernel: &Kernel,
+    kernel: &str,
+    dummy: &Dummy,
     device: &DeviceState,
-    arguments: &[Argument],
+    region: &Region,
 ) -> Result<()> {
-    for (argument, dummy) in arguments.iter().zip(kernel.dummies) {
-        let Kind::Array(region) = &argument.kind else { continue };
-        let (name, kernel) = (dummy.name, kernel.rules.name);
-        if !region.memory.device.is(device) {
-            fail!(
-                Launch,
-                "`{name}` of `{kernel}` is on {}, but the launch goes to {}; copy it there with `assign`",
-                region.memory.device.label,
-                device.label
-            );
-        }
-        if dummy.form == Form::Sequence && !region.is_contiguous() {
-            fail!(
-                Launch,
-                "`{name}` of `{kernel}` needs contiguous elements, but is given a view of shape {:?} with gaps; \
+    let name = dummy.name;
+    if !region.memory.is_addressable() {
+        fail!(
+            Launch,
+            "`{name}` of `{kernel}` is given ordinary host memory; copy it to {} with `to_array`",
+            device.label
+        );
+    }
+    if !region.memory.device.is(device) {
+        fail!(
+            Launch,
+            "`{name}` of `{kernel}` is on {}, but the launch goes to {}; copy it there with `assign`",
+            region.memory.device.label,
+            device.label
+        );
+    }
+    if dummy.form == Form::Sequence && !region.is_contiguous() {
+        fail!(
+            Launch,
+            "`{name}` of `{kernel}` needs contiguous elements, but is given a view of shape {:?} with gaps; \
                  pass a copy from `to_array`, or declare the dummy with assumed shape",
-                region.extents
-            );
-        }
-        if dummy.form == Form::Shaped && region.element_bytes != dummy.element_bytes as usize {
-            fail!(
-                Launch,
-                "`{name}` of `{kernel}` has assumed shape and elements of {} bytes, but is given elements of {}; \
+            region.extents
+        );
+    }
+    if dummy.form == Form::Shaped && region.element_bytes != dummy.element_bytes as usize {
+        fail!(
+            Launch,
+            "`{name}` of `{kernel}` has assumed shape and elements of {} bytes, but is given elements of {}; \
                  `cast` the array first",
-                dummy.element_bytes,
-                region.element_bytes
-            );
-        }
-        if region.address & (u64::from(dummy.align).max(1) - 1) != 0 {
-            fail!(
-                Launch,
-                "`{name}` of `{kernel}` must start at a multiple of {} bytes, but its view does not; \
+            dummy.element_bytes,
+            region.element_bytes
+        );
+    }
+    if region.address & (u64::from(dummy.align).max(1) - 1) != 0 {
+        fail!(
+            Launch,
+            "`{name}` of `{kernel}` must start at a multiple of {} bytes, but its view does not; \
                  pass a copy from `to_array`",
-                dummy.align
-            );
-        }
-        let span = in_elements_of(dummy, region, region.span);
-        if span as u64 > limits::ARRAY_ELEMENTS && !library.large_arrays {
-            fail!(
-                Launch,
-                "`{name}` of `{kernel}` spans {span} elements, but 32-bit offsets reach {}; \
+            dummy.align
+        );
+    }
+    let span = in_elements_of(dummy, region, region.span);
+    if span as u64 > limits::ARRAY_ELEMENTS && !library.large_arrays {
+        fail!(
+            Launch,
+            "`{name}` of `{kernel}` spans {span} elements, but 32-bit offsets reach {}; \
                  build the library with `large_arrays(true)`",
-                limits::ARRAY_ELEMENTS
-            );
-        }
+            limits::ARRAY_ELEMENTS
+        );
     }
     Ok(())
 }
 
 /// Under `ignore_tkr`, a kernel counts in elements of another size than the argument's.
 #[inline]
-fn in_elements_of(dummy: &Dummy, region: &Region, elements: usize) -> usize {
+pub(crate) fn in_elements_of(dummy: &Dummy, region: &Region, elements: usize) -> usize {
     match dummy.element_bytes as usize {
         bytes if bytes == region.element_bytes || bytes == 0 => elements,
         bytes => elements * region.element_bytes / bytes,
@@ -104,7 +109,9 @@ impl Sources<'_> {
                     let allocation = self.variables[variable as usize].as_ref();
                     allocation.and_then(|allocation| allocation.lower.get(dimension as usize)).map_or(1, |&lower| lower)
                 }
-                Source::Lower(Data::Argument(_), _) => 1,
+                Source::Lower(Data::Argument(position), dimension) => {
+                    self.arguments[position as usize].lower.get(dimension as usize).map_or(1, |&lower| lower)
+                }
                 Source::Extent(data, dimension) => {
                     self.inquire(data, 0, |region| region.extents.get(dimension as usize).map_or(1, |&n| n as i64))
                 }

@@ -1,6 +1,6 @@
 //! A library on one device: its code, and the storage of its module variables.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use cuf_abi::{Data, Source};
@@ -12,7 +12,7 @@ use crate::device::DeviceState;
 use crate::error::fail;
 use crate::memory::{Memory, Owner};
 use crate::stream::Mode;
-use crate::{Result, lock};
+use crate::{Result, host, lock};
 
 /// The libraries in use. The first has the number 1.
 static LIBRARIES: Mutex<Vec<&'static Library>> = Mutex::new(Vec::new());
@@ -41,6 +41,10 @@ pub(crate) struct Instance {
     kernels: Box<[OnceLock<Prepared>]>,
     /// A launch reads this until it has been submitted, which keeps its variables' storage alive.
     variables: RwLock<Box<[Option<Allocation>]>>,
+    /// Changes whenever a variable gets other storage.
+    generation: AtomicU64,
+    /// Held for the whole of a call of a host procedure.
+    pub host: Mutex<host::State>,
     next: OnceLock<Box<Instance>>,
 }
 
@@ -59,7 +63,7 @@ pub(crate) struct Prepared {
     pub residency: AtomicU64,
 }
 
-/// The storage and bounds of a module variable. The elements are contiguous.
+/// The storage and bounds of a module variable. Only a pointer's elements can have gaps.
 #[derive(Clone)]
 pub(crate) struct Allocation {
     pub memory: Arc<Memory>,
@@ -69,6 +73,16 @@ pub(crate) struct Allocation {
     pub extents: Box<[usize]>,
     pub strides: Box<[usize]>,
     pub len: usize,
+    /// The elements from the first to the last, with the gaps between.
+    pub span: usize,
+}
+
+impl PartialEq for Allocation {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.memory, &other.memory)
+            && (self.address, &self.lower, &self.extents, &self.strides)
+                == (other.address, &other.lower, &other.extents, &other.strides)
+    }
 }
 
 impl Allocation {
@@ -81,13 +95,13 @@ impl Allocation {
         extents: Box<[usize]>,
     ) -> Self {
         let (strides, len) = (dense_strides(&extents).collect(), extents.iter().product());
-        Self { memory, address, element_bytes, lower, extents, strides, len }
+        Self { memory, address, element_bytes, lower, extents, strides, len, span: len }
     }
 
     #[inline]
     pub fn region(&self) -> Region<'_> {
-        let Self { ref memory, address, element_bytes, ref extents, ref strides, len, .. } = *self;
-        Region { memory, address, element_bytes, extents, strides, len, span: len }
+        let Self { ref memory, address, element_bytes, ref extents, ref strides, len, span, .. } = *self;
+        Region { memory, address, element_bytes, extents, strides, len, span }
     }
 }
 
@@ -115,6 +129,8 @@ impl Instance {
             code: OnceLock::new(),
             kernels: library.kernels.iter().map(|_| OnceLock::new()).collect(),
             variables: RwLock::new(library.variables.iter().map(|_| None).collect()),
+            generation: AtomicU64::new(0),
+            host: Mutex::default(),
             next: OnceLock::new(),
         })
     }
@@ -229,7 +245,13 @@ impl Instance {
 
     /// Returns the earlier storage, which waits for its work when it is dropped.
     pub fn replace(&self, index: usize, allocation: Option<Allocation>) -> Option<Allocation> {
-        std::mem::replace(&mut self.variables.write().unwrap_or_else(PoisonError::into_inner)[index], allocation)
+        let mut variables = self.variables.write().unwrap_or_else(PoisonError::into_inner);
+        self.generation.fetch_add(1, Ordering::Release);
+        std::mem::replace(&mut variables[index], allocation)
+    }
+
+    pub fn generation(&self) -> u64 {
+        self.generation.load(Ordering::Acquire)
     }
 }
 

@@ -9,8 +9,8 @@ use std::sync::OnceLock;
 use cuf_abi::{Fault, Parameter, SizeRule, native};
 
 pub(crate) use instance::{Allocation, Instance, Prepared};
-pub(crate) use print::format_output;
-pub(crate) use report::describe_fault;
+pub(crate) use print::{format_output, format_record};
+pub(crate) use report::{describe, describe_fault};
 
 use cuf_abi::rules::Rules;
 
@@ -74,6 +74,10 @@ pub struct Dummy {
     pub name: &'static str,
     /// How it is passed.
     pub form: Form,
+    /// The rank, if it is of assumed shape.
+    pub rank: u8,
+    /// Whether the procedure may write it.
+    pub is_written: bool,
     /// The size of its declared type. Under `ignore_tkr` the argument's may differ.
     pub element_bytes: u32,
     /// The alignment that the code assumes of its address: a power of two.
@@ -100,6 +104,10 @@ pub struct Variable {
     pub storage: Storage,
     /// The lower and upper bounds: empty for a scalar, and `None` for an allocatable or a pointer.
     pub bounds: Option<&'static [(i64, i64)]>,
+    /// The number of its dimensions.
+    pub rank: u8,
+    /// Whether its type has allocatable or pointer components.
+    pub holds_addresses: bool,
     /// The size of its type.
     pub element_bytes: u64,
     /// The first contents, and those after `allocate`: these bytes over and over, or zeros if there are none.

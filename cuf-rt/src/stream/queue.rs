@@ -142,6 +142,11 @@ impl Queue {
         self.completed.load(Ordering::Acquire) >= ticket
     }
 
+    /// Whether all its work is known to have ended without a fault.
+    pub fn is_done(&self) -> bool {
+        self.has_completed(self.submitted.load(Ordering::Acquire))
+    }
+
     /// Waits for the right to submit work. No [`Memory`] may be dropped while it is held.
     #[inline]
     pub fn turn(&'static self) -> Turn {
@@ -250,6 +255,11 @@ impl Turn {
         self.queue.device.backend.wait_event(self.queue.handle, other.event)?;
         self.note_followed(other, until);
         Ok(())
+    }
+
+    /// Makes later work wait for all of another queue's work so far.
+    pub fn follow_all(&mut self, other: &'static Queue) -> Result<()> {
+        self.follow(other, other.submitted.load(Ordering::Acquire))
     }
 
     pub fn note_followed(&mut self, other: &'static Queue, until: Ticket) {

@@ -5,14 +5,13 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Mutex, OnceLock};
-use std::time::Instant;
 
 use cuf_abi::native::{self, Stop};
 
 use super::pool::Pool;
-use crate::backend::{Launch, host};
+use crate::backend::{Launch, clock, host};
 use crate::{Error, Result, lock};
 
 /// The memory of one running or stopped block.
@@ -238,10 +237,4 @@ impl Run<'_> {
     fn resume_groups(&self) {
         while !self.is_abandoned() && self.resume_one() {}
     }
-}
-
-/// Nanoseconds since the first call.
-extern "C" fn clock() -> u64 {
-    static START: OnceLock<Instant> = OnceLock::new();
-    START.get_or_init(Instant::now).elapsed().as_nanos() as u64
 }

@@ -234,6 +234,12 @@ impl Backend for Cuda {
         };
     }
 
+    fn free_bytes(&self) -> Result<u64> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the pointers are to live places.
+        unsafe { within!(self, cuMemGetInfo_v2(&mut free, &mut total)) }.map(|()| free as u64)
+    }
+
     fn is_asynchronous(&self) -> bool {
         true
     }

@@ -303,6 +303,8 @@ pub struct Api {
         ) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuMemGetInfo_v2:
+        Result<unsafe extern "C" fn(free: *mut usize, total: *mut usize) -> CUresult, ::libloading::Error>,
     pub cuMemAlloc_v2:
         Result<unsafe extern "C" fn(dptr: *mut CUdeviceptr, bytesize: usize) -> CUresult, ::libloading::Error>,
     pub cuMemFree_v2: Result<unsafe extern "C" fn(dptr: CUdeviceptr) -> CUresult, ::libloading::Error>,
@@ -508,6 +510,7 @@ impl Api {
         let cuModuleUnload = unsafe { __library.get(b"cuModuleUnload\0") }.map(|sym| *sym);
         let cuModuleGetFunction = unsafe { __library.get(b"cuModuleGetFunction\0") }.map(|sym| *sym);
         let cuModuleGetGlobal_v2 = unsafe { __library.get(b"cuModuleGetGlobal_v2\0") }.map(|sym| *sym);
+        let cuMemGetInfo_v2 = unsafe { __library.get(b"cuMemGetInfo_v2\0") }.map(|sym| *sym);
         let cuMemAlloc_v2 = unsafe { __library.get(b"cuMemAlloc_v2\0") }.map(|sym| *sym);
         let cuMemFree_v2 = unsafe { __library.get(b"cuMemFree_v2\0") }.map(|sym| *sym);
         let cuMemFreeHost = unsafe { __library.get(b"cuMemFreeHost\0") }.map(|sym| *sym);
@@ -565,6 +568,7 @@ impl Api {
             cuModuleUnload,
             cuModuleGetFunction,
             cuModuleGetGlobal_v2,
+            cuMemGetInfo_v2,
             cuMemAlloc_v2,
             cuMemFree_v2,
             cuMemFreeHost,

@@ -1,0 +1,123 @@
+//! What Rust passes to a host procedure.
+
+use std::marker::PhantomData;
+
+use cuf_abi::{UNALLOCATED, limits};
+
+use super::descriptor;
+use crate::array::{dense_strides, product};
+use crate::backend::host::address_of;
+use crate::device::DeviceState;
+use crate::error::{count, fail};
+use crate::launch::{Argument, Kind, check_array, in_elements_of};
+use crate::library::{Dummy, Form, Library};
+use crate::{DeviceType, Input, Output, Result};
+
+/// One argument of a call of a host procedure.
+pub struct HostArgument<'a> {
+    pub(super) data: Data<'a>,
+    pub(super) holds_addresses: bool,
+}
+
+pub(super) enum Data<'a> {
+    Host { address: u64, len: usize, extents: Option<&'a [usize]>, borrow: PhantomData<&'a mut ()> },
+    Device(Argument<'a>),
+}
+
+impl<'a> HostArgument<'a> {
+    /// An optional argument that is not given.
+    pub const ABSENT: Self = Self { data: Data::Device(Argument::ABSENT), holds_addresses: false };
+
+    fn host(address: u64, len: usize) -> Self {
+        Self { data: Data::Host { address, len, extents: None, borrow: PhantomData }, holds_addresses: false }
+    }
+
+    /// A scalar in host memory, or the place for a function's result.
+    pub fn scalar<T: DeviceType>(value: &'a mut T) -> Self {
+        Self::slice_mut(std::slice::from_mut(value))
+    }
+
+    /// A host array that the procedure only reads.
+    pub fn slice<T: DeviceType>(values: &'a [T]) -> Self {
+        Self::host(address_of(values.as_ptr()), values.len())
+    }
+
+    /// A host array that the procedure may write.
+    pub fn slice_mut<T: DeviceType>(values: &'a mut [T]) -> Self {
+        Self::host(address_of(values.as_mut_ptr()), values.len())
+    }
+
+    /// Gives a host array the extents that an assumed-shape dummy sees.
+    pub fn shaped(mut self, shape: &'a [usize]) -> Self {
+        if let Data::Host { extents, .. } = &mut self.data {
+            *extents = Some(shape);
+        }
+        self
+    }
+
+    /// Device data that the procedure only reads.
+    pub fn input<T>(data: &'a (impl Input<T> + ?Sized)) -> Self {
+        Self { data: Data::Device(Argument::input(data)), holds_addresses: false }
+    }
+
+    /// Device data that the procedure may write.
+    pub fn output<T>(data: &'a mut (impl Output<T> + ?Sized)) -> Self {
+        Self { data: Data::Device(Argument::output(data)), holds_addresses: false }
+    }
+
+    /// Says that device data has allocatable or pointer components.
+    pub fn holding_addresses(self) -> Self {
+        Self { holds_addresses: true, ..self }
+    }
+
+    pub(super) fn check(&self, library: &Library, procedure: &str, dummy: &Dummy, device: &DeviceState) -> Result<()> {
+        let name = dummy.name;
+        match self.data {
+            Data::Device(Argument { kind: Kind::Array(region), .. }) => {
+                check_array(library, procedure, dummy, device, &region)
+            }
+            #[cfg(any(feature = "cudarc", feature = "cust"))]
+            Data::Device(Argument { kind: Kind::Foreign(_), .. }) => fail!(
+                Unsupported,
+                "`{name}` of `{procedure}` is another library's buffer, which only a kernel takes; \
+                 adopt it with `Array::from_device_ptr`"
+            ),
+            Data::Device(_) => Ok(()),
+            Data::Host { len, extents: Some(shape), .. } if product(shape) != Some(len) => fail!(
+                Shape,
+                "`{name}` of `{procedure}` is given {} in the shape {shape:?}; the extents must multiply to {len}",
+                count(len, "element")
+            ),
+            Data::Host { len, .. } if len as u64 > limits::ARRAY_ELEMENTS && !library.large_arrays => fail!(
+                Shape,
+                "`{name}` of `{procedure}` has {len} elements, but 32-bit offsets reach {}; \
+                 build the library with `large_arrays(true)`",
+                limits::ARRAY_ELEMENTS
+            ),
+            Data::Host { .. } => Ok(()),
+        }
+    }
+
+    /// Appends its descriptor, and says where that starts, unless it is absent. A result has no dummy.
+    pub(super) fn describe(&self, dummy: Option<&Dummy>, words: &mut Vec<i64>) -> Option<usize> {
+        let (start, rank) =
+            (words.len(), dummy.filter(|dummy| dummy.form == Form::Shaped).map_or(0, |dummy| dummy.rank));
+        words.resize(start + descriptor::words(rank), 0);
+        let place = &mut words[start..];
+        match self.data {
+            Data::Host { address, len, extents, .. } => {
+                let flat = [len];
+                let extents = extents.unwrap_or(&flat);
+                descriptor::write(place, address, len, &[], extents, dense_strides(extents));
+            }
+            Data::Device(Argument { kind: Kind::Array(region), .. }) => {
+                let len = if region.is_contiguous() { region.len } else { 0 };
+                let len = dummy.map_or(len, |dummy| in_elements_of(dummy, &region, len));
+                descriptor::write(place, region.address, len, &[], region.extents, region.strides.iter().copied());
+            }
+            Data::Device(Argument { kind: Kind::Absent, .. }) => return None,
+            Data::Device(_) => place[1] = UNALLOCATED,
+        }
+        Some(start)
+    }
+}

@@ -1,0 +1,109 @@
+//! Calls of compiled Fortran host procedures, and the services that they ask for. [`cuf_abi::host`] is the contract.
+
+mod argument;
+mod descriptor;
+mod heap;
+mod services;
+mod streams;
+mod transfer;
+mod variables;
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+
+pub use argument::HostArgument;
+use cuf_abi::host::{Context, STACK_BYTES};
+use heap::Heap;
+use streams::Streams;
+use variables::Variables;
+
+use crate::backend::host::address_of;
+use crate::error::fail;
+use crate::library::{Dummy, Instance, Library};
+use crate::stream::Queue;
+use crate::{Device, Error, Result, lock};
+
+/// What a library's host procedures keep on one device from call to call.
+#[derive(Default)]
+pub(crate) struct State {
+    heap: Heap,
+    variables: Variables,
+    streams: Streams,
+}
+
+/// One call from Rust. Compiled code knows it by the address of its first field.
+#[repr(C)]
+struct Call<'a> {
+    context: Context,
+    instance: &'static Instance,
+    /// The calling thread's, which is the procedure's default stream.
+    queue: &'static Queue,
+    state: &'a mut State,
+    /// The items of the line being printed.
+    line: Vec<[u64; 2]>,
+    error: Option<Error>,
+    /// Held back, since it cannot unwind through compiled code.
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+/// Calls the library's host procedure with this number, and waits for all the work that it starts.
+///
+/// # Safety
+/// The tables must describe the library's code truly. There must be one argument for each dummy, of its type and
+/// mutable wherever the procedure writes, and then one for a function's result.
+pub unsafe fn call(
+    library: &'static Library,
+    number: usize,
+    name: &str,
+    device: &Device,
+    dummies: &[Dummy],
+    arguments: &[HostArgument],
+) -> Result<()> {
+    // SAFETY: a stub's table is one that the compiler wrote.
+    let Some(procedure) = library.native.and_then(|table| unsafe { table.procedures() }.get(number)) else {
+        fail!(Unsupported, "the library `{}` has no code for `{name}`", library.name);
+    };
+    let (instance, queue) = (library.on(device.state), device.state.thread_queue()?);
+    queue.turn().refuse_recording("a call of a host procedure")?;
+    let (mut words, mut starts) = (Vec::new(), Vec::new());
+    for (position, argument) in arguments.iter().enumerate() {
+        if let Some(dummy) = dummies.get(position) {
+            argument.check(library, name, dummy, device.state)?;
+        }
+        starts.push(argument.describe(dummies.get(position), &mut words));
+    }
+    let first = words.as_mut_ptr();
+    let descriptors: Vec<_> =
+        starts.iter().map(|start| start.map_or(0, |at| address_of(first.wrapping_add(at)))).collect();
+
+    let state = &mut *lock(&instance.host);
+    state.variables.refresh(instance, &mut state.heap)?;
+    state.heap.lend(arguments);
+    let stack_floor = address_of(&raw const first).saturating_sub(STACK_BYTES);
+    let context = Context { serve, failed: 0, stack_floor, variables: state.variables.table() };
+    let mut call = Call { context, instance, queue, state, line: Vec::new(), error: None, panic: None };
+    // SAFETY: the caller vouches for the arguments, whose memory is borrowed until we return. `serve` gets this `Call`.
+    unsafe { procedure((&raw mut call).cast(), descriptors.as_ptr(), 0) };
+
+    let Call { error, panic, state: State { heap, variables, streams }, .. } = call;
+    let finished = streams.finish(queue);
+    let collected = heap.end_loans().and_then(|()| variables.publish(instance, heap));
+    if let Some(panic) = panic {
+        panic::resume_unwind(panic);
+    }
+    // A kernel's fault came before whatever stopped the procedure, and may be its cause.
+    finished.and(error.map_or(collected, Err))
+}
+
+unsafe extern "C" fn serve(context: *mut Context, service: u64, operands: *const i64) -> i64 {
+    // SAFETY: compiled code passes back the pointer that `call` made from a whole `Call`, and waits while we use it.
+    let call = unsafe { &mut *context.cast::<Call>() };
+    // SAFETY: compiled code gives each service its operands.
+    match panic::catch_unwind(AssertUnwindSafe(|| unsafe { call.serve(service, operands) })) {
+        Ok(Ok(answer)) => return answer,
+        Ok(Err(error)) => call.error = call.error.take().or(Some(error)),
+        Err(panic) => call.panic = Some(panic),
+    }
+    call.context.failed = 1;
+    0
+}

@@ -1,0 +1,294 @@
+//! What compiled code asks of the run time.
+
+use std::slice;
+
+use cuf_abi::host::{Property, Service, Space};
+
+use super::Call;
+use super::descriptor::{self, Descriptor};
+use super::heap::Role;
+use super::transfer::Transfer;
+use crate::array::Region;
+use crate::backend::{MemoryKind, host};
+use crate::error::fail;
+use crate::launch::{Argument, Kind, launch_on};
+use crate::library::{Allocation, Dummy, Form, Storage, describe, format_record};
+use crate::memory::Memory;
+use crate::{DeviceKind, Error, ErrorKind, LaunchConfig, Result};
+
+/// The operands that a service has yet to read.
+struct Operands(*const i64);
+
+impl Operands {
+    /// # Safety
+    /// There must be that many more.
+    unsafe fn take<const N: usize>(&mut self) -> [i64; N] {
+        let first = self.0;
+        self.0 = first.wrapping_add(N);
+        // SAFETY: the caller's promise.
+        unsafe { first.cast::<[i64; N]>().read() }
+    }
+}
+
+fn space(number: i64) -> Space {
+    let spaces = [Space::Pinned, Space::Device, Space::Managed];
+    spaces.into_iter().find(|&space| space as i64 == number).unwrap_or(Space::Host)
+}
+
+/// A size that is negative has overflowed, and is more than any memory has.
+fn size(bytes: i64) -> usize {
+    bytes.try_into().unwrap_or(isize::MAX as usize)
+}
+
+impl Call<'_> {
+    /// # Safety
+    /// The operands must be as [`Service`] lists them, and any host memory that they name must be valid.
+    pub(super) unsafe fn serve(&mut self, service: u64, operands: *const i64) -> Result<i64> {
+        let (service, mut operands) = (Service::ALL[service as usize], Operands(operands));
+        // SAFETY: the caller's promise.
+        let (site, result) = unsafe { (operands.take::<1>()[0], self.perform(service, &mut operands)) };
+        let Some(site) = self.instance.library.sites.get(site as usize) else { return result };
+        let place = || format!("`{}`", site.procedure);
+        result.map_err(|error| match error.kind() {
+            ErrorKind::Fault if service == Service::Fault => {
+                // SAFETY: this service has two more operands, which `perform` leaves.
+                Error::new(ErrorKind::Fault, describe(site, unsafe { operands.take() }, &place()))
+            }
+            // A kernel's fault names its own place.
+            ErrorKind::Fault => error,
+            kind if site.subject.is_empty() || service == Service::Launch => {
+                Error::new(kind, format!("{}: {error}\n  in {}", site.location, place()))
+            }
+            kind => Error::new(kind, format!("{}: `{}`: {error}\n  in {}", site.location, site.subject, place())),
+        })
+    }
+
+    /// # Safety
+    /// As for [`Self::serve`].
+    unsafe fn perform(&mut self, service: Service, operands: &mut Operands) -> Result<i64> {
+        let (device, default) = (self.instance.device, self.queue);
+        let super::State { heap, variables, streams } = &mut *self.state;
+        // SAFETY: each arm takes the operands that its service has, and the caller vouches for what they name.
+        unsafe {
+            match service {
+                Service::Fault => fail!(Fault, "a host procedure faulted"),
+                Service::Allocate => {
+                    let [bytes, number, holds_addresses, may_fail] = operands.take();
+                    return match heap.allocate(
+                        device,
+                        size(bytes),
+                        space(number),
+                        holds_addresses != 0,
+                        Role::Allocated,
+                    ) {
+                        Err(error) if may_fail != 0 && error.kind() == ErrorKind::OutOfMemory => Ok(0),
+                        result => result.map(|address| address as i64),
+                    };
+                }
+                Service::Free => {
+                    let [address, number] = operands.take();
+                    // As `cudaFree` does. A kernel may reach the memory through a component, unannounced.
+                    if matches!(space(number), Space::Device | Space::Managed) {
+                        streams.finish(default)?;
+                    }
+                    variables.forget(self.instance, heap.freeable(address as u64, space(number))?);
+                    heap.release(address as u64);
+                }
+                Service::Scratch => {
+                    let [bytes, number, holds_addresses, depth] = operands.take();
+                    return Ok(heap.scratch(device, size(bytes), space(number), holds_addresses != 0, depth)? as i64);
+                }
+                Service::Load => {
+                    let [address, bytes] = operands.take();
+                    return self.access(address as u64, bytes.clamp(0, 8) as usize, None);
+                }
+                Service::Store => {
+                    let [address, bytes, bits] = operands.take();
+                    return self.access(address as u64, bytes.clamp(0, 8) as usize, Some(bits));
+                }
+                Service::Transfer => self.transfer(operands)?,
+                Service::Launch => self.launch(operands)?,
+                Service::PrintItem => self.line.push(operands.take().map(|word| word as u64)),
+                Service::PrintLine => {
+                    let mut text = String::new();
+                    format_record(&mut text, &std::mem::take(&mut self.line), self.instance.library.texts);
+                    print!("{text}");
+                }
+                Service::Synchronize => streams.finish(default)?,
+                Service::StreamCreate => return streams.create_stream(device),
+                Service::StreamDestroy => streams.destroy_stream(operands.take::<1>()[0])?,
+                Service::StreamSynchronize => streams.queue(default, operands.take::<1>()[0])?.finish()?,
+                Service::StreamWaitEvent => {
+                    let [stream, event] = operands.take();
+                    let queue = streams.queue(default, stream)?;
+                    streams.event(event)?.map_or(Ok(()), |event| queue.wait(event))?;
+                }
+                Service::EventCreate => return Ok(streams.create_event()),
+                Service::EventDestroy => streams.destroy_event(operands.take::<1>()[0])?,
+                Service::EventRecord => {
+                    let [event, stream] = operands.take();
+                    streams.record_event(event, streams.queue(default, stream)?)?;
+                }
+                Service::EventSynchronize => {
+                    streams.event(operands.take::<1>()[0])?.map_or(Ok(()), |e| e.synchronize())?
+                }
+                Service::EventElapsed => {
+                    let [start, end] = operands.take();
+                    let (Some(start), Some(end)) = (streams.event(start)?, streams.event(end)?) else {
+                        fail!(
+                            Launch,
+                            "an event that has not been recorded has no time; call `cudaEventRecord` on both"
+                        );
+                    };
+                    return Ok(end.duration_since(start)?.as_nanos() as i64);
+                }
+                Service::Property => {
+                    let [property, index] = operands.take();
+                    return self.property(Property::ALL[property as usize], index);
+                }
+                Service::Clock => return Ok(crate::backend::clock() as i64),
+            }
+        }
+        Ok(0)
+    }
+
+    /// Loads a few bytes of device memory, or stores these.
+    fn access(&self, address: u64, bytes: usize, stored: Option<i64>) -> Result<i64> {
+        let addresses = address.checked_add(bytes as u64).map(|end| address..end);
+        let (memory, len) = (self.state.heap.device_memory(addresses, stored.is_some())?, [bytes]);
+        let (region, mut word) = (Region::flat(memory, address, 1, &len), stored.unwrap_or(0).to_le_bytes());
+        if memory.device.kind == DeviceKind::Cpu || memory.kind == MemoryKind::Managed {
+            if memory.device.is_asynchronous {
+                region.idle_pointer(stored.is_some())?;
+            }
+            let (ours, theirs) = (host::address_of(word.as_mut_ptr()), address);
+            // SAFETY: the host can address this memory, which has been checked, and the word has that many bytes.
+            unsafe {
+                if stored.is_some() {
+                    host::copy_bytes(theirs, ours, bytes)
+                } else {
+                    host::copy_bytes(ours, theirs, bytes)
+                }
+            };
+        } else {
+            self.state.streams.queue(self.queue, 0)?;
+            if stored.is_some() { region.upload(&word[..bytes])? } else { region.download(&mut word[..bytes])? }
+        }
+        Ok(i64::from_le_bytes(word))
+    }
+
+    /// # Safety
+    /// As for [`Self::serve`].
+    unsafe fn transfer(&self, operands: &mut Operands) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let [to, to_space, from, from_space, element_bytes, stream, rank] = unsafe { operands.take() };
+        // SAFETY: likewise.
+        let dimensions = (0..rank).map(|_| unsafe { operands.take() }).map(|[extent, to, from]| (extent, [to, from]));
+        let (addresses, run_bytes) = ([to as u64, from as u64], size(element_bytes));
+        let mut transfer = Transfer { addresses, memories: [None; 2], run_bytes, dimensions: dimensions.collect() };
+        let queue = self.state.streams.queue(self.queue, stream)?;
+        if run_bytes == 0 || transfer.dimensions.iter().any(|&(extent, _)| extent <= 0) {
+            return Ok(());
+        }
+        for (side, number) in [to_space, from_space].into_iter().enumerate() {
+            if matches!(space(number), Space::Device | Space::Managed) {
+                transfer.memories[side] = Some(self.state.heap.device_memory(transfer.reach(side), side == 0)?);
+            }
+        }
+        // SAFETY: device sides have just been checked, and the caller vouches for the others.
+        unsafe { transfer.run(queue) }
+    }
+
+    /// # Safety
+    /// As for [`Self::serve`].
+    unsafe fn launch(&mut self, operands: &mut Operands) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let [index, list, gx, gy, gz, x, y, z, shared_bytes, stream, fills] = unsafe { operands.take() };
+        let (library, index) = (self.instance.library, index as usize);
+        let config =
+            if fills == 1 { LaunchConfig::fill_device((x, y, z)) } else { LaunchConfig::new((gx, gy, gz), (x, y, z)) };
+        let (dummies, mut list) = (library.kernels[index].dummies, Operands(host::pointer(list as u64).cast()));
+        // SAFETY: the list has a descriptor's address, or 0, for each dummy.
+        let given: Vec<_> =
+            dummies.iter().map(|dummy| unsafe { self.given(dummy, list.take::<1>()[0]) }).collect::<Result<_>>()?;
+        let arguments = given.iter().zip(dummies).map(|(given, dummy)| match given {
+            Given::Array(allocation) => Argument {
+                kind: Kind::Array(allocation.region()),
+                is_written: dummy.is_written,
+                lower: &allocation.lower,
+            },
+            Given::Other(kind) => Argument { kind: *kind, ..Argument::ABSENT },
+        });
+
+        let super::State { heap, variables, streams } = &mut *self.state;
+        let mut reads_host = false;
+        for &number in &self.instance.prepared(index)?.variables {
+            let variable = &library.variables[number as usize];
+            let find = |descriptor: &Descriptor| match variable.storage {
+                Storage::Host => heap.allocation(&descriptor.addresses()?).cloned(),
+                _ => heap.device_memory(descriptor.addresses(), false).ok().cloned(),
+            };
+            variables.read(number as usize, variable, find)?;
+            reads_host |= variable.storage == Storage::Host;
+        }
+        let (queue, config) = (streams.queue(self.queue, stream)?, config.shared_bytes(shared_bytes));
+        // SAFETY: the compiler matched the arguments to the dummies, and their memory has been checked.
+        unsafe {
+            launch_on(queue, library, index, config, &arguments.collect::<Vec<_>>(), Some(&variables.allocations))?
+        };
+        // Compiled code changes host variables without asking.
+        if reads_host { queue.finish() } else { Ok(()) }
+    }
+
+    /// # Safety
+    /// The address must be 0, or that of a descriptor for this dummy. A value must outlive the result.
+    unsafe fn given<'a>(&self, dummy: &Dummy, address: i64) -> Result<Given<'a>> {
+        if address == 0 {
+            return Ok(Given::Other(Kind::Absent));
+        }
+        let (rank, element_bytes) =
+            (if dummy.form == Form::Shaped { dummy.rank } else { 0 }, dummy.element_bytes as usize);
+        // SAFETY: the caller's promise.
+        let words: &[i64] =
+            unsafe { slice::from_raw_parts(host::pointer(address as u64).cast(), descriptor::words(rank)) };
+        if words[0] == 0 {
+            return Ok(Given::Other(if dummy.form == Form::Value { Kind::Absent } else { Kind::Unallocated }));
+        }
+        if dummy.form == Form::Value {
+            // SAFETY: likewise.
+            return Ok(Given::Other(Kind::Value(unsafe {
+                slice::from_raw_parts(host::pointer(words[0] as u64).cast(), element_bytes)
+            })));
+        }
+        let descriptor = Descriptor { words, element_bytes };
+        let memory = match descriptor.addresses() {
+            Some(none) if none.is_empty() => Memory::nothing(self.instance.device, none.start),
+            addresses => match self.state.heap.device_memory(addresses, dummy.is_written) {
+                Ok(memory) => memory.clone(),
+                Err(error) => fail!(Unallocated, "the argument for `{}`: {error}", dummy.name),
+            },
+        };
+        descriptor.allocation(memory, dummy.name).map(Given::Array)
+    }
+
+    fn property(&self, property: Property, index: i64) -> Result<i64> {
+        let backend = &self.instance.device.backend;
+        let properties = backend.properties();
+        let (major, minor) = properties.compute_capability.unwrap_or_default();
+        Ok(match property {
+            Property::Name => properties.name.as_bytes().get(index as usize).copied().unwrap_or(0).into(),
+            Property::Major => major.into(),
+            Property::Minor => minor.into(),
+            Property::Processors => properties.multiprocessors.into(),
+            Property::TotalBytes => properties.memory_bytes.unwrap_or_else(|| host::memory_figure("MemTotal")) as i64,
+            Property::FreeBytes => backend.free_bytes()? as i64,
+            Property::SharedBytes => properties.shared_bytes_per_block.into(),
+        })
+    }
+}
+
+/// One argument of a launch from Fortran.
+enum Given<'a> {
+    Array(Allocation),
+    Other(Kind<'a>),
+}

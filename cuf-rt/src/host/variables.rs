@@ -1,0 +1,151 @@
+//! Module variables as descriptors, which compiled code changes, and which Rust takes over when the call ends.
+
+use std::sync::Arc;
+
+use cuf_abi::UNALLOCATED;
+use cuf_abi::host::Space;
+
+use super::descriptor::{self, Descriptor};
+use super::heap::{Heap, Role};
+use crate::Result;
+use crate::backend::host::address_of;
+use crate::library::{Allocation, Instance, Storage, Variable};
+use crate::memory::Memory;
+
+#[derive(Default)]
+pub(super) struct Variables {
+    slots: Vec<Slot>,
+    /// The address of each slot's words.
+    table: Vec<u64>,
+    /// What each slot's `seen` words say, as a launch takes it.
+    pub allocations: Vec<Option<Allocation>>,
+    /// The instance's, when the slots last agreed with it.
+    generation: Option<u64>,
+}
+
+struct Slot {
+    words: Vec<i64>,
+    /// The words as the run time last read or wrote them.
+    seen: Vec<i64>,
+    /// What Rust knows the variable as. A section that Rust cannot describe is not allocated there.
+    published: Option<Allocation>,
+    is_changed: bool,
+}
+
+fn describe(words: &mut [i64], allocation: Option<&Allocation>) {
+    words.fill(0);
+    match allocation {
+        Some(Allocation { address, lower, extents, strides, len, span, .. }) => {
+            let length = if len == span { *len } else { 0 };
+            descriptor::write(words, *address, length, lower, extents, strides.iter().copied());
+        }
+        None => words[1] = UNALLOCATED,
+    }
+}
+
+impl Variables {
+    pub fn table(&mut self) -> *const u64 {
+        self.table.clear();
+        self.table.extend(self.slots.iter_mut().map(|slot| address_of(slot.words.as_mut_ptr())));
+        self.table.as_ptr()
+    }
+
+    /// Takes in what Rust has allocated since the last call, and waits for work on host variables.
+    pub fn refresh(&mut self, instance: &Instance, heap: &mut Heap) -> Result<()> {
+        let (variables, generation) = (instance.library.variables, instance.generation());
+        if self.slots.is_empty() {
+            let slot = |variable: &Variable| {
+                let mut words = vec![0; descriptor::words(variable.rank)];
+                describe(&mut words, None);
+                Slot { seen: words.clone(), words, published: None, is_changed: false }
+            };
+            (self.slots, self.allocations) = (variables.iter().map(slot).collect(), vec![None; variables.len()]);
+        }
+        for (index, (slot, variable)) in self.slots.iter_mut().zip(variables).enumerate() {
+            if self.generation != Some(generation)
+                && let current = instance.variable(index)?
+                && current != slot.published
+            {
+                if let Some(Allocation { memory, .. }) = &current {
+                    let space = if variable.storage == Storage::Host { Space::Host } else { Space::Device };
+                    let role = if variable.bounds.is_some() { Role::Fixed } else { Role::Allocated };
+                    heap.adopt(memory, space, variable.holds_addresses, role);
+                }
+                heap.may_have_garbage = true;
+                describe(&mut slot.words, current.as_ref());
+                slot.seen.clone_from(&slot.words);
+                self.allocations[index].clone_from(&current);
+                slot.published = current;
+            }
+            if let (Storage::Host, true, Some(allocation)) =
+                (variable.storage, instance.device.is_asynchronous, &slot.published)
+            {
+                allocation.region().idle_pointer(true)?;
+            }
+        }
+        self.generation = Some(generation);
+        Ok(())
+    }
+
+    /// Brings a variable's entry in `allocations` up to date with its descriptor. `find` gives the memory of addresses.
+    pub fn read(
+        &mut self,
+        index: usize,
+        variable: &Variable,
+        find: impl Fn(&Descriptor) -> Option<Arc<Memory>>,
+    ) -> Result<()> {
+        let slot = &mut self.slots[index];
+        if slot.words == slot.seen && self.allocations[index].is_some() || variable.bounds.is_some() {
+            return Ok(());
+        }
+        slot.is_changed |= slot.words != slot.seen;
+        slot.seen.clone_from(&slot.words);
+        self.allocations[index] = None;
+        let descriptor = Descriptor { words: &slot.words, element_bytes: variable.element_bytes as usize };
+        if let Some(memory) = (slot.words[0] != 0).then(|| find(&descriptor)).flatten() {
+            self.allocations[index] = Some(descriptor.allocation(memory, variable.name)?);
+        }
+        Ok(())
+    }
+
+    /// Lets go of memory that the procedure has freed, so that it can go at once.
+    pub fn forget(&mut self, instance: &Instance, memory: &Arc<Memory>) {
+        let is_freed = |allocation: &mut Allocation| Arc::ptr_eq(&allocation.memory, memory);
+        for (index, (slot, allocation)) in self.slots.iter_mut().zip(&mut self.allocations).enumerate() {
+            allocation.take_if(is_freed);
+            if slot.published.take_if(is_freed).is_some() {
+                slot.is_changed = true;
+                instance.replace(index, None);
+            }
+        }
+    }
+
+    /// Hands the descriptors that changed to Rust, and frees what no variable leads to.
+    pub fn publish(&mut self, instance: &Instance, heap: &mut Heap) -> Result<()> {
+        for (index, variable) in instance.library.variables.iter().enumerate().filter(|(_, v)| v.bounds.is_none()) {
+            let find = |descriptor: &Descriptor| heap.allocation(&descriptor.addresses()?).cloned();
+            let slot = &mut self.slots[index];
+            if !slot.is_changed && slot.words == slot.seen && !heap.may_have_garbage {
+                continue;
+            }
+            if find(&Descriptor { words: &slot.words, element_bytes: variable.element_bytes as usize }).is_none() {
+                describe(&mut slot.words, None);
+            }
+            self.allocations[index] = None;
+            // The one error is a section that only compiled code can describe, and it keeps its descriptor.
+            let _ = self.read(index, variable, find);
+            let (slot, allocation) = (&mut self.slots[index], &self.allocations[index]);
+            slot.is_changed = false;
+            if slot.published != *allocation {
+                heap.may_have_garbage = true;
+                slot.published.clone_from(allocation);
+                instance.replace(index, allocation.clone());
+            }
+        }
+        if heap.may_have_garbage {
+            heap.collect(self.slots.iter().map(|slot| slot.words[0] as u64).collect())
+        } else {
+            Ok(())
+        }
+    }
+}
