@@ -70,7 +70,10 @@ fn views_share_the_elements() {
     on_every_device(|device| {
         let mut array = device.upload(&[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0])?.reshape([4, 2])?;
         let complex = array.slice((2.., ..))?.cast::<Complex<f32>>()?;
-        assert_eq!((complex.shape(), complex.to_vec()?), ([1, 2], vec![Complex::new(3.0, 4.0), Complex::new(7.0, 8.0)]));
+        assert_eq!(
+            (complex.shape(), complex.to_vec()?),
+            ([1, 2], vec![Complex::new(3.0, 4.0), Complex::new(7.0, 8.0)])
+        );
         assert_eq!(array.tail([1, 1])?.to_vec()?, [6.0, 7.0, 8.0]);
         let (mut left, right) = array.split_at_mut(1)?;
         left.assign(&right)?;
@@ -91,7 +94,10 @@ fn shapes_that_do_not_fit_are_refused() {
             "the range 1..3 does not fit dimension 2 of an array of shape [3, 2]; \
              ranges count from 0, and must lie within 0..2"
         );
-        assert_eq!(refusal(array.tail([3, 0])), "there is no element [3, 0] in an array of shape [3, 2]; indices count from 0");
+        assert_eq!(
+            refusal(array.tail([3, 0])),
+            "there is no element [3, 0] in an array of shape [3, 2]; indices count from 0"
+        );
         assert_eq!(
             refusal(array.slice((1.., ..))?.reshape([4])),
             "cannot reshape a view of shape [2, 2], because it is not contiguous; copy it with `to_array` first"
@@ -105,7 +111,10 @@ fn shapes_that_do_not_fit_are_refused() {
             refusal(array.slice((..2, ..))?.cast::<f64>()),
             "cannot cast to `f64`: each column of the view has to start at a multiple of 8 bytes"
         );
-        assert_eq!(refusal(array.copy_from(&[1.0])), "cannot copy 1 element to 6; the two sides must be of the same size");
+        assert_eq!(
+            refusal(array.copy_from(&[1.0])),
+            "cannot copy 1 element to 6; the two sides must be of the same size"
+        );
         assert!(array.slice((..=usize::MAX, ..)).is_err());
         assert!(array.view().reshape([usize::MAX / 2 + 4, 2]).is_err());
         for len in [usize::MAX, 1 << 55] {
@@ -118,7 +127,8 @@ fn shapes_that_do_not_fit_are_refused() {
 #[test]
 fn copies_reach_every_other_device() -> Result<()> {
     let mut all = devices();
-    let seconds: Vec<_> = all.iter().filter_map(|device| Device::new(device.kind(), device.ordinal() + 1).ok()).collect();
+    let seconds: Vec<_> =
+        all.iter().filter_map(|device| Device::new(device.kind(), device.ordinal() + 1).ok()).collect();
     all.extend(seconds);
     for (from, to) in all.iter().flat_map(|from| all.iter().map(move |to| (from, to))) {
         let mut source = from.upload(&[1, 2, 3, 4, 5, 6])?.reshape([3, 2])?;

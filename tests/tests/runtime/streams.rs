@@ -44,7 +44,8 @@ fn a_fault_reaches_whatever_depends_on_it_and_nothing_else() {
         assert_eq!(launched.and_then(|()| y.to_vec()).unwrap_err().kind(), ErrorKind::Fault);
         assert_eq!(y.to_vec()?, [0; 4]);
 
-        let launched = thread::scope(|scope| scope.spawn(|| cuf_kernel!(basic::put<<<1, 1>>>(9, &mut x))).join().unwrap());
+        let launched =
+            thread::scope(|scope| scope.spawn(|| cuf_kernel!(basic::put<<<1, 1>>>(9, &mut x))).join().unwrap());
         assert_eq!(launched.and_then(|()| x.to_vec()).unwrap_err().kind(), ErrorKind::Fault);
 
         let launched = cuf_kernel!(basic::put<<<1, 1, 0, &second>>>(9, &mut x));
@@ -68,7 +69,9 @@ fn a_graph_replays_on_what_its_arrays_hold() {
         assert_eq!(y.to_vec()?, [0, 0]);
         graph.replay()?;
         x.copy_from(&[100, 200])?;
-        thread::scope(|scope| [(); 2].map(|()| scope.spawn(|| graph.replay())).into_iter().try_for_each(|t| t.join().unwrap()))?;
+        thread::scope(|scope| {
+            [(); 2].map(|()| scope.spawn(|| graph.replay())).into_iter().try_for_each(|t| t.join().unwrap())
+        })?;
         drop((x, graph));
         assert_eq!(y.to_vec()?, [2010, 4020]);
 
