@@ -22,7 +22,8 @@ module cuf_device_specifics
   private :: cuf_exp10, cuf_log2, low_24
 contains
 #define UNARY(name, to, from, formula) ELEMENTAL to function name(x); from, value :: x; name = formula; end function
-#define BINARY(name, to, from, formula) ELEMENTAL to function name(x, y); from, value :: x, y; name = formula; end function
+#define BINARY(name, to, from, formula) \
+  ELEMENTAL to function name(x, y); from, value :: x, y; name = formula; end function
 
   ! The fast functions use the GPU's approximations, and the accurate functions elsewhere.
 #define FAST(name, dummies, on_gpu, elsewhere) \

@@ -1,5 +1,6 @@
 ! C's maths functions for reals of kind wp. NAMED adds the kind's suffix.
-#define UNARY(name, formula) ELEMENTAL real(wp) function name(x) result(r); real(wp), value :: x; r = formula; end function
+#define UNARY(name, formula) \
+  ELEMENTAL real(wp) function name(x) result(r); real(wp), value :: x; r = formula; end function
 #define BINARY(name, formula) \
   ELEMENTAL real(wp) function name(x, y) result(r); real(wp), value :: x, y; r = formula; end function
   UNARY(NAMED(fabs), abs(x))

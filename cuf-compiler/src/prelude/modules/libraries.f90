@@ -41,7 +41,8 @@ module wmma
   generic, public :: pipelineMemcpyAsync => copy_i4, copy_i8, copy_r4, copy_r8, copy_c4, copy_c8
 contains
 #define COPY(name, type) \
-  DEVICE elemental subroutine name(dst, src); type, intent(out) :: dst; type, intent(in) :: src; dst = src; end subroutine
+  DEVICE elemental subroutine name(dst, src); type, intent(out) :: dst; type, intent(in) :: src; \
+    dst = src; end subroutine
   COPY(copy_i4, integer(4))
   COPY(copy_i8, integer(8))
   COPY(copy_r4, real(4))

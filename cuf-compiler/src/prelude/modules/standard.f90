@@ -46,7 +46,8 @@ contains
     is_set = c_ptr_1%address /= 0; \
     if (present(c_ptr_2)) is_set = is_set .and. same(c_ptr_1, c_ptr_2); \
   end function; \
-  ELEMENTAL logical function same(a, b); type(pointer), intent(in) :: a, b; same = a%address == b%address; end function; \
+  ELEMENTAL logical function same(a, b); type(pointer), intent(in) :: a, b; \
+    same = a%address == b%address; end function; \
   ELEMENTAL logical function other(a, b); type(pointer), intent(in) :: a, b; other = .not. same(a, b); end function
   COMPARISONS(c_ptr, is_set, same_pointer, other_pointer)
   COMPARISONS(c_devptr, is_set_on_device, same_on_device, other_on_device)
