@@ -1,8 +1,10 @@
 //! How the `cpu` device calls a library's native code.
 //!
-//! The object file exports one [`Table`]. A worker picks the [`Variant`] once, and then calls a [`Kernel`]'s entry on
-//! ranges of blocks. The entry runs all the threads of a block itself, block barriers included. Whatever involves other
-//! blocks it leaves to the caller: it saves the block in the scratch memory and says why it [`Stop`]ped.
+//! The object file exports one [`Table`]. A worker picks the [`Variant`] once, and has a [`Kernel`] choose the code for
+//! each launch. It calls that code's entry on ranges of blocks.
+//!
+//! The entry runs all the threads of a block itself, block barriers included. Whatever involves other blocks it leaves
+//! to the caller: it saves the block in the scratch memory and says why it [`Stop`]ped.
 //!
 //! Blocks are numbered from 0 with x fastest. Native code never blocks, allocates or unwinds, and keeps local arrays in
 //! scratch, not on the stack.
@@ -124,9 +126,38 @@ pub struct Kernel {
     pub lanes: u32,
     /// 1 if gangs are warps, which may span a block's rows. With 0, each row starts a new gang.
     pub spans_rows: u32,
+    /// Set if this code leaves out masks and guards that most launches do not need.
+    pub shortcut: Option<&'static Shortcut>,
+}
+
+/// What a launch needs in order to use a kernel's fastest code. The width of its blocks must also be a multiple of the
+/// kernel's lanes.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Shortcut {
+    /// Gives 1 if none of the guards that were left out can fail in this launch.
+    pub proof: unsafe extern "C" fn(launch: *const Launch) -> u32,
+    /// The code to try next.
+    pub otherwise: &'static Kernel,
 }
 
 impl Kernel {
+    /// The fastest code that is right for a launch. No other may run it.
+    ///
+    /// # Safety
+    /// The launch's parameters and constants must be those of this kernel and its library.
+    pub unsafe fn choose(&self, launch: &Launch) -> &Self {
+        let mut kernel = self;
+        while let Some(Shortcut { proof, otherwise }) = kernel.shortcut {
+            // SAFETY: a proof reads only the launch, its parameters and its constants.
+            if launch.block[0].is_multiple_of(kernel.lanes) && unsafe { proof(launch) } == 1 {
+                break;
+            }
+            kernel = otherwise;
+        }
+        kernel
+    }
+
     /// The scratch that one running or stopped block of this shape needs.
     pub fn scratch_bytes(&self, [x, y, z]: [u32; 3], shared_bytes: u32) -> u64 {
         let gangs =

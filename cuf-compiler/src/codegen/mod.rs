@@ -3,6 +3,7 @@
 mod analysis;
 mod cpu;
 mod emit;
+mod prove;
 mod ptx;
 mod simplify;
 #[cfg(test)]

@@ -85,6 +85,8 @@ pub struct Shapes {
     crossed: HashSet<Point>,
     /// Warp operations that only some of the lanes that have not ended may reach.
     divergent: HashSet<Key>,
+    /// Whether some lanes of a gang may end before others.
+    pub loses_lanes: bool,
 }
 
 impl Shapes {
@@ -97,6 +99,7 @@ impl Shapes {
             parking: HashSet::new(),
             crossed: HashSet::new(),
             divergent: HashSet::new(),
+            loses_lanes: false,
         };
         let (locals, points) = (vec![None; function.regions.len()], vec![Point::End]);
         let mut solver =
@@ -257,8 +260,10 @@ impl Solver<'_> {
     fn jump(&mut self, target: Point) {
         let passed = self.points.iter().rev().take_while(|&&point| point != target);
         self.shapes.crossed.extend(passed.clone());
-        if target != Point::End && passed.clone().any(|&point| self.shapes.parks(point)) {
-            self.park(target);
+        match passed.clone().any(|&point| self.shapes.parks(point)) {
+            true if target == Point::End => self.shapes.loses_lanes = true,
+            true => self.park(target),
+            false => {}
         }
     }
 

@@ -12,9 +12,8 @@ use cuf_abi::limits::WARP;
 use cuf_abi::native::{Launch, SCRATCH_ALIGN, Stop};
 
 use super::machine::Machine;
-use crate::arena::Id;
 use crate::codegen::analysis::{Gang, Point, Shape, contains, is_barrier, polling_loops};
-use crate::codegen::emit::{Emitter, Layout, Pointer, Reg, Slot, Unit, int, long, perform};
+use crate::codegen::emit::{Emitter, Layout, Pointer, Prepared, Reg, Slot, Unit, int, long, perform};
 use crate::ir::{Function, Memory, Region, Statement, StatementKind, Type};
 
 const PARAMETERS: &str = "ptr noalias %launch, ptr %scratch, i64 %first, i64 %end, i32 %resume";
@@ -55,8 +54,8 @@ pub struct Scratch {
     pub gang: Gang,
 }
 
-pub fn write<'a>(unit: &'a Unit<'a>, machine: &Machine, id: Id<Function>) -> Scratch {
-    let kernel = unit.program.function(id);
+/// The gang that a kernel runs in. With `is_full`, the width of the block is a multiple of its lanes.
+fn gang(kernel: &Function, machine: &Machine, is_full: bool) -> Gang {
     let has_warp_operations = contains(&kernel.body, &|statement| matches!(statement.kind, StatementKind::Warp { .. }));
     // Old code relies on the lanes of a warp going through volatile shared memory in step.
     let is_volatile_shared = |statement: &Statement| {
@@ -65,41 +64,26 @@ pub fn write<'a>(unit: &'a Unit<'a>, machine: &Machine, id: Id<Function>) -> Scr
     };
     // A thread that polls may be waiting for the next one, which must then be free to go ahead.
     let polls = !polling_loops(kernel).is_empty();
-    let name = |suffix: &str| unit.program.shared_name(id, &format!("{:?}{suffix}", machine.needs));
-    let exported = format!("hidden i32 {}", name(""));
-    if !has_warp_operations && (polls || !contains(&kernel.body, &is_volatile_shared)) {
-        return entry(unit, id, Gang { lanes: if polls { 1 } else { machine.lanes }, spans_rows: false }, &exported);
+    if has_warp_operations || !polls && contains(&kernel.body, &is_volatile_shared) {
+        Gang { lanes: WARP, spans_rows: !is_full }
+    } else {
+        Gang { lanes: if polls { 1 } else { machine.lanes }, spans_rows: false }
     }
-    let warp = |spans_rows| Gang { lanes: WARP, spans_rows };
-    if machine.is_fallback {
-        return entry(unit, id, warp(true), &exported);
-    }
+}
 
-    // Warps that keep to one row have consecutive addresses, and deserve code of their own.
-    let (in_rows, anywhere) = (name(".rows"), name(".any"));
-    let fast = entry(unit, id, warp(false), &format!("internal i32 {in_rows}"));
-    let general = entry(unit, id, warp(true), &format!("internal i32 {anywhere}"));
-    let block = offset_of!(Launch, block);
-    unit.add(&format!(
-        "define {exported}({PARAMETERS}) #0 {{
-           %block = getelementptr i8, ptr %launch, i64 {block}
-           %size = load <3 x i32>, ptr %block, align 4
-           %x = extractelement <3 x i32> %size, i32 0
-           %threads = call i32 @llvm.vector.reduce.mul(<3 x i32> %size)
-           %excess = urem i32 %x, {WARP}
-           %has_whole_warps = icmp eq i32 %excess, 0
-           %has_one_row = icmp eq i32 %x, %threads
-           %keeps_to_rows = or i1 %has_whole_warps, %has_one_row
-           %entry = select i1 %keeps_to_rows, ptr {in_rows}, ptr {anywhere}
-           %stop = tail call i32 %entry({PARAMETERS})
-           ret i32 %stop
-         }}"
-    ));
-    Scratch {
-        block_bytes: fast.block_bytes.max(general.block_bytes),
-        gang_bytes: fast.gang_bytes.max(general.gang_bytes),
-        gang: general.gang,
-    }
+/// Writes a [`cuf_abi::native::Shortcut::proof`].
+pub fn write_proof(unit: &Unit, proof: &Prepared, name: &str) {
+    let mut emitter = unit.kernel(proof, Gang::SCALAR);
+    let (function, e) = (emitter.function, &mut emitter);
+    read_launch(e);
+    e.regions = vec![Some(Pointer::new(0, "%constants")); function.regions.len()];
+    e.body("end");
+    e.start("end");
+    let result = e.variable(function.results[0]);
+    let holds = e.get(&result);
+    let holds = e.cast("zext", &holds, Type::I32);
+    perform!(e, "ret {holds}");
+    emitter.finish(&format!("hidden i32 {name}(ptr %launch) #0"));
 }
 
 fn scratch(emitter: &mut Emitter, offset: u64) -> Pointer {
@@ -180,7 +164,7 @@ impl Counters {
     }
 }
 
-/// Reads the launch and the kernel's parameters. Gives the grid, the block and the parameter bytes.
+/// Reads the launch and the kernel's parameters. Gives the grid and the block.
 fn read_launch(emitter: &mut Emitter) -> ([Reg; 3], [Reg; 3]) {
     let launch = Pointer::new(0, "%launch");
     for (name, offset) in [("parameters", offset_of!(Launch, parameters)), ("constants", offset_of!(Launch, constants))]
@@ -353,8 +337,9 @@ fn stop(emitter: &mut Emitter, number: &Slot, why: Stop) {
 }
 
 /// Writes one [`cuf_abi::native::Entry`].
-fn entry<'a>(unit: &'a Unit<'a>, id: Id<Function>, gang: Gang, header: &str) -> Scratch {
-    let mut emitter = unit.kernel(id, gang);
+pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, name: &str) -> Scratch {
+    let gang = gang(&kernel.function, machine, is_full);
+    let mut emitter = unit.kernel(kernel, gang);
     let (kernel, e) = (emitter.function, &mut emitter);
     e.waiting = polling_loops(kernel);
     let suspends = !e.waiting.is_empty() || contains(&kernel.body, &is_barrier);
@@ -390,7 +375,11 @@ fn entry<'a>(unit: &'a Unit<'a>, id: Id<Function>, gang: Gang, header: &str) -> 
     }
     let dispatch = e.hole();
     e.start("start");
-    if gang.lanes > 1 {
+    if is_full {
+        let all = e.wide(Type::Bool).constant(1);
+        e.set_mask(&all);
+        e.full_mask = Some(all);
+    } else if gang.lanes > 1 {
         let (x, end) = (e.spread(Reg::new(Type::I32, "%thread.0"), Shape::Linear(1)), e.splat(&gangs.ends[0]));
         let exists = e.compare("slt", &x, &end);
         e.set_mask(&exists);
@@ -436,6 +425,6 @@ fn entry<'a>(unit: &'a Unit<'a>, id: Id<Function>, gang: Gang, header: &str) -> 
             None => e.goto("start"),
         }
     });
-    emitter.finish(&format!("{header}({PARAMETERS}) #0"));
+    emitter.finish(&format!("hidden i32 {name}({PARAMETERS}) #0"));
     Scratch { block_bytes: frames + MARGIN, gang_bytes, gang }
 }

@@ -5,7 +5,11 @@ mod machine;
 mod target;
 mod warp;
 
-use super::emit::{Program, Unit, join, quoted};
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::emit::{Prepared, Program, Unit, join, quoted};
+use super::prove::{Proved, prove};
 use super::{Compiler, workers};
 use crate::llvm::{Job, Product};
 use crate::source::Diagnostic;
@@ -18,64 +22,129 @@ const PASSES: &str = "default<O2>";
 /// For the variant that hardly any processor falls back to.
 const QUICK_PASSES: &str = "function(sroa,early-cse,simplifycfg)";
 
-/// Host procedures mostly launch kernels, so their loops are not worth unrolling.
-const HOST_PASSES: &str = "function(sroa,early-cse),always-inline,\
+/// For host procedures, which mostly launch kernels, and for the launches that cannot take a shortcut.
+const LIGHT_PASSES: &str = "function(sroa,early-cse),always-inline,\
     function(simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)";
+
+/// One way to compile all the kernels.
+struct Version {
+    machine: Machine,
+    /// Whether it is for full gangs and launches whose proof holds.
+    is_shortcut: bool,
+    name: String,
+}
+
+/// The fastest comes first, and each shortcut leads to the next. Only the last optimised machine also gets code for
+/// every launch, which the wider ones share.
+fn versions(machines: &[Machine]) -> Vec<Version> {
+    let version = |&machine: &Machine, is_shortcut| Version {
+        machine,
+        is_shortcut,
+        name: format!("{:?}{}", machine.needs, if is_shortcut { "" } else { "General" }),
+    };
+    let (optimised, fallback) = machines.split_at(machines.iter().take_while(|machine| !machine.is_fallback).count());
+    let general = optimised.last().into_iter().chain(fallback).map(|machine| version(machine, false));
+    optimised.iter().map(|machine| version(machine, true)).chain(general).collect()
+}
+
+/// What goes into one object file.
+enum Task<'a> {
+    Kernels(&'a Version, Range<usize>),
+    HostProcedures(Range<usize>),
+    Proofs,
+}
 
 pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
     let Compiler { program, settings, .. } = compiler;
     let (triple, machines) = machine::for_triple(&settings.host_triple);
-    let baseline = &machines[machines.len() - 1];
+    let (baseline, versions) = (&machines[machines.len() - 1], versions(&machines));
     let compile = |text: &str, &Machine { processor, features, .. }: &Machine, (passes, level)| {
         compiler.compile(&Job { text, triple: &triple, processor, features, passes, level, product: Product::Object })
     };
+    let proved = workers::each(program.kernels.len(), settings.jobs, |n| {
+        let Proved { proof, kernel } = prove(program.module, program.function(program.kernels[n]));
+        Ok((Prepared::new(proof), Prepared::new(kernel)))
+    })?;
 
-    let (kernels, hosts) = (compiler.pieces(&program.kernels, |_| 0), compiler.pieces(&program.host_procedures, |_| 0));
-    let kernel_tasks = machines.len() * kernels.len();
-    let compiled = workers::each(kernel_tasks + hosts.len(), settings.jobs, |task| {
-        let machine = if task < kernel_tasks { &machines[task / kernels.len()] } else { baseline };
-        let (unit, mut scratch) = (Unit::new(program, machine, task), Vec::new());
-        let effort = if let Some(piece) = task.checked_sub(kernel_tasks) {
-            program.host_procedures[hosts[piece].clone()].iter().for_each(|&id| unit.function(id, 1));
-            (HOST_PASSES, 1)
-        } else {
-            let piece = &program.kernels[kernels[task % kernels.len()].clone()];
-            scratch.extend(piece.iter().map(|&id| block::write(&unit, machine, id)));
-            if machine.is_fallback { (QUICK_PASSES, 0) } else { (PASSES, 2) }
+    let pieces = compiler.pieces(&program.kernels, |_| 0);
+    let kernels =
+        versions.iter().flat_map(|version| pieces.iter().map(move |piece| Task::Kernels(version, piece.clone())));
+    let hosts = compiler.pieces(&program.host_procedures, |_| 0).into_iter().map(Task::HostProcedures);
+    let tasks: Vec<Task> = kernels.chain(hosts).chain([Task::Proofs]).collect();
+    let compiled = workers::each(tasks.len(), settings.jobs, |number| {
+        let machine = if let Task::Kernels(version, _) = tasks[number] { &version.machine } else { baseline };
+        let (unit, mut scratch) = (Unit::new(program, machine, number), Vec::new());
+        let effort = match &tasks[number] {
+            Task::Kernels(Version { is_shortcut, name, .. }, piece) => {
+                for (n, &id) in piece.clone().zip(&program.kernels[piece.clone()]) {
+                    let kernel = if *is_shortcut { &proved[n].1 } else { &program.functions[id.index()] };
+                    scratch.push(block::write(&unit, kernel, machine, *is_shortcut, &program.shared_name(id, name)));
+                }
+                match (is_shortcut, machine.is_fallback) {
+                    (true, _) => (PASSES, 2),
+                    (false, false) => (LIGHT_PASSES, 1),
+                    (false, true) => (QUICK_PASSES, 0),
+                }
+            }
+            Task::HostProcedures(piece) => {
+                program.host_procedures[piece.clone()].iter().for_each(|&id| unit.function(id, 1));
+                (LIGHT_PASSES, 1)
+            }
+            Task::Proofs => {
+                for (&id, (proof, _)) in program.kernels.iter().zip(&proved) {
+                    block::write_proof(&unit, proof, &program.shared_name(id, "proof"));
+                }
+                (QUICK_PASSES, 0)
+            }
         };
         Ok((compile(&unit.finish("private unnamed_addr").0, machine, effort)?, scratch))
     })?;
     let (mut objects, scratch): (Vec<_>, Vec<_>) = compiled.into_iter().unzip();
-    objects.push(compile(&table(program, &machines, scratch.into_iter().flatten()), baseline, (QUICK_PASSES, 0))?);
+    objects.push(compile(&table(program, &versions, scratch.into_iter().flatten()), baseline, (QUICK_PASSES, 0))?);
     Ok(objects)
 }
 
-/// The [`cuf_abi::native::Table`], given what each kernel of each variant needs.
-fn table(program: &Program, machines: &[Machine], mut scratch: impl Iterator<Item = Scratch>) -> String {
-    let (mut declarations, mut arrays) = (String::new(), String::new());
+/// The [`cuf_abi::native::Table`], given what each kernel of each version needs.
+fn table(program: &Program, versions: &[Version], mut scratch: impl Iterator<Item = Scratch>) -> String {
+    const KERNEL: &str = "{ ptr, i64, i64, i32, i32, ptr }";
+    const SHORTCUT: &str = "{ ptr, ptr }";
+    let (mut functions, mut text) = (BTreeSet::new(), String::new());
     let mut array = |name: &str, ty: &str, items: Vec<String>| {
         let (length, items) = (items.len(), join(items.iter().map(|item| format!("{ty} {item}"))));
-        arrays += &format!("@{name} = private constant [{length} x {ty}] [{items}], align 8\n");
+        text += &format!("@{name} = private constant [{length} x {ty}] [{items}], align 8\n");
         length
     };
-    let mut declared = |name: String| {
-        declarations += &format!("declare hidden void {name}()\n");
+    let mut function = |id, version: &str| {
+        let name = program.shared_name(id, version);
+        functions.insert(name.clone());
         name
     };
 
-    let mut variants = Vec::new();
-    for Machine { needs, .. } in machines {
-        let variant = format!("{needs:?}");
-        let kernel = |(&id, Scratch { block_bytes, gang_bytes, gang })| {
-            let (entry, spans_rows) = (declared(program.shared_name(id, &variant)), u32::from(gang.spans_rows));
-            format!("{{ ptr {entry}, i64 {block_bytes}, i64 {gang_bytes}, i32 {}, i32 {spans_rows} }}", gang.lanes)
-        };
-        array(&variant, "{ ptr, i64, i64, i32, i32 }", program.kernels.iter().zip(&mut scratch).map(kernel).collect());
-        variants.push(format!("{{ ptr @{variant}, i32 {} }}", *needs as u32));
+    for (position, Version { name, is_shortcut, .. }) in versions.iter().enumerate() {
+        let (mut kernels, mut shortcuts) = (Vec::new(), Vec::new());
+        for (n, (&id, Scratch { block_bytes, gang_bytes, gang })) in
+            program.kernels.iter().zip(&mut scratch).enumerate()
+        {
+            let mut shortcut = "null".to_owned();
+            if *is_shortcut {
+                let otherwise = format!("getelementptr ({KERNEL}, ptr @{}, i32 {n})", versions[position + 1].name);
+                shortcuts.push(format!("{{ ptr {}, ptr {otherwise} }}", function(id, "proof")));
+                shortcut = format!("getelementptr ({SHORTCUT}, ptr @{name}Shortcuts, i32 {n})");
+            }
+            let (entry, lanes, spans_rows) = (function(id, name), gang.lanes, u32::from(gang.spans_rows));
+            let sizes = format!("i64 {block_bytes}, i64 {gang_bytes}, i32 {lanes}, i32 {spans_rows}");
+            kernels.push(format!("{{ ptr {entry}, {sizes}, ptr {shortcut} }}"));
+        }
+        array(name, KERNEL, kernels);
+        array(&format!("{name}Shortcuts"), SHORTCUT, shortcuts);
     }
-    let procedures = program.host_procedures.iter().map(|&id| declared(program.shared_name(id, "host"))).collect();
-    let (variants, procedures) = (array("variants", "{ ptr, i32 }", variants), array("procedures", "ptr", procedures));
+    let firsts = versions.chunk_by(|a, b| a.machine.needs == b.machine.needs).map(|same| &same[0]);
+    let variants = firsts.map(|version| format!("{{ ptr @{}, i32 {} }}", version.name, version.machine.needs as u32));
+    let procedures = program.host_procedures.iter().map(|&id| function(id, "host")).collect();
+    let (variants, procedures) =
+        (array("variants", "{ ptr, i32 }", variants.collect()), array("procedures", "ptr", procedures));
     let counts = format!("i32 {variants}, i32 {}, i32 {procedures}", program.kernels.len());
     let table = format!("{{ ptr, ptr, i32, i32, i32 }} {{ ptr @variants, ptr @procedures, {counts} }}");
-    format!("{declarations}{arrays}@{} = constant {table}, align 8\n", quoted(program.symbol.as_bytes()))
+    text.extend(functions.iter().map(|name| format!("declare hidden void {name}()\n")));
+    text + &format!("@{} = constant {table}, align 8\n", quoted(program.symbol.as_bytes()))
 }

@@ -18,7 +18,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use text::{Pointer, Reg, Slot, Ty, int, join, long, quoted};
 pub(super) use text::{define, perform};
-pub use unit::{Program, Unit};
+pub use unit::{Prepared, Program, Unit};
 
 use super::analysis::{Gang, Liveness, Point, Shape, Shapes};
 use crate::ir::{Approximation, Function, Index, Label, Statement, Type, Value};
@@ -82,6 +82,8 @@ pub struct Emitter<'a> {
     pub regions: Vec<Option<Pointer>>,
     /// The loops that call [`Target::wait`].
     pub waiting: HashSet<Label>,
+    /// The lanes that start, if that is a constant.
+    pub full_mask: Option<Reg>,
     /// The memory at `%frame`, which keeps a gang's state while it is suspended.
     pub frame: Layout,
     /// The blocks at which a gang can resume, with the numbers that the target knows them by.
@@ -118,6 +120,7 @@ impl<'a> Emitter<'a> {
             parameters: Vec::new(),
             regions: Vec::new(),
             waiting: HashSet::new(),
+            full_mask: None,
             frame: Layout::default(),
             resumptions: Vec::new(),
             traits: unit.target.traits(),

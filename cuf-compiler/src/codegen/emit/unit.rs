@@ -20,6 +20,13 @@ pub struct Prepared {
     pub needed: Vec<bool>,
 }
 
+impl Prepared {
+    pub fn new(function: Function) -> Self {
+        let liveness = Liveness::of(&function);
+        Self { needed: needed_values(&function, &liveness), liveness, function }
+    }
+}
+
 /// What all the units of a library share.
 pub struct Program<'a> {
     pub module: &'a ir::Module,
@@ -33,18 +40,13 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(module: &'a ir::Module, sources: &'a Sources, symbol: &'a str) -> Self {
-        let prepare = |(_, function)| {
-            let function = simplify(function);
-            let liveness = Liveness::of(&function);
-            Prepared { needed: needed_values(&function, &liveness), liveness, function }
-        };
         let of_kind = |test: fn(&FunctionKind) -> bool| {
             module.functions.iter().filter(|(_, function)| test(&function.kind)).map(|(id, _)| id).collect()
         };
         Self {
             module,
             sources,
-            functions: module.functions.iter().map(prepare).collect(),
+            functions: module.functions.iter().map(|(_, function)| Prepared::new(simplify(function))).collect(),
             kernels: of_kind(|kind| matches!(kind, FunctionKind::Kernel { .. })),
             host_procedures: of_kind(|kind| matches!(kind, FunctionKind::Host)),
             symbol,
@@ -112,8 +114,8 @@ impl<'a> Unit<'a> {
         format!(", !tbaa {}", self.metadata(format!("!{{{class}, {class}, i64 0}}")))
     }
 
-    pub fn kernel(&'a self, id: Id<Function>, gang: Gang) -> Emitter<'a> {
-        Emitter::new(self, &self.program.functions[id.index()], gang, Shape::UNIFORM)
+    pub fn kernel<'e>(&'e self, kernel: &'e Prepared, gang: Gang) -> Emitter<'e> {
+        Emitter::new(self, kernel, gang, Shape::UNIFORM)
     }
 
     fn file(&self, span: Span) -> String {

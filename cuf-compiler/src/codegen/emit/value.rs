@@ -133,7 +133,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn variable(&mut self, variable: Id<Variable>) -> Slot {
+    pub fn variable(&mut self, variable: Id<Variable>) -> Slot {
         if let Some(slot) = &self.variables[variable.index()] {
             return slot.clone();
         }
@@ -170,7 +170,8 @@ impl Emitter<'_> {
         let variables = self.function.variables.iter().filter(|&(variable, _)| live.contains(variable));
         let mut slots: Vec<Slot> = variables.map(|(variable, _)| self.variable(variable)).collect();
         let waiting = self.landings.iter().filter_map(|landing| landing.waiting.as_ref());
-        slots.extend(waiting.chain(&self.counters).chain(&self.mask).cloned());
+        let known_mask = self.full_mask.clone().filter(|_| !self.shapes.loses_lanes && self.parked().next().is_none());
+        slots.extend(waiting.chain(&self.counters).chain(self.mask.iter().filter(|_| known_mask.is_none())).cloned());
 
         let tag = self.unit.alias_tag("frame");
         for slot in &slots {
@@ -182,6 +183,7 @@ impl Emitter<'_> {
         self.start(&block);
         self.resumptions.push((number, block));
         self.values.lose_registers();
+        known_mask.iter().for_each(|mask| self.set_mask(mask));
         for slot in &slots {
             let place = self.in_frame(&slot.name, slot.ty);
             let value = self.read(slot.ty, &place, &tag);

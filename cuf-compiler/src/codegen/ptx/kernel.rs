@@ -60,7 +60,7 @@ pub fn check_directives(
 }
 
 pub fn write<'a>(unit: &'a Unit<'a>, id: Id<Function>, max_registers: Option<u32>, needs: Needs) {
-    let mut emitter = unit.kernel(id, Gang::SCALAR);
+    let mut emitter = unit.kernel(&unit.program.functions[id.index()], Gang::SCALAR);
     let kernel = emitter.function;
     let debug = unit.describe(kernel);
     emitter.locate_at(kernel.span);

@@ -95,15 +95,18 @@ unsafe impl Sync for Run<'_> {}
 pub(super) unsafe fn run(pool: &Pool, kernel: &native::Kernel, launch: &Launch) -> Result<()> {
     let cluster = launch.kernel.rules.cluster.map(|cluster| cluster.map(u64::from));
     let blocks: u64 = launch.grid.into_iter().map(u64::from).product();
+    let record = native::Launch {
+        parameters: launch.parameters.as_ptr(),
+        constants: host::pointer(launch.module.constants),
+        grid: launch.grid,
+        block: launch.block,
+        clock,
+    };
+    // SAFETY: the caller vouches for the parameters, and the constants are those of the kernel's library.
+    let kernel = unsafe { kernel.choose(&record) };
     let run = Run {
         entry: kernel.entry,
-        launch: &native::Launch {
-            parameters: launch.parameters.as_ptr(),
-            constants: host::pointer(launch.module.constants),
-            grid: launch.grid,
-            block: launch.block,
-            clock,
-        },
+        launch: &record,
         scratch_bytes: kernel.scratch_bytes(launch.block, launch.shared_bytes).max(8) as usize,
         cluster,
         units: cluster.map_or(blocks, |[x, y, z]| blocks / (x * y * z)),
