@@ -133,9 +133,9 @@ impl Limits<'_> {
 
 /// What a kernel asks of its launches.
 #[derive(Clone, Copy, Debug)]
-pub struct Rules {
+pub struct Rules<'a> {
     /// As messages name it: `module::kernel`.
-    pub name: &'static str,
+    pub name: &'a str,
     /// `grid_global`.
     pub is_cooperative: bool,
     /// The first operand of `launch_bounds`.
@@ -147,7 +147,7 @@ pub struct Rules {
     /// The size of its shared variables of fixed size.
     pub static_shared_bytes: u32,
     /// The name of an array in dynamic shared memory, if it has any.
-    pub dynamic_shared: Option<&'static str>,
+    pub dynamic_shared: Option<&'a str>,
 }
 
 const AXES: [&str; 3] = ["x", "y", "z"];
@@ -158,9 +158,9 @@ const fn widen([x, y, z]: [u32; 3]) -> [i128; 3] {
 
 // A `Box` cannot be made in a `const fn`.
 #[allow(clippy::result_large_err)]
-impl Rules {
+impl<'a> Rules<'a> {
     /// A kernel that asks for nothing.
-    pub const fn new(name: &'static str) -> Self {
+    pub const fn new(name: &'a str) -> Self {
         Self {
             name,
             is_cooperative: false,

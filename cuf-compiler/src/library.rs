@@ -16,6 +16,8 @@ pub struct Library {
     pub variables: Vec<Variable>,
     /// In the order of the code's entry points.
     pub kernels: Vec<Kernel>,
+    /// The foreign kernels that host code launches, as `-1 - index`.
+    pub foreign: Vec<Procedure>,
     /// The number of host procedures in the code.
     pub host_procedures: usize,
     /// Indexed by [`cuf_abi::Status::site`].

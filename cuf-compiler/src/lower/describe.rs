@@ -14,7 +14,12 @@ impl Lowerer<'_> {
     /// takes the constant block past its limit.
     pub(super) fn describe_variables(&mut self, errors: &mut Vec<Diagnostic>) {
         for (id, variable) in self.program.variables.iter() {
-            if let Storage::Module(module) = &variable.storage {
+            let module = match &variable.storage {
+                Storage::Module(module) => Some(module.as_str()),
+                Storage::Saved => Some(""),
+                _ => None,
+            };
+            if let Some(module) = module {
                 let number = self.describe_variable(variable, module);
                 errors.extend(number.clone().err().filter(|_| variable.data == Some(DataAttribute::Constant)));
                 self.variable_numbers.insert(id, number);
@@ -97,9 +102,23 @@ impl Lowerer<'_> {
         Entry::LeftOut(format!("{}{}", place.unwrap_or_default(), reason.message()))
     }
 
+    /// The number by which host code launches a foreign kernel.
+    pub(super) fn foreign_number(&mut self, id: Id<Procedure>) -> Outcome<usize> {
+        if !self.foreign_numbers.contains_key(&id) {
+            let described = self.describe_procedure(id)?;
+            self.foreign_numbers.insert(id, self.library.foreign.len());
+            self.library.foreign.push(described);
+        }
+        Ok(self.foreign_numbers[&id])
+    }
+
+    fn is_named_by_only(&self, procedure: &Procedure) -> bool {
+        let names = [procedure.name.clone(), super::qualified_name(procedure)];
+        self.options.only.iter().flatten().any(|only| names.contains(&only.to_ascii_lowercase()))
+    }
+
     fn describe_procedure(&mut self, id: Id<Procedure>) -> Outcome<library::Procedure> {
         let procedure = &self.program.procedures[id];
-        let mut written: Vec<bool> = procedure.dummies.iter().map(|dummy| self.usages.changes(id, *dummy)).collect();
         let entry = match &procedure.body {
             _ if procedure.attribute == ProcedureAttribute::Device => Entry::Device,
             Body::LeftOut(reason) => self.left_out(reason),
@@ -108,13 +127,31 @@ impl Lowerer<'_> {
                 let symbol = procedure.c_name.clone().unwrap_or_else(|| procedure.name.clone());
                 Entry::Foreign { symbol, launch: procedure.launch.clone() }
             }
-            Body::Defined(_) if procedure.attribute.is_kernel() => {
-                let number;
-                (number, written) = self.kernel(id)?;
-                Entry::Kernel(number)
-            }
-            Body::Defined(_) => Entry::LeftOut("host procedures are not compiled".to_owned()),
+            Body::Defined(_) if procedure.attribute.is_kernel() => Entry::Kernel(self.kernel(id)?),
+            Body::Defined(_) => match self.host_entry(id) {
+                Err(reason) if !self.is_named_by_only(procedure) => self.left_out(&reason),
+                entry => entry?,
+            },
         };
+        let dummies = if let Entry::Kernel(number) = entry {
+            self.library.kernels[number].dummies.clone()
+        } else {
+            let written = procedure.dummies.iter().map(|dummy| self.usages.changes(id, *dummy)).collect();
+            self.describe_dummies(procedure, written)
+        };
+        Ok(library::Procedure {
+            name: procedure.name.clone(),
+            location: self.sources.locate(procedure.span),
+            attribute: procedure.attribute,
+            header: procedure.header.clone(),
+            comment: procedure.comment.clone(),
+            dummies,
+            result: procedure.result.map(|result| self.program.variables[result].ty),
+            entry,
+        })
+    }
+
+    pub(super) fn describe_dummies(&self, procedure: &Procedure, written: Vec<bool>) -> Vec<Dummy> {
         let dummy = |(id, is_written): (&Id<Variable>, bool)| {
             let variable = &self.program.variables[*id];
             let form = match variable.shape {
@@ -134,19 +171,6 @@ impl Lowerer<'_> {
                 ignores_type: variable.ignores_type,
             }
         };
-        let dummies: Vec<Dummy> = procedure.dummies.iter().zip(written).map(dummy).collect();
-        if let Entry::Kernel(number) = entry {
-            self.library.kernels[number].dummies = dummies.clone();
-        }
-        Ok(library::Procedure {
-            name: procedure.name.clone(),
-            location: self.sources.locate(procedure.span),
-            attribute: procedure.attribute,
-            header: procedure.header.clone(),
-            comment: procedure.comment.clone(),
-            dummies,
-            result: procedure.result.map(|result| self.program.variables[result].ty),
-            entry,
-        })
+        procedure.dummies.iter().zip(written).map(dummy).collect()
     }
 }

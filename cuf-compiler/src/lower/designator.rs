@@ -6,8 +6,8 @@ use super::array::{Array, Object};
 use super::data::{Binding, Datum, Descriptor, Pick, Place, View};
 use super::layout::stored_type;
 use super::{Lowerer, Outcome};
-use crate::ir::Value;
-use crate::sema::program::{Expr, ExprKind, Operator, Subscript, Type};
+use crate::ir::{Memory, Value};
+use crate::sema::program::{Expr, ExprKind, Indirection, Operator, Subscript, Type};
 
 /// The constant part of a subscript is kept apart up to this size.
 const NEIGHBOUR_LIMIT: i64 = 1 << 16;
@@ -47,8 +47,22 @@ impl<'a> Lowerer<'a> {
         let name = self.spelling(expr);
         Ok(Some(match component.indirection {
             Some(indirection) => {
-                self.make_unsafe("follows an address that a derived type holds");
-                Binding::Descriptor(Descriptor { name: name.into(), place, rank: component.shape.rank(), indirection })
+                let space = super::host::space(component.data);
+                if matches!(self.memory_of(&place), Memory::Parameter(_)) && !super::host::is_device(space) {
+                    let error = self.error(format!("`{name}` lies in host memory, which device code cannot use"));
+                    return Err(error.help("declare the component `device` or `managed`"));
+                }
+                // The run time keeps track of what host code allocates, but not of where components point.
+                if !self.is_host() || indirection == Indirection::Pointer {
+                    self.make_unsafe("follows an address that a derived type holds");
+                }
+                Binding::Descriptor(Descriptor {
+                    name: name.into(),
+                    place,
+                    rank: component.shape.rank(),
+                    indirection,
+                    space,
+                })
             }
             None => {
                 Binding::View(self.fixed_view(&name, place, &component.shape.constant_bounds().unwrap_or_default()))

@@ -24,7 +24,7 @@ fn laziness(list: &[ir::Statement]) -> Laziness {
     ir::walk(list, &mut |statement| {
         laziness = laziness.max(match statement.kind {
             Barrier(_) | BarrierCount { .. } | Warp { .. } => Laziness::Forbidden,
-            Check { .. } | Atomic { .. } => Laziness::Wanted,
+            Check { .. } | Atomic { .. } | CallAt { .. } | Return => Laziness::Wanted,
             // Without guards, an access still must not happen.
             Load { ref address, .. } if !address.terms.is_empty() => Laziness::Wanted,
             _ => Laziness::Needless,
@@ -114,8 +114,13 @@ impl<'a> Lowerer<'a> {
                     let rank = component.shape.rank();
                     self.clear_descriptor(&part, rank)?;
                     if let Some(value) = value {
-                        let descriptor =
-                            Descriptor { name: component.name.as_str().into(), place: part, rank, indirection };
+                        let descriptor = Descriptor {
+                            name: component.name.as_str().into(),
+                            place: part,
+                            rank,
+                            indirection,
+                            space: super::host::space(component.data),
+                        };
                         self.give_component(&descriptor, value)?;
                     }
                 }

@@ -7,6 +7,7 @@ use cuf_abi::{Fault, Source, Step};
 
 use super::control::Jump;
 use super::data::{Arena, Binding, Forwarding};
+use super::host::Host;
 use super::usage::Usage;
 use super::{Lowerer, Outcome};
 use crate::arena::Id;
@@ -32,7 +33,7 @@ pub struct Frame {
     pub regions: Vec<(ir::Memory, Id<ir::Region>)>,
     pub parameters: HashMap<Source, Value>,
     pub parameter_bytes: u32,
-    /// The positions of the kernel's dummies that are device data.
+    /// The positions of the function's own dummies that are passed by address.
     pub arguments: HashMap<Id<Variable>, u16>,
     pub size_rules: Vec<(u16, Vec<Step>)>,
     /// What the procedure being inlined does to variables.
@@ -51,7 +52,10 @@ pub struct Frame {
     /// How many copies of the current code unrolling has asked for, less one.
     pub unrolled: u64,
     pub in_prelude: bool,
+    /// `None` in device code.
+    pub host: Option<Host>,
     pub unsafe_because: Option<String>,
+    deferred: Option<Diagnostic>,
     sites: HashMap<(u32, Span, Fault, String), u32>,
 }
 
@@ -87,6 +91,7 @@ impl Lowerer<'_> {
         let mut function = std::mem::replace(&mut self.b, outer_builder).function;
         let frame = std::mem::replace(&mut self.frame, outer_frame);
         let built = built?;
+        frame.deferred.clone().map_or(Ok(()), Err)?;
         if function
             .regions
             .iter()
@@ -177,15 +182,28 @@ impl Lowerer<'_> {
         if self.is_true(holds) || matches!(self.b.function.kind, FunctionKind::Pure { .. }) {
             return;
         }
+        let (site, details) = (self.site(fault, subject), details.map(|detail| self.b.widen(detail)));
+        if self.is_host() {
+            let reported = self.fault_unless(holds, fallback, site, details);
+            return self.defer(reported).unwrap_or_default();
+        }
+        self.b.push(StatementKind::Check { site, holds, fallback, details });
+    }
+
+    /// The number of a site on the current line.
+    pub fn site(&mut self, fault: Fault, subject: &str) -> u32 {
         let span = self.b.span;
         let key = (self.sources.line(span), Span::new(span.file(), 0..0), fault, subject.to_owned());
-        let site = *self.frame.sites.entry(key).or_insert_with(|| {
+        *self.frame.sites.entry(key).or_insert_with(|| {
             let (procedure, location) = (self.frame.name.clone(), self.sources.locate(span));
             self.library.sites.push(Site { procedure, location, fault, subject: subject.to_owned() });
             self.library.sites.len() as u32 - 1
-        });
-        let details = details.map(|detail| self.b.widen(detail));
-        self.b.push(StatementKind::Check { site, holds, fallback, details });
+        })
+    }
+
+    /// Keeps an error for the end of the function, where the caller has no way to fail.
+    pub fn defer<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
+        outcome.map_err(|error| self.frame.deferred.get_or_insert(error)).ok()
     }
 
     /// A guard with a message of its own, in which `{0}` and `{1}` stand for the details.

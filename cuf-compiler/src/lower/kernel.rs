@@ -22,8 +22,15 @@ pub struct Header {
 }
 
 impl<'a> Lowerer<'a> {
-    /// Lowers a kernel. The result is its number, and for each dummy whether it may be written.
-    pub fn kernel(&mut self, id: Id<Procedure>) -> Outcome<(usize, Vec<bool>)> {
+    /// A kernel's number in the library.
+    pub fn kernel(&mut self, id: Id<Procedure>) -> Outcome<usize> {
+        if !self.kernel_numbers.contains_key(&id) {
+            let number = self.lower_kernel(id);
+            self.kernel_numbers.insert(id, number);
+        }
+        self.kernel_numbers[&id].clone()
+    }
+    fn lower_kernel(&mut self, id: Id<Procedure>) -> Outcome<usize> {
         let procedure = &self.program.procedures[id];
         let header = Header {
             name: super::qualified_name(procedure),
@@ -45,7 +52,8 @@ impl<'a> Lowerer<'a> {
         })?;
         let function = &self.kernels[number];
         let written = regions.iter().map(|region| region.is_some_and(|region| function.regions[region].is_written));
-        Ok((number, written.collect()))
+        self.library.kernels[number].dummies = self.describe_dummies(procedure, written.collect());
+        Ok(number)
     }
 
     /// Builds a kernel, holds it to the limits on memory, and adds it to the library.
@@ -192,6 +200,9 @@ impl<'a> Lowerer<'a> {
     /// If a dummy is a kernel's, has its declared size checked once, so that guards can rely on its bounds.
     pub fn trust_argument(&mut self, id: Id<Variable>, view: &mut View, bounds: &[(Value, Value)]) -> Outcome<()> {
         let Some(&position) = self.frame.arguments.get(&id).filter(|_| !view.is_assumed_size) else { return Ok(()) };
+        if self.is_host() {
+            return self.check_size_from_rust(view);
+        }
         let mut formula = Vec::new();
         let is_known_to_launch = bounds.iter().all(|&(lower, upper)| {
             let known = self.formula(lower, 0, &mut formula).and_then(|()| self.formula(upper, 1, &mut formula));

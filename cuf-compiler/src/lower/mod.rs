@@ -8,6 +8,7 @@ mod describe;
 mod designator;
 mod expression;
 mod frame;
+mod host;
 mod intrinsic;
 mod kernel;
 mod layout;
@@ -40,6 +41,9 @@ struct Lowerer<'a> {
     /// `None` for a prelude function that is inlined.
     pure_functions: HashMap<Id<Procedure>, Option<Id<ir::Function>>>,
     variable_numbers: HashMap<Id<Variable>, Outcome<u32>>,
+    kernel_numbers: HashMap<Id<Procedure>, Outcome<usize>>,
+    foreign_numbers: HashMap<Id<Procedure>, usize>,
+    host_functions: HashMap<Id<Procedure>, host::HostFunction>,
     /// The function being built.
     b: Builder,
     frame: frame::Frame,
@@ -64,6 +68,9 @@ pub fn lower(
         tables: HashMap::new(),
         pure_functions: HashMap::new(),
         variable_numbers: HashMap::new(),
+        kernel_numbers: HashMap::new(),
+        foreign_numbers: HashMap::new(),
+        host_functions: HashMap::new(),
         b: Builder::new(String::new(), Span::default(), FunctionKind::Pure { is_noinline: false }),
         frame: frame::Frame::default(),
     };

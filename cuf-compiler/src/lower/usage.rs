@@ -198,7 +198,8 @@ impl<'a> Usages<'a> {
             | AtomicIncrement
             | AtomicDecrement
             | AtomicCompareExchange
-            | Loc => 0..1,
+            | Loc
+            | Copy => 0..1,
             MoveAlloc => 0..2,
             PointAt => 1..2,
             _ => 0..0,

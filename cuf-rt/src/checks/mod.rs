@@ -42,7 +42,7 @@ impl<K> After<true> for K {
 
 #[derive(Debug)]
 pub struct Facts {
-    pub rules: Rules,
+    pub rules: Rules<'static>,
     pub role: Role,
     /// In a fixed order, that of a declaration's.
     pub attributes: &'static [Attribute],

@@ -52,7 +52,7 @@ pub struct Ptx {
 #[derive(Debug)]
 pub struct Kernel {
     /// What the launch rules look at, its name included.
-    pub rules: Rules,
+    pub rules: Rules<'static>,
     /// The name of its PTX entry.
     pub symbol: &'static str,
     /// The lowest [`Ptx::architecture`] that has it, or 0 if all do.

@@ -30,7 +30,7 @@ macro_rules! module {
     };
 }
 
-const fn kernel(rules: Rules, symbol: &'static str, architecture: u32) -> Kernel {
+const fn kernel(rules: Rules<'static>, symbol: &'static str, architecture: u32) -> Kernel {
     Kernel {
         rules,
         symbol,

@@ -81,6 +81,11 @@ impl<'a> Lowerer<'a> {
             let datum = self.datum(source)?;
             return self.store(&place, &datum);
         }
+        if let Object::View(view) = &target
+            && (self.is_remote(&view.origin) || self.is_remote_array(&source))
+        {
+            return self.assign_remote(view, source);
+        }
         let target = self.as_array(target)?;
         let source = self.conforming(source, target.ty, &target.extents)?;
         self.copy_elements(&target, &source, None, false)
@@ -119,6 +124,13 @@ impl<'a> Lowerer<'a> {
     ) -> Outcome<()> {
         let source = self.object(value)?;
         let target = self.target(variable)?;
+        // A transfer reads everything before it writes.
+        if let (Object::View(view), None) = (&target, mask)
+            && (self.is_remote(&view.origin) || self.is_remote_array(&source))
+        {
+            return self.assign_remote(view, source);
+        }
+        let target = self.as_array(target)?;
         let mut source = self.conforming(source, target.ty, &target.extents)?;
         if let Some(mask) = mask {
             self.conform(&target.extents, &mask.extents);
@@ -134,9 +146,9 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The elements that an assignment changes. Vector subscripts that it could change are stored first.
-    fn target(&mut self, variable: &'a Expr) -> Outcome<Array<'a>> {
+    fn target(&mut self, variable: &'a Expr) -> Outcome<Object<'a>> {
         if self.subscript_orders(variable, variable).forwards {
-            return self.array(variable);
+            return self.object(variable);
         }
         let ExprKind::Subscripts(base, subscripts) = &variable.kind else {
             return Err(self.unexpected("this assignment"));
@@ -146,7 +158,6 @@ impl<'a> Lowerer<'a> {
             return Err(self.unexpected("this assignment"));
         }
         let view = self.view(base)?;
-        let target = self.subscripted(variable, view, subscripts, true)?;
-        self.as_array(target)
+        self.subscripted(variable, view, subscripts, true)
     }
 }

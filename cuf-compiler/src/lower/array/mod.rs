@@ -136,8 +136,9 @@ impl<'a> Lowerer<'a> {
         extents.iter().fold(one, |count, extent| self.b.multiply(count, *extent))
     }
 
+    /// An array to read.
     pub fn array(&mut self, expr: &'a Expr) -> Outcome<Array<'a>> {
-        let object = self.object(expr)?;
+        let object = self.object(expr).and_then(|object| self.readable(object))?;
         self.as_array(object)
     }
 
@@ -159,7 +160,7 @@ impl<'a> Lowerer<'a> {
             let datum = self.datum(object)?;
             return Ok(Array::filled(ty, extents.to_vec(), self.settle(datum)?));
         }
-        let array = self.as_array(object)?;
+        let array = self.readable(object).and_then(|object| self.as_array(object))?;
         self.conform(extents, &array.extents);
         Ok(array)
     }
@@ -277,8 +278,9 @@ impl<'a> Lowerer<'a> {
         operands: &[&'a Expr],
         apply: impl Fn(&mut Self, &[Datum]) -> Outcome<Datum> + 'a,
     ) -> Outcome<Object<'a>> {
-        let operand =
-            |expr: &&'a Expr| if expr.rank() == 0 { self.scalar(expr).map(Object::Value) } else { self.object(expr) };
+        let operand = |expr: &&'a Expr| {
+            if expr.rank() == 0 { self.scalar(expr).map(Object::Value) } else { self.array(expr).map(Object::Array) }
+        };
         let objects = operands.iter().map(operand).collect::<Outcome<_>>()?;
         self.map(ty, objects, move |this, elements| {
             let data = elements.into_iter().map(|element| this.datum(element)).collect::<Outcome<Vec<_>>>()?;

@@ -42,7 +42,12 @@ impl<'a> Lowerer<'a> {
         let whole = self.whole(actual)?;
         if let Some(indirection) = dummy.indirection {
             let binding = match whole {
-                Some(binding @ Binding::Descriptor(_)) => binding,
+                Some(binding @ Binding::Descriptor(_)) => {
+                    if self.usages.changes(callee, id) && !self.program.procedures[callee].attribute.is_kernel() {
+                        self.note_rebound(actual);
+                    }
+                    binding
+                }
                 Some(binding @ Binding::View(_)) if indirection == Indirection::Allocatable => binding,
                 _ => Binding::View(self.view_after(whole, actual)?),
             };
@@ -78,7 +83,7 @@ impl<'a> Lowerer<'a> {
             self.array_argument(dummy, view, is_changed, is_variable, is_present)?
         };
         argument.is_present = is_present;
-        if dummy.ignores_type {
+        if dummy.ignores_type && !self.program.procedures[callee].is_prelude {
             let view = self.view_of_binding(&argument.binding, actual.ty)?;
             argument.binding = Binding::View(self.retyped(view, dummy.ty)?);
         }
@@ -124,13 +129,17 @@ impl<'a> Lowerer<'a> {
         if !dummy.is_value {
             return Ok(self.given(Binding::View(view)));
         }
+        self.copy_if_present(dummy, view, is_present).map(|copy| self.given(copy))
+    }
+
+    /// A `value` dummy's own copy of a scalar that may be absent.
+    pub fn copy_if_present(&mut self, dummy: &Variable, view: View, is_present: Value) -> Outcome<Binding> {
         let copy = self.local(&dummy.name, view.origin.ty, 1)?;
         self.when(is_present, |this| {
             let original = this.object_of_view(view);
             this.copy(Object::Place(copy.clone()), original)
         })?;
-        let copy = self.packed_view(&dummy.name, copy, &[]);
-        Ok(self.given(Binding::View(copy)))
+        Ok(Binding::View(self.packed_view(&dummy.name, copy, &[])))
     }
 
     pub fn scalar_argument(
@@ -142,7 +151,7 @@ impl<'a> Lowerer<'a> {
         let dummy = &self.program.variables[id];
         let binding = match object {
             Object::Place(place)
-                if !dummy.is_value && !(self.is_read_only(&place) && self.usages.changes(callee, id)) =>
+                if !(dummy.is_value || self.is_read_only(&place) && self.usages.changes(callee, id)) =>
             {
                 Binding::View(self.packed_view(&dummy.name, place, &[]))
             }
@@ -194,15 +203,7 @@ impl<'a> Lowerer<'a> {
             return Ok(self.given(Binding::View(view)));
         }
         // What is absent has no elements, so nothing below touches it.
-        self.when(is_present, |this| {
-            this.checked(&view);
-            Ok(())
-        })?;
-        let mut array = View { is_trusted: self.b.boolean(true), ..view };
-        for dimension in &mut array.dimensions {
-            let none = self.wide(0);
-            dimension.extent = self.b.select(is_present, dimension.extent, none);
-        }
+        let array = self.checked_if(is_present, &view)?;
         if self.is_true(is_contiguous) && !needs_own_copy {
             let storage = self.as_storage(&array);
             return Ok(self.given(Binding::View(storage)));
@@ -228,7 +229,8 @@ impl<'a> Lowerer<'a> {
         let was_made = if must_copy || is_small { self.b.boolean(true) } else { self.b.not(is_contiguous) };
         let none = self.index(0);
         let needed: Vec<Value> = extents.iter().map(|extent| self.b.select(was_made, *extent, none)).collect();
-        let copy = self.temporary(ty, &needed)?;
+        let space = self.space_of(&array.origin);
+        let copy = self.temporary_in(space, ty, &needed)?;
         self.when(was_made, |this| this.copy(Object::View(copy.clone()), Object::View(array.clone())))?;
         let mut view = copy.clone();
         if !self.is_true(was_made) {
@@ -238,7 +240,7 @@ impl<'a> Lowerer<'a> {
             }
             let (of_copy, of_array) = (self.address_of(&copy.origin), self.address_of(&first));
             let address = self.b.select(was_made, of_copy, of_array);
-            let origin = self.place_at(&array.name, ty, address);
+            let origin = self.place_in(space, &array.name, ty, address);
             let bounds: Vec<_> = array.dimensions.iter().map(|dimension| (self.wide(1), dimension.extent)).collect();
             view = self.packed_view(&array.name, origin, &bounds);
             self.b.function.regions[copy.origin.address.region].is_written = true;
@@ -262,7 +264,12 @@ impl<'a> Lowerer<'a> {
             self.checked(&View { dimensions, ..storage });
             return Ok(view.clone());
         }
-        Ok(self.checked(view))
+        // An assumed size is for primitives that guard themselves.
+        Ok(if let Shape::AssumedSize(..) = self.program.variables[dummy].shape {
+            view.clone()
+        } else {
+            self.checked(view)
+        })
     }
 
     /// The same bytes as elements of another type.
@@ -302,9 +309,7 @@ impl<'a> Lowerer<'a> {
         if !self.is_true(is_contiguous) {
             return Err(self.error(format!("`{}` may have gaps, so it cannot be seen as another type", view.name)));
         }
-        let (zero, start) = (self.wide(0), self.b.widen(view.offset));
-        let (is_inside, room) = (self.has_room(&view, zero), self.b.subtract(view.length, start));
-        let room = self.b.select(is_inside, room, zero);
+        let room = self.room(&view);
         let room = self.b.binary_constant(Binary::Multiply, room, old_bytes);
         let room = self.b.binary_constant(Binary::Divide, room, bytes);
         let (one, length) = (self.wide(1), self.extent(room));

@@ -5,10 +5,10 @@ use crate::arena::Id;
 use crate::ir::{self, Builder, FunctionKind, Memory, Op, StatementKind, Value};
 use crate::lower::array::Object;
 use crate::lower::data::{Binding, Datum};
-use crate::lower::frame::Jumps;
+
 use crate::lower::layout::stored_type;
 use crate::lower::{Lowerer, Outcome, mangled_name};
-use crate::sema::program::{Body, Expr, Procedure, Type};
+use crate::sema::program::{Body, Expr, Procedure, ProcedureAttribute, Type};
 use crate::source::Span;
 
 /// A prelude function with no more operations than this is inlined here, where its constants can be seen.
@@ -117,6 +117,14 @@ impl<'a> Lowerer<'a> {
             self.b.push(StatementKind::Call { results, function, arguments: values });
             return Ok(Some(Object::Value(result)));
         }
+        if self.is_called(id)? {
+            let result = self.call_host(id, &arguments)?;
+            arguments
+                .into_iter()
+                .filter_map(|argument| argument.copy_back)
+                .try_for_each(|copy| self.copy_back(copy))?;
+            return Ok(result);
+        }
         let mut copies = Vec::new();
         for (&dummy, argument) in procedure.dummies.iter().zip(arguments) {
             let mut binding = argument.binding;
@@ -130,7 +138,7 @@ impl<'a> Lowerer<'a> {
             self.frame.presence.insert(dummy, argument.is_present);
             copies.extend(argument.copy_back);
         }
-        let result = self.inline_body(id)?;
+        let result = self.while_inlining(id, |this| this.inline_body(id))?;
         copies.into_iter().try_for_each(|copy| self.copy_back(copy))?;
         Ok(result)
     }
@@ -150,7 +158,7 @@ impl<'a> Lowerer<'a> {
         let usage = self.usages.procedure(id).unwrap_or_default();
         let (span, shared_top) = (self.b.span, self.frame.dynamic_shared_top);
         let outer_usage = std::mem::replace(&mut self.frame.usage, usage);
-        let outer_jumps = std::mem::replace(&mut self.frame.jumps, Jumps::default());
+        let outer_jumps = std::mem::take(&mut self.frame.jumps);
         let outer_in_prelude = std::mem::replace(&mut self.frame.in_prelude, procedure.is_prelude);
         let lowered = self.declare(scope, procedure.result).and_then(|()| {
             self.block(|this, end| {
@@ -176,7 +184,9 @@ impl<'a> Lowerer<'a> {
     /// The IR function for a prelude function that is compiled once.
     fn pure_function(&mut self, id: Id<Procedure>) -> Outcome<Option<Id<ir::Function>>> {
         let procedure = &self.program.procedures[id];
-        let (true, Some(result)) = (procedure.is_prelude && !procedure.is_internal, procedure.result) else {
+        let is_portable =
+            procedure.is_prelude && !procedure.is_internal && procedure.attribute != ProcedureAttribute::Host;
+        let (true, Some(result)) = (is_portable, procedure.result) else {
             return Ok(None);
         };
         if let Some(known) = self.pure_functions.get(&id) {

@@ -7,6 +7,7 @@ mod print;
 
 use cuf_abi::Fault;
 
+pub use argument::Argument;
 pub use goto::Jump;
 
 use super::array::Object;
@@ -21,9 +22,10 @@ impl<'a> Lowerer<'a> {
     fn statement(&mut self, statement: &'a Statement) -> Outcome<()> {
         self.at(statement.span);
         self.check_growth()?;
-        let top = self.frame.arena.top;
+        let (top, depths) = (self.frame.arena.top, self.frame.host.as_ref().map(|host| host.depths_taken));
         let lowered = self.statement_kind(&statement.kind);
         self.frame.arena.top = top;
+        self.frame.host.iter_mut().zip(depths).for_each(|(host, depths)| host.depths_taken = depths);
         lowered
     }
 
@@ -59,7 +61,8 @@ impl<'a> Lowerer<'a> {
                 self.allocate(objects, source.as_ref(), mold.as_ref(), stat.as_ref())
             }
             Deallocate { objects, stat } => self.deallocate(objects, stat.as_ref()),
-            Launch { .. } | KernelLoop(_) => Err(self.unexpected("a launch")),
+            Launch { kernel, chevrons, arguments } => self.launch(*kernel, chevrons, arguments),
+            KernelLoop(nest) => self.kernel_loop(nest),
         }
     }
 

@@ -1,5 +1,6 @@
 //! List-directed output, as records in the stream's status block. The host formats them.
 
+use cuf_abi::host::Service;
 use cuf_abi::{Item, PRINT_WORDS, Source, Status};
 
 use crate::ir::{self, Atomic, Binary, Compare, Memory, Op, StatementKind, Unary, Value};
@@ -90,6 +91,14 @@ impl<'a> Lowerer<'a> {
 
     pub fn print(&mut self, items: &'a [ArrayItem]) -> Outcome<()> {
         let pieces = self.pieces(items)?;
+        if self.is_host() {
+            let mut emit = |this: &mut Self, item: Item, bits: Value| {
+                let item = this.wide(item as i64);
+                this.service(Service::PrintItem, "", &[item, bits]).map(drop)
+            };
+            pieces.iter().try_for_each(|piece| self.print_piece(piece, &mut emit))?;
+            return self.service(Service::PrintLine, "", &[]).map(drop);
+        }
         let count = self.weigh(&pieces, &|this, ty, datum| this.item_count(ty, datum))?;
         let count = self.b.widen(count);
         let count = self.b.binary_constant(Binary::Max, count, 0);

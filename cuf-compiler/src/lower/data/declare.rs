@@ -5,7 +5,9 @@ use cuf_abi::{Fault, Source, limits};
 use super::{Binding, Datum, Place, View};
 use crate::arena::Id;
 use crate::ir::{self, Binary, Compare, Memory, Value};
+use crate::lower::array::Object;
 use crate::lower::frame::Guard;
+use crate::lower::host::space;
 use crate::lower::layout::{constant_extents, element_count};
 use crate::lower::{Lowerer, Outcome};
 use crate::sema::program::{DataAttribute, Expr, Indirection, Intent, Scope, Shape, Storage, Type, Variable};
@@ -58,13 +60,16 @@ impl<'a> Lowerer<'a> {
             }
         }
         // Only now, so that bounds depend on the launch's parameters themselves.
-        for &id in &scope.variables {
-            if let Some(Binding::Value(datum)) = self.frame.bindings.get(&id).filter(|_| self.is_changed(id)).cloned() {
-                let variable = &self.program.variables[id];
-                let place = self.spill(&variable.name, variable.ty, &datum)?;
-                let view = self.packed_view(&variable.name, place, &[]);
-                self.frame.bindings.insert(id, Binding::View(view));
-            }
+        scope.variables.iter().try_for_each(|id| self.spill_if_changed(*id))
+    }
+
+    /// Gives memory to a variable that is bound to a value, if the code may change it.
+    pub fn spill_if_changed(&mut self, id: Id<Variable>) -> Outcome<()> {
+        if let Some(Binding::Value(datum)) = self.frame.bindings.get(&id).filter(|_| self.is_changed(id)).cloned() {
+            let variable = &self.program.variables[id];
+            let place = self.spill(&variable.name, variable.ty, &datum)?;
+            let view = self.packed_view(&variable.name, place, &[]);
+            self.frame.bindings.insert(id, Binding::View(view));
         }
         Ok(())
     }
@@ -89,7 +94,9 @@ impl<'a> Lowerer<'a> {
             Binding::Descriptor(descriptor)
                 if variable.intent == Some(Intent::Out) && variable.indirection == Some(Indirection::Allocatable) =>
             {
-                return self.release(&descriptor);
+                self.frame.host.iter_mut().for_each(|host| _ = host.rebound.insert(id));
+                let is_present = self.is_present(id);
+                return self.when(is_present, |this| this.release(&descriptor));
             }
             _ => return Ok(()),
         };
@@ -141,25 +148,35 @@ impl<'a> Lowerer<'a> {
     fn declare_local(&mut self, id: Id<Variable>, may_last: bool) -> Outcome<Binding> {
         let variable = &self.program.variables[id];
         let Variable { name, ty, shape, .. } = variable;
-        if let Some(indirection) = variable.indirection {
-            return self.new_descriptor(name, *ty, shape.rank(), indirection).map(Binding::Descriptor);
+        if variable.indirection.is_some() {
+            return self.new_descriptor(variable, shape.rank()).map(Binding::Descriptor);
         }
         if variable.data == Some(DataAttribute::Shared) {
             return self.declare_shared(id).map(Binding::View);
         }
         let count = element_count(&constant_extents(shape));
         let view = match (shape.constant_bounds(), &variable.initial) {
+            // A pointer may outlive a target, which therefore stays off the stack.
+            _ if self.is_host() && variable.is_target => {
+                let bounds = self.declared_bounds(shape)?;
+                let dimensions = self.packed_dimensions(&bounds);
+                let size = self.size_of(&dimensions);
+                let origin = self.scratch(name, *ty, size, space(variable.data))?;
+                self.packed_view(name, origin, &bounds)
+            }
             (Some(bounds), Some(initial)) if !bounds.is_empty() && !self.is_changed(id) => {
                 let origin = self.table(name, *ty, Some(initial), count)?;
                 return Ok(Binding::View(self.fixed_view(name, origin, &bounds)));
             }
-            (Some(bounds), _) if may_last && self.layouts.bytes(*ty).saturating_mul(count) >= LASTING_BYTES => {
+            (Some(bounds), _)
+                if may_last && !self.is_host() && self.layouts.bytes(*ty).saturating_mul(count) >= LASTING_BYTES =>
+            {
                 let origin = self.lasting(id, |this| this.local(name, *ty, count))?;
                 self.fixed_view(name, origin, &bounds)
             }
             _ => {
                 let bounds = self.declared_bounds(shape)?;
-                self.automatic(name, *ty, &bounds)?
+                self.automatic_in(space(variable.data), name, *ty, &bounds)?
             }
         };
         match &variable.initial {
@@ -181,6 +198,10 @@ impl<'a> Lowerer<'a> {
     pub fn store_all_defaults(&mut self, view: &View) -> Outcome<()> {
         if !self.layouts.has_default(view.origin.ty) {
             return Ok(());
+        }
+        if self.is_remote(&view.origin) {
+            let default = self.table("default", view.origin.ty, None, 1)?;
+            return self.assign_remote(view, Object::Place(default));
         }
         let view = self.checked(view);
         let extents = self.extents(&view);
@@ -247,7 +268,7 @@ impl<'a> Lowerer<'a> {
         let pointer = self.object_of_binding(pointer);
         let Datum::Number(address) = self.datum(pointer)? else { return Err(self.unexpected("this Cray pointer")) };
         let address = self.b.widen(address);
-        let origin = self.place_at(&variable.name, variable.ty, address);
+        let origin = self.place_in(space(variable.data), &variable.name, variable.ty, address);
         let bounds = self.declared_bounds(&variable.shape)?;
         let view = self.packed_view(&variable.name, origin, &bounds);
         let length = self.wide(if self.options.large_arrays { 1 << 60 } else { i32::MAX.into() });

@@ -3,13 +3,16 @@
 use std::rc::Rc;
 
 use cuf_abi::UNALLOCATED;
+use cuf_abi::host::{Service, Space};
 
 use super::{Binding, Dimension, Place, View};
 use crate::ir::{self, Compare, Value};
 use crate::lower::array::Object;
+use crate::lower::host::{is_device, space};
 use crate::lower::layout::descriptor_bytes;
+use crate::lower::usage::root;
 use crate::lower::{Lowerer, Outcome};
-use crate::sema::program::{Allocation, Expr, Indirection, Type};
+use crate::sema::program::{Allocation, Expr, Indirection, Type, Variable};
 
 /// The words that [`crate::library::Field::descriptor_rank`] lays out.
 #[derive(Clone, Debug)]
@@ -19,6 +22,8 @@ pub struct Descriptor {
     pub place: Place,
     pub rank: usize,
     pub indirection: Indirection,
+    /// Where the data that it leads to lies.
+    pub space: Space,
 }
 
 fn word(place: &Place, number: usize) -> Place {
@@ -27,16 +32,11 @@ fn word(place: &Place, number: usize) -> Place {
 
 impl<'a> Lowerer<'a> {
     /// A local descriptor with nothing behind it.
-    pub fn new_descriptor(
-        &mut self,
-        name: &str,
-        ty: Type,
-        rank: usize,
-        indirection: Indirection,
-    ) -> Outcome<Descriptor> {
-        let place = self.local(name, Type::Integer(8), descriptor_bytes(rank) / 8)?.part(ty, 0);
+    pub fn new_descriptor(&mut self, variable: &Variable, rank: usize) -> Outcome<Descriptor> {
+        let place = self.local(&variable.name, Type::Integer(8), descriptor_bytes(rank) / 8)?.part(variable.ty, 0);
         self.clear_descriptor(&place, rank)?;
-        Ok(Descriptor { name: name.into(), place, rank, indirection })
+        let indirection = variable.indirection.unwrap_or(Indirection::Pointer);
+        Ok(Descriptor { name: variable.name.as_str().into(), place, rank, indirection, space: space(variable.data) })
     }
 
     pub fn clear_descriptor(&mut self, place: &Place, rank: usize) -> Outcome<()> {
@@ -51,7 +51,7 @@ impl<'a> Lowerer<'a> {
 
     /// What a descriptor leads to now.
     pub fn described(&mut self, descriptor: &Descriptor) -> View {
-        let Descriptor { name, place, rank, indirection } = descriptor;
+        let Descriptor { name, place, rank, indirection, space } = descriptor;
         let is_allocatable = *indirection == Indirection::Allocatable;
         let (address, exists) = self.described_address(descriptor);
         let (length, none) = (self.load_word(&word(place, 1), ir::Type::I64), self.wide(UNALLOCATED));
@@ -63,7 +63,7 @@ impl<'a> Lowerer<'a> {
         View {
             dimensions: (0..*rank).map(dimension).collect(),
             name: name.clone(),
-            origin: self.place_at(name, place.ty, address),
+            origin: self.place_in(*space, name, place.ty, address),
             unit: self.layouts.bytes(place.ty),
             offset: self.index(0),
             length: self.b.select(exists, length, none),
@@ -107,8 +107,16 @@ impl<'a> Lowerer<'a> {
         self.write_descriptor(place, address, length, &dimensions)
     }
 
+    /// Notes that a whole variable may come to lead elsewhere.
+    pub fn note_rebound(&mut self, expr: &Expr) {
+        if let (Some(host), crate::sema::program::ExprKind::Variable(_)) = (&mut self.frame.host, &expr.kind) {
+            host.rebound.extend(root(expr));
+        }
+    }
+
     /// The descriptor of a pointer or allocatable that this code may change.
     pub fn descriptor(&mut self, expr: &'a Expr) -> Outcome<Descriptor> {
+        self.note_rebound(expr);
         match self.whole(expr)? {
             Some(Binding::Descriptor(descriptor)) => Ok(descriptor),
             _ => Err(self
@@ -139,6 +147,14 @@ impl<'a> Lowerer<'a> {
         target: &'a Expr,
     ) -> Outcome<()> {
         let view = self.view(target)?;
+        if self.is_host() && self.is_remote(&view.origin) != is_device(pointer.space) {
+            let error = self
+                .error(format!("`{}` and its target `{}` are not in the same kind of memory", pointer.name, view.name));
+            return Err(error.help("declare both `device`, or neither"));
+        }
+        if self.is_on_stack(&view.origin) {
+            self.make_unsafe("points at a variable without `target`");
+        }
         let exists = self.exists(&view);
         let point = |this: &mut Self| {
             let mut view = this.checked(&view);
@@ -186,6 +202,9 @@ impl<'a> Lowerer<'a> {
 
     pub fn move_allocation(&mut self, from: &'a Expr, to: &'a Expr) -> Outcome<()> {
         let (from, to) = (self.descriptor(from)?, self.descriptor(to)?);
+        if is_device(from.space) != is_device(to.space) && self.is_host() {
+            return Err(self.error(format!("`{}` and `{}` are not in the same kind of memory", from.name, to.name)));
+        }
         self.release(&to)?;
         for number in 0..2 + 3 * from.rank {
             let value = self.load_word(&word(&from.place, number), ir::Type::I64);
@@ -194,22 +213,38 @@ impl<'a> Lowerer<'a> {
         self.clear_descriptor(&from.place, from.rank)
     }
 
-    /// Gives a descriptor new storage with default values.
-    pub fn acquire(&mut self, descriptor: &Descriptor, bounds: &[(Value, Value)]) -> Outcome<()> {
+    /// Gives a descriptor new storage with default values. If that `may_fail`, the result says whether there was room.
+    fn acquire(&mut self, descriptor: &Descriptor, bounds: &[(Value, Value)], may_fail: bool) -> Outcome<Value> {
+        let Descriptor { name, place, space, .. } = descriptor;
         let dimensions = self.packed_dimensions(bounds);
         let size = self.size_of(&dimensions);
-        let address = self.allocate_in_arena(&descriptor.name, descriptor.place.ty, size)?;
-        self.write_descriptor(&descriptor.place, address, size, &dimensions)?;
-        let view = self.described(descriptor);
-        self.store_all_defaults(&view)
+        let address = match self.is_host() {
+            true => self.allocate_on_heap(name, place.ty, size, *space, may_fail)?,
+            false => self.allocate_in_arena(name, place.ty, size)?,
+        };
+        let has_room = if may_fail { self.truth(address) } else { self.b.boolean(true) };
+        self.when(has_room, |this| {
+            this.write_descriptor(place, address, size, &dimensions)?;
+            if !this.layouts.has_default(place.ty) {
+                return Ok(());
+            }
+            let view = this.described(descriptor);
+            this.store_all_defaults(&view)
+        })?;
+        Ok(has_room)
     }
 
     /// Frees a descriptor's storage, if it has any.
     pub fn release(&mut self, descriptor: &Descriptor) -> Outcome<()> {
         let (address, exists) = self.described_address(descriptor);
         self.when(exists, |this| {
-            let size = this.load_word(&word(&descriptor.place, 1), ir::Type::I64);
-            this.free_in_arena(descriptor.place.ty, address, size)?;
+            if this.is_host() {
+                let space = this.wide(descriptor.space as i64);
+                this.service(Service::Free, &descriptor.name, &[address, space])?;
+            } else {
+                let size = this.load_word(&word(&descriptor.place, 1), ir::Type::I64);
+                this.free_in_arena(descriptor.place.ty, address, size)?;
+            }
             this.clear_descriptor(&descriptor.place, descriptor.rank)
         })
     }
@@ -254,11 +289,13 @@ impl<'a> Lowerer<'a> {
             let is_free =
                 if descriptor.indirection == Indirection::Pointer { self.b.boolean(true) } else { self.b.not(exists) };
             self.with_status(stat, is_free, &format!("`{}` is allocated already", descriptor.name), |this| {
-                this.acquire(&descriptor, &bounds)?;
-                let Some(source) = model.clone().filter(|_| source.is_some()) else { return Ok(()) };
-                let view = this.described(&descriptor);
-                let target = this.object_of_view(view);
-                this.copy(target, source)
+                let has_room = this.acquire(&descriptor, &bounds, stat.is_some())?;
+                let fill = |this: &mut Self| {
+                    let Some(source) = model.clone().filter(|_| source.is_some()) else { return Ok(()) };
+                    let target = this.object_of_binding(Binding::Descriptor(descriptor.clone()));
+                    this.copy(target, source)
+                };
+                this.branch(has_room, fill, |this| this.set_status(stat, 2))
             })?;
         }
         Ok(())
@@ -285,7 +322,7 @@ impl<'a> Lowerer<'a> {
         let differs = self.b.not(fits);
         self.when(differs, |this| {
             this.release(descriptor)?;
-            this.acquire(descriptor, &bounds)
+            this.acquire(descriptor, &bounds, false).map(drop)
         })
     }
 }

@@ -9,8 +9,8 @@ use cuf_abi::Fault;
 
 use super::{Dimension, Place, View};
 use crate::ir::{self, Binary, Compare, Op, Unary, Value};
-use crate::lower::Lowerer;
 use crate::lower::frame::Guard;
+use crate::lower::{Lowerer, Outcome};
 
 /// Constants up to this size move from an offset to a displacement.
 const DISPLACEMENT_LIMIT: i64 = 1 << 20;
@@ -335,6 +335,28 @@ impl Lowerer<'_> {
     pub fn as_storage(&mut self, view: &View) -> View {
         let origin = self.element_at(view, &[]);
         View { origin, offset: self.index(0), length: self.size_of(&view.dimensions), has_length: true, ..view.clone() }
+    }
+
+    /// The elements that the storage has from the view's first one on, as an `I64`.
+    pub fn room(&mut self, view: &View) -> Value {
+        let (zero, start) = (self.wide(0), self.b.widen(view.offset));
+        let (is_inside, room) = (self.has_room(view, zero), self.b.subtract(view.length, start));
+        self.b.select(is_inside, room, zero)
+    }
+
+    /// As [`Self::checked`] where a `Bool` holds, and a view without elements where it does not.
+    pub fn checked_if(&mut self, condition: Value, view: &View) -> Outcome<View> {
+        self.when(condition, |this| {
+            this.checked(view);
+            Ok(())
+        })?;
+        let mut view = View { is_trusted: self.b.boolean(true), ..view.clone() };
+        for dimension in &mut view.dimensions {
+            let none = self.wide(0);
+            let extent = self.b.select(condition, dimension.extent, none);
+            *dimension = self.dimension(dimension.lower, extent, dimension.stride);
+        }
+        Ok(view)
     }
 
     /// Whether the storage has room for `size` elements from the view's first one on.

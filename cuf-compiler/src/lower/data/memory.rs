@@ -85,6 +85,10 @@ impl Lowerer<'_> {
         self.b.function.regions[place.address.region].memory
     }
 
+    pub fn region_name(&self, place: &Place) -> String {
+        self.b.function.regions[place.address.region].name.clone()
+    }
+
     pub fn is_read_only(&self, place: &Place) -> bool {
         matches!(self.memory_of(place), Memory::Constants | Memory::Table(_) | Memory::Parameter(_))
     }
@@ -113,6 +117,10 @@ impl Lowerer<'_> {
     }
 
     pub fn load_word(&mut self, place: &Place, ty: ir::Type) -> Value {
+        if self.is_remote(place) {
+            let loaded = self.load_remote(place, ty);
+            return self.defer(loaded).unwrap_or_else(|| self.b.node(ty, ir::Op::Constant(0)));
+        }
         let is_forwarded = self.is_forwarded(place);
         let known = self.frame.forwarding.get(&place.address).filter(|value| self.b.type_of(*value) == ty);
         if let Some(value) = known.filter(|_| is_forwarded) {
@@ -129,7 +137,7 @@ impl Lowerer<'_> {
     /// Notes that a place is about to change.
     pub fn mark_written(&mut self, place: &Place) -> Outcome<()> {
         if self.is_read_only(place) {
-            let name = &self.b.function.regions[place.address.region].name;
+            let name = self.region_name(place);
             let error = self.error(format!("this would change `{name}`, which is read-only in device code"));
             return Err(error.help("pass a copy of it, or declare it `device`"));
         }
@@ -142,6 +150,9 @@ impl Lowerer<'_> {
 
     pub fn store_word(&mut self, place: &Place, value: Value) -> Outcome<()> {
         self.mark_written(place)?;
+        if self.is_remote(place) {
+            return self.store_remote(place, value);
+        }
         if self.is_forwarded(place) {
             self.frame.forwarding.put(&place.address, value);
         }
@@ -209,6 +220,10 @@ impl Lowerer<'_> {
     /// Copies scalar by scalar, so that a local copy can live in registers. Descriptors are copied as they are.
     fn copy_record(&mut self, to: &Place, from: &Place) -> Outcome<()> {
         let Type::Derived(id) = to.ty else { return Err(self.unexpected("this structure")) };
+        if self.is_remote(to) || self.is_remote(from) {
+            let [to, from] = [to, from].map(|place| self.packed_view(&self.region_name(place), place.clone(), &[]));
+            return self.transfer_view(&to, &from, None);
+        }
         for index in 0..self.layouts.structure(id).fields.len() {
             let field = &self.layouts.structure(id).fields[index];
             let (ty, count) = match field.descriptor_rank {

@@ -25,6 +25,7 @@ impl Lowerer<'_> {
                 let bounds = variable.shape.constant_bounds().unwrap_or_default();
                 Binding::View(self.fixed_view(&variable.name, origin, &bounds))
             }
+            (Storage::Module(_) | Storage::Saved, _) if self.is_host() => return self.lasting_variable(id),
             (Storage::Module(_), _) => Binding::View(self.module_variable(id)?),
             // The pointer may change, so this is worked out at each use.
             (Storage::Pointee(pointer), _) => return self.pointee(variable, *pointer).map(Binding::View),
@@ -34,11 +35,14 @@ impl Lowerer<'_> {
         Ok(binding)
     }
 
+    pub fn variable_number(&self, id: Id<Variable>) -> Outcome<u32> {
+        let unknown = || Err(self.unexpected(&format!("`{}`", self.program.variables[id].name)));
+        self.variable_numbers.get(&id).cloned().unwrap_or_else(unknown)
+    }
+
     /// A kernel is given the address and bounds of each module variable that it uses, as hidden arguments.
     fn module_variable(&mut self, id: Id<Variable>) -> Outcome<View> {
-        let variable = &self.program.variables[id];
-        let number = self.variable_numbers.get(&id).cloned();
-        let number = number.unwrap_or_else(|| Err(self.unexpected(&format!("`{}`", variable.name))))?;
+        let (variable, number) = (&self.program.variables[id], self.variable_number(id)?);
         if !variable.data.is_some_and(|data| data.is_device_data()) {
             let error = self.error(format!("`{}` is a host variable, which device code cannot use", variable.name));
             return Err(error.help("declare it `device` or `constant`, or pass it as an argument"));

@@ -1,5 +1,6 @@
 //! A thread's own memory: fixed locals, and an arena for those whose size is known only at run time.
 
+use cuf_abi::host::Space;
 use cuf_abi::{Fault, limits};
 
 use super::{Datum, Place, View};
@@ -8,6 +9,9 @@ use crate::ir::{self, Binary, Compare, Memory, Region, Value};
 use crate::lower::frame::Guard;
 use crate::lower::{Lowerer, Outcome};
 use crate::sema::program::Type;
+
+/// A larger local of a host procedure is kept off the stack.
+const HOST_STACK_BYTES: u64 = 2048;
 
 /// Automatic arrays and temporaries are stacked from the arena's start, and allocatables from its end.
 #[derive(Default)]
@@ -21,6 +25,10 @@ pub struct Arena {
 impl Lowerer<'_> {
     pub fn local(&mut self, name: &str, ty: Type, count: u64) -> Outcome<Place> {
         let bytes = self.layouts.bytes(ty).saturating_mul(count);
+        if self.is_host() && bytes > HOST_STACK_BYTES {
+            let count = self.wide(count.min(1 << 61) as i64);
+            return self.scratch(name, ty, count, Space::Host);
+        }
         if bytes > limits::FRAME_BYTES.into() {
             let limit = limits::FRAME_BYTES;
             let error = self.error(format!("`{name}` takes {bytes} bytes in every thread, and the limit is {limit}"));
@@ -69,9 +77,17 @@ impl Lowerer<'_> {
 
     /// A new array with these bounds, which lasts until the end of the current statement or scope.
     pub fn automatic(&mut self, name: &str, ty: Type, bounds: &[(Value, Value)]) -> Outcome<View> {
+        self.automatic_in(Space::Host, name, ty, bounds)
+    }
+
+    /// As [`Self::automatic`], in memory of the kind that host code asks for.
+    pub fn automatic_in(&mut self, space: Space, name: &str, ty: Type, bounds: &[(Value, Value)]) -> Outcome<View> {
         let dimensions = self.packed_dimensions(bounds);
         let size = self.size_of(&dimensions);
         let origin = match self.b.as_integer(size) {
+            count if self.is_host() && (count.is_none() || space != Space::Host) => {
+                self.scratch(name, ty, size, space)?
+            }
             Some(count) => self.local(name, ty, count as u64)?,
             None => {
                 let start = self.frame.arena.top.unwrap_or_else(|| self.wide(0));
@@ -88,8 +104,12 @@ impl Lowerer<'_> {
 
     /// A new array with these extents of the index type, and lower bounds of 1.
     pub fn temporary(&mut self, ty: Type, extents: &[Value]) -> Outcome<View> {
+        self.temporary_in(Space::Host, ty, extents)
+    }
+
+    pub fn temporary_in(&mut self, space: Space, ty: Type, extents: &[Value]) -> Outcome<View> {
         let bounds: Vec<_> = extents.iter().map(|extent| (self.wide(1), self.bound(*extent))).collect();
-        self.automatic("temporary", ty, &bounds)
+        self.automatic_in(space, "temporary", ty, &bounds)
     }
 
     /// Takes `size` elements from the arena's end, and gives their address.

@@ -124,6 +124,10 @@ impl<'a> Lowerer<'a> {
             Intrinsic::PointAt => {
                 self.point_at(arguments.required(self, 0)?, arguments.required(self, 1)?, arguments.optional(2))
             }
+            Intrinsic::Copy => {
+                let operands: Vec<&Expr> = arguments.0.iter().flatten().collect();
+                self.copy_rows(operands.try_into().map_err(|_| self.unexpected("this copy"))?)
+            }
             _ => self.thread_subroutine(intrinsic, arguments),
         }
     }

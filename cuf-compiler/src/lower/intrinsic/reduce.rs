@@ -24,12 +24,24 @@ enum Search {
     Equal(Datum),
 }
 
+/// How a primitive combines elements, if that is one operation.
+fn operation(intrinsic: Intrinsic) -> Option<Reduction> {
+    Some(match intrinsic {
+        Intrinsic::Sum | Intrinsic::Count => Reduction::Add,
+        Intrinsic::Product => Reduction::Multiply,
+        Intrinsic::Maxval => Reduction::Max,
+        Intrinsic::Minval => Reduction::Min,
+        Intrinsic::Iall | Intrinsic::All => Reduction::And,
+        Intrinsic::Iany | Intrinsic::Any => Reduction::Or,
+        Intrinsic::Iparity | Intrinsic::Parity => Reduction::Xor,
+        _ => return None,
+    })
+}
+
+type Visit<'v, 'a> = dyn FnMut(&mut Lowerer<'a>, Datum, &[Value]) -> Outcome<()> + 'v;
+
 impl<'a> Selection<'a> {
-    fn each(
-        &self,
-        lowerer: &mut Lowerer<'a>,
-        visit: &mut dyn FnMut(&mut Lowerer<'a>, Datum, &[Value]) -> Outcome<()>,
-    ) -> Outcome<()> {
+    fn each(&self, lowerer: &mut Lowerer<'a>, visit: &mut Visit<'_, 'a>) -> Outcome<()> {
         lowerer.for_each(&self.array.extents, &mut |this, positions| {
             let is_chosen = self.mask.number(this, positions)?;
             this.when(is_chosen, |this| {
@@ -57,14 +69,12 @@ impl<'a> Selection<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    /// The value that leaves a reduction unchanged; for reals, `huge` as the standard has it.
+    /// The value that leaves a reduction unchanged.
     pub fn identity(&mut self, reduction: Reduction, ty: Type) -> Outcome<Datum> {
         let stored = stored_type(ty);
         match (reduction, ty) {
-            (Reduction::Max | Reduction::Min, Type::Real(kind)) => {
-                let huge = if kind == 4 { f32::MAX.into() } else { f64::MAX };
-                Ok(Datum::Number(self.b.real(stored, if reduction == Reduction::Max { -huge } else { huge })))
-            }
+            (Reduction::Max, Type::Real(_)) => Ok(Datum::Number(self.b.real(stored, f64::NEG_INFINITY))),
+            (Reduction::Min, Type::Real(_)) => Ok(Datum::Number(self.b.real(stored, f64::INFINITY))),
             (Reduction::Max, _) => self.whole_number(ty, i64::MIN >> (64 - 8 * stored.bytes())),
             (Reduction::Min, _) => self.whole_number(ty, i64::MAX >> (64 - 8 * stored.bytes())),
             (Reduction::Multiply, _) => self.whole_number(ty, 1),
@@ -110,7 +120,18 @@ impl<'a> Lowerer<'a> {
             Intrinsic::Matmul => return self.matrix_product(ty, first, arguments.required(self, 1)?),
             _ => {}
         }
-        let (array, axis) = (self.array(first)?, arguments.axis(self, 1, first.rank())?);
+        let (object, axis) = (self.object(first)?, arguments.axis(self, 1, first.rank())?);
+        if let (Object::View(view), Some(reduction), None, None) =
+            (&object, operation(intrinsic), axis, arguments.optional(2))
+            && self.is_remote(&view.origin)
+            && view.origin.ty == ty
+            && let Some(result) = self.reduce_remote(reduction, view)?
+        {
+            let size = self.size_of(&view.dimensions);
+            let has_any = self.truth(size);
+            return self.unless_empty(reduction, ty, has_any, result).map(Object::Value);
+        }
+        let array = self.readable(object).and_then(|object| self.as_array(object))?;
         let selection = self.selection(array, arguments.optional(2))?;
         let search = match intrinsic {
             Intrinsic::Maxloc => Search::Extreme(Operator::Greater),
@@ -152,16 +173,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn reduce(&mut self, ty: Type, intrinsic: Intrinsic, selection: &Selection<'a>) -> Outcome<Datum> {
-        let reduction = match intrinsic {
-            Intrinsic::Norm2 => return self.norm(ty, selection),
-            Intrinsic::Sum | Intrinsic::Count => Reduction::Add,
-            Intrinsic::Product => Reduction::Multiply,
-            Intrinsic::Maxval => Reduction::Max,
-            Intrinsic::Minval => Reduction::Min,
-            Intrinsic::Iall | Intrinsic::All => Reduction::And,
-            Intrinsic::Iany | Intrinsic::Any => Reduction::Or,
-            _ => Reduction::Xor,
-        };
+        let Some(reduction) = operation(intrinsic) else { return self.norm(ty, selection) };
         let identity = self.identity(reduction, ty)?;
         let step = |this: &mut Self, total: &Datum, element: &Datum| {
             let element = this.converted(element, ty)?;
@@ -170,7 +182,7 @@ impl<'a> Lowerer<'a> {
         let (Reduction::Max | Reduction::Min, Type::Real(_)) = (reduction, ty) else {
             return selection.fold(self, ty, &identity, step);
         };
-        // Starting from `huge` would hide an infinity. NaN loses to every number, and is left only if there is none.
+        // NaN loses to every number, and is left only if there is none.
         let (nan, seen) = (Datum::Number(self.b.real(stored_type(ty), f64::NAN)), self.new_cursor()?);
         let extreme = selection.fold(self, ty, &nan, |this, total, element| {
             let one = this.index(1);
@@ -179,7 +191,15 @@ impl<'a> Lowerer<'a> {
         })?;
         let seen = self.load_word(&seen, self.index_type());
         let has_any = self.truth(seen);
-        self.choose(ty, has_any, |_| Ok(extreme), |_| Ok(identity))
+        self.unless_empty(reduction, ty, has_any, extreme)
+    }
+
+    /// The extreme of no reals at all is `huge`, not an infinity.
+    fn unless_empty(&mut self, reduction: Reduction, ty: Type, has_any: Value, result: Datum) -> Outcome<Datum> {
+        let (Reduction::Max | Reduction::Min, Type::Real(kind)) = (reduction, ty) else { return Ok(result) };
+        let huge = if kind == 4 { f32::MAX.into() } else { f64::MAX };
+        let empty = self.b.real(stored_type(ty), if reduction == Reduction::Max { -huge } else { huge });
+        Ok(Datum::Number(self.b.select(has_any, self.as_number(&result)?, empty)))
     }
 
     /// The plain sum of squares, unless that leaves the range in which it is exact enough; then a scaled one.

@@ -68,6 +68,10 @@ impl<'a> Lowerer<'a> {
             |mode, values: &[Value]| Warp::Shuffle { mode, value: values[0], lane: values[1], width: values[2] };
         let values = self.numbers(arguments, 0)?;
         let operation = match (intrinsic, &values[..]) {
+            (Intrinsic::Runtime, [service, operands @ ..]) => {
+                let (site, service) = (self.site(cuf_abi::Fault::Other, ""), self.b.widen(*service));
+                return self.serve(service, site, operands).map(number);
+            }
             (Intrinsic::OnGpu, _) => return Ok(number(self.b.node(ir::Type::Bool, Op::OnGpu))),
             (Intrinsic::Clock | Intrinsic::GlobalTimer, _) => {
                 let is_nanoseconds = intrinsic == Intrinsic::GlobalTimer;
@@ -118,7 +122,7 @@ impl<'a> Lowerer<'a> {
     pub fn atomic(&mut self, operation: Atomic, place: &Place, value: Value) -> Outcome<Value> {
         let ty = self.b.type_of(value);
         self.mark_written(place)?;
-        if !matches!(self.memory_of(place), Memory::Local { .. }) {
+        if !matches!(self.memory_of(place), Memory::Local { .. }) && !self.is_host() {
             return Ok(self.b.define(ty, |result| StatementKind::Atomic {
                 result,
                 operation,

@@ -1,0 +1,174 @@
+//! Calls from host code, whose arguments are descriptors.
+
+use cuf_abi::host::Space;
+
+use super::procedure::passed_rank;
+use super::{WORD, is_device, space};
+use crate::arena::Id;
+use crate::ir::{StatementKind, Value};
+use crate::lower::array::Object;
+use crate::lower::control::Argument;
+use crate::lower::data::{Binding, View};
+use crate::lower::layout::descriptor_bytes;
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Procedure, ProcedureAttribute, Variable};
+
+/// The addresses of a call's descriptors, and what has to happen after it.
+#[derive(Default)]
+pub struct Passed {
+    pub descriptors: Vec<Value>,
+    /// Arrays that were copied to the dummy's side: whether each was there, the array, and its copy.
+    returning: Vec<(Value, View, View)>,
+}
+
+impl<'a> Lowerer<'a> {
+    /// Whether host code calls a procedure, rather than taking in its statements.
+    pub fn is_called(&mut self, id: Id<Procedure>) -> Outcome<bool> {
+        let procedure = &self.program.procedures[id];
+        let Some(host) = &self.frame.host else { return Ok(false) };
+        let reason = match procedure.is_internal {
+            true => Some("it is an internal procedure".to_owned()),
+            false => self.needs_its_caller(procedure),
+        };
+        let is_small =
+            procedure.is_prelude || procedure.is_elemental || procedure.attribute != ProcedureAttribute::Host;
+        match (host.inlining.contains(&id), reason) {
+            (true, Some(reason)) => {
+                Err(self.error(format!("cuf cannot let `{}` call itself, because {reason}", procedure.name)))
+            }
+            (is_recursive, reason) => Ok(reason.is_none() && (is_recursive || !is_small)),
+        }
+    }
+
+    /// Notes which procedure is being inlined while `inline` runs.
+    pub fn while_inlining<T>(&mut self, id: Id<Procedure>, inline: impl FnOnce(&mut Self) -> T) -> T {
+        self.frame.host.iter_mut().for_each(|host| host.inlining.push(id));
+        let result = inline(self);
+        self.frame.host.iter_mut().for_each(|host| _ = host.inlining.pop());
+        result
+    }
+
+    pub fn call_host(&mut self, id: Id<Procedure>, arguments: &[Argument]) -> Outcome<Option<Object<'a>>> {
+        let procedure = &self.program.procedures[id];
+        let function = self.host_function(id)?.function;
+        self.host()?.callees.push(id);
+        let mut passed = self.pass_all(id, arguments)?;
+        let result =
+            procedure.result.map(|result| self.local("result", self.program.variables[result].ty, 1)).transpose()?;
+        if let Some(place) = &result {
+            let view = self.packed_view("result", place.clone(), &[]);
+            passed.descriptors.push(self.sequence_descriptor(&view)?);
+        }
+        let arguments = vec![self.host()?.context, self.word_list(&passed.descriptors)?, self.next_depth()?];
+        self.b.push(StatementKind::Call { results: Vec::new(), function, arguments });
+        self.return_if_failed()?;
+        self.finish_passing(passed)?;
+        Ok(result.map(|place| Object::Value(self.load(&place))))
+    }
+
+    /// The address of these words, one after another.
+    pub(super) fn word_list(&mut self, words: &[Value]) -> Outcome<Value> {
+        let list = self.local("arguments", WORD, words.len().max(1) as u64)?;
+        words
+            .iter()
+            .zip(0..)
+            .try_for_each(|(word, position)| self.store_word(&list.part(WORD, 8 * position), *word))?;
+        Ok(self.address_of(&list))
+    }
+
+    pub(super) fn pass_all(&mut self, callee: Id<Procedure>, arguments: &[Argument]) -> Outcome<Passed> {
+        let procedure = &self.program.procedures[callee];
+        let mut passed = Passed::default();
+        for (&id, argument) in procedure.dummies.iter().zip(arguments) {
+            let dummy = &self.program.variables[id];
+            let wanted = match (dummy.is_value, procedure.attribute.is_kernel()) {
+                (true, _) => Space::Host,
+                (false, true) => Space::Device,
+                (false, false) => space(dummy.data),
+            };
+            let is_changed = !dummy.is_value && self.usages.changes(callee, id);
+            let address = match &argument.binding {
+                _ if self.is_false(argument.is_present) => self.wide(0),
+                Binding::Descriptor(descriptor) if dummy.indirection.is_some() && !procedure.attribute.is_kernel() => {
+                    if is_device(descriptor.space) != is_device(wanted) || self.is_remote(&descriptor.place) {
+                        return Err(self.error(format!(
+                            "`{}` and the dummy `{}` are not in the same kind of memory",
+                            descriptor.name, dummy.name
+                        )));
+                    }
+                    self.mark_written(&descriptor.place)?;
+                    self.address_of(&descriptor.place)
+                }
+                binding => {
+                    let view = self.view_of_binding(binding, dummy.ty)?;
+                    self.pass_view(&mut passed, dummy, view, wanted, is_changed)?
+                }
+            };
+            let nothing = self.wide(0);
+            passed.descriptors.push(self.b.select(argument.is_present, address, nothing));
+        }
+        Ok(passed)
+    }
+
+    fn pass_view(
+        &mut self,
+        passed: &mut Passed,
+        dummy: &Variable,
+        mut view: View,
+        wanted: Space,
+        is_changed: bool,
+    ) -> Outcome<Value> {
+        if is_changed && !self.is_read_only(&view.origin) {
+            self.mark_written(&view.origin)?;
+        }
+        // A pointer to a dummy may be kept by the callee, and must not lead into a frame that has gone.
+        if dummy.is_target && self.is_on_stack(&view.origin) {
+            self.make_unsafe("passes a variable without `target` to a dummy that has it");
+        }
+        let exists = self.exists(&view);
+        if self.is_remote(&view.origin) != is_device(wanted) {
+            let original = self.all_that_a_dummy_sees(&view, dummy, exists)?;
+            let copy = self.copy_in(wanted, &original)?;
+            view = View { length: self.b.select(exists, copy.length, view.length), ..copy.clone() };
+            passed.returning.extend(is_changed.then_some((exists, original, copy)));
+        }
+        if passed_rank(dummy) == 0 { self.sequence_descriptor(&view) } else { self.shaped_descriptor(&view) }
+    }
+
+    /// The elements to copy for a dummy in another space, as a trusted view that is empty if they do not exist.
+    fn all_that_a_dummy_sees(&mut self, view: &View, dummy: &Variable, exists: Value) -> Outcome<View> {
+        let is_bounded = !view.is_assumed_size && !view.dimensions.is_empty();
+        if is_bounded && dummy.shape.rank() > 0 {
+            return self.checked_if(exists, view);
+        }
+        let (one, room) = (self.wide(1), self.room(view));
+        let count = if dummy.shape.rank() == 0 { self.b.binary(crate::ir::Binary::Min, room, one) } else { room };
+        let (dimensions, is_trusted) = (self.packed_dimensions(&[(one, count)]), self.b.boolean(true));
+        Ok(View { dimensions, is_trusted, is_assumed_size: false, packed_rank: 1, ..view.clone() })
+    }
+
+    pub(super) fn finish_passing(&mut self, passed: Passed) -> Outcome<()> {
+        passed.returning.iter().try_for_each(|(exists, original, copy)| {
+            self.when(*exists, |this| this.transfer_view(original, copy, None))
+        })
+    }
+
+    /// Describes a contiguous view's storage from its first element on.
+    pub(super) fn sequence_descriptor(&mut self, view: &View) -> Outcome<Value> {
+        let (first, exists, nothing) = (self.element_at(view, &[]), self.exists(view), self.wide(0));
+        let address = self.address_of(&first);
+        let words = [self.b.select(exists, address, nothing), self.room(view)];
+        self.word_list(&words)
+    }
+
+    pub(super) fn shaped_descriptor(&mut self, view: &View) -> Outcome<Value> {
+        let rank = view.dimensions.len();
+        let (place, exists) = (self.local("descriptor", WORD, descriptor_bytes(rank) / 8)?, self.exists(view));
+        let describe = |this: &mut Self| {
+            let view = this.checked(view);
+            this.describe(&place, &view)
+        };
+        self.branch(exists, describe, |this| this.clear_descriptor(&place, rank))?;
+        Ok(self.address_of(&place))
+    }
+}

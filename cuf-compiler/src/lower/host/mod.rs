@@ -1,0 +1,183 @@
+//! Host procedures. They are lowered like device code, except that they call one another, take their memory from the
+//! run time, and reach device memory only through its services; see [`cuf_abi::host`].
+
+mod call;
+mod cargo;
+mod launch;
+mod parallel;
+mod procedure;
+mod transfer;
+
+use std::collections::{HashMap, HashSet};
+
+use cuf_abi::Fault;
+use cuf_abi::host::{Context, Service, Space};
+
+pub use procedure::HostFunction;
+
+use super::data::Place;
+use super::frame::Guard;
+use super::{Lowerer, Outcome};
+use crate::arena::Id;
+use crate::ir::{self, Compare, StatementKind, Value};
+use crate::sema::program::{DataAttribute, Procedure, Type, Variable};
+
+const WORD: Type = Type::Integer(8);
+/// The most operands that a service takes: those of a transfer of rank 15.
+const OPERANDS: u64 = 8 + 3 * 15;
+
+/// What a host function has beyond the [`super::frame::Frame`] of any function.
+pub struct Host {
+    context: Value,
+    operands: Place,
+    /// The first scratch depth that this call may use, and how many of them are taken.
+    first_depth: Value,
+    pub depths_taken: i64,
+    /// The regions that are not ordinary host memory.
+    spaces: HashMap<Id<ir::Region>, Space>,
+    callees: Vec<Id<Procedure>>,
+    /// The procedures being inlined.
+    inlining: Vec<Id<Procedure>>,
+    /// The pointers and allocatables that the code may lead elsewhere.
+    pub rebound: HashSet<Id<Variable>>,
+}
+
+/// Where data with this attribute lies.
+pub fn space(data: Option<DataAttribute>) -> Space {
+    match data {
+        None => Space::Host,
+        Some(DataAttribute::Pinned) => Space::Pinned,
+        Some(data) if data.is_managed_or_unified() => Space::Managed,
+        Some(_) => Space::Device,
+    }
+}
+
+pub fn is_device(space: Space) -> bool {
+    matches!(space, Space::Device | Space::Managed)
+}
+
+impl Lowerer<'_> {
+    pub fn is_host(&self) -> bool {
+        self.frame.host.is_some()
+    }
+
+    fn host(&mut self) -> Outcome<&mut Host> {
+        let error = self.unexpected("host code");
+        self.frame.host.as_mut().ok_or(error)
+    }
+
+    /// To device code, all memory is its own.
+    pub fn space_of(&self, place: &Place) -> Space {
+        let space = self.frame.host.as_ref().and_then(|host| host.spaces.get(&place.address.region));
+        space.copied().unwrap_or(Space::Host)
+    }
+
+    /// Whether this is host code, and the place is beyond its reach.
+    pub fn is_remote(&self, place: &Place) -> bool {
+        is_device(self.space_of(place))
+    }
+
+    /// The scalar at an address in some space.
+    pub fn place_in(&mut self, space: Space, name: &str, ty: Type, address: Value) -> Place {
+        let place = self.place_at(name, ty, address);
+        if let Some(host) = &mut self.frame.host {
+            host.spaces.insert(place.address.region, space);
+        }
+        place
+    }
+
+    fn context_field(&mut self, offset: usize) -> Outcome<Value> {
+        let context = self.host()?.context;
+        let field = self.place_at("context", WORD, context).part(WORD, offset as u64);
+        Ok(self.load_word(&field, ir::Type::I64))
+    }
+
+    fn return_if_failed(&mut self) -> Outcome<()> {
+        let failed = self.context_field(std::mem::offset_of!(Context, failed))?;
+        let has_failed = self.truth(failed);
+        self.when(has_failed, |this| {
+            this.b.push(StatementKind::Return);
+            Ok(())
+        })
+    }
+
+    /// Asks the run time for something, and returns from the function if that fails.
+    pub fn service(&mut self, service: Service, subject: &str, operands: &[Value]) -> Outcome<Value> {
+        let (site, number) = (self.site(Fault::Other, subject), self.wide(service as i64));
+        self.serve(number, site, operands)
+    }
+
+    /// As [`Self::service`], by its number.
+    pub fn serve(&mut self, service: Value, site: u32, operands: &[Value]) -> Outcome<Value> {
+        let (context, buffer) = self.host().map(|host| (host.context, host.operands.clone()))?;
+        if operands.len() as u64 >= OPERANDS {
+            return Err(self.unexpected("an array of this rank"));
+        }
+        let site = self.wide(site.into());
+        for (operand, position) in [site].iter().chain(operands).zip(0..) {
+            let operand = self.b.widen(*operand);
+            self.store_word(&buffer.part(WORD, 8 * position), operand)?;
+        }
+        let arguments = vec![context, service, self.address_of(&buffer)];
+        let target = self.context_field(std::mem::offset_of!(Context, serve))?;
+        let answer = self.b.define(ir::Type::I64, |result| StatementKind::CallAt { result, target, arguments });
+        self.return_if_failed()?;
+        Ok(answer)
+    }
+
+    /// What a failed check is in host code.
+    pub fn fault_unless(
+        &mut self,
+        holds: Value,
+        fallback: Option<Value>,
+        site: u32,
+        details: [Value; 2],
+    ) -> Outcome<()> {
+        let fault = |this: &mut Self| {
+            let service = this.wide(Service::Fault as i64);
+            this.serve(service, site, &details)?;
+            this.b.push(StatementKind::Return);
+            Ok(())
+        };
+        let fallback = fallback.unwrap_or_else(|| self.b.boolean(false));
+        self.branch(holds, |_| Ok(()), |this| this.branch(fallback, |_| Ok(()), fault))
+    }
+
+    /// The operands that describe `size` elements to an allocation, which offsets must be able to reach.
+    fn allocation(&mut self, name: &str, ty: Type, size: Value, space: Space) -> [Value; 3] {
+        if !self.options.large_arrays {
+            let holds = self.b.compare_constant(Compare::LessEqual, size, cuf_abi::limits::ARRAY_ELEMENTS as i64);
+            let subject = &format!("`{name}` has more elements than 32-bit offsets reach; build with `large_arrays`");
+            self.require(Guard { fault: Fault::Other, subject, holds, fallback: None, details: [size; 2] });
+        }
+        [self.arena_bytes(ty, size), self.wide(space as i64), self.wide(self.layouts.holds_addresses(ty).into())]
+    }
+
+    /// The address of `size` new elements, or 0 if there is no room and it `may_fail`.
+    pub fn allocate_on_heap(
+        &mut self,
+        name: &str,
+        ty: Type,
+        size: Value,
+        space: Space,
+        may_fail: bool,
+    ) -> Outcome<Value> {
+        let [bytes, space, holds_addresses] = self.allocation(name, ty, size, space);
+        let may_fail = self.wide(may_fail.into());
+        self.service(Service::Allocate, name, &[bytes, space, holds_addresses, may_fail])
+    }
+
+    fn next_depth(&mut self) -> Outcome<Value> {
+        let (first, taken) = self.host().map(|host| (host.first_depth, host.depths_taken))?;
+        Ok(self.b.add_constant(first, taken))
+    }
+
+    /// Room for `size` elements until the end of the current statement or scope.
+    pub fn scratch(&mut self, name: &str, ty: Type, size: Value, space: Space) -> Outcome<Place> {
+        let [bytes, space_number, holds_addresses] = self.allocation(name, ty, size, space);
+        let depth = self.next_depth()?;
+        self.host()?.depths_taken += 1;
+        let address = self.service(Service::Scratch, name, &[bytes, space_number, holds_addresses, depth])?;
+        Ok(self.place_in(space, name, ty, address))
+    }
+}

@@ -1,0 +1,389 @@
+//! Kernel loops, and reductions of device arrays.
+//!
+//! Each block takes a contiguous run of trips along each axis, which suits caches and coalescing alike. A reduction is a
+//! tree within each block, after which the host combines the blocks' results in order. The launch's shape depends only
+//! on the trip counts and the chevrons, so the bits of a result are the same on every run and every device.
+
+use std::rc::Rc;
+
+use cuf_abi::host::Space;
+use cuf_abi::rules::Rules;
+use cuf_abi::{Data, Source, limits};
+
+use super::cargo::{Cargo, Carried};
+use super::launch::Configuration;
+use crate::ir::{self, Binary, Compare, Group, Index, Memory, Op, StatementKind, Value};
+use crate::lower::array::Object;
+use crate::lower::data::{Binding, Datum, Place, View};
+use crate::lower::kernel::Header;
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Chevrons, KernelLoop, LaunchAttributes, Reduction, Storage, Type};
+
+/// The threads of a block where the chevrons leave that open.
+const THREADS: i64 = 128;
+const REDUCING_THREADS: i64 = 256;
+/// The most blocks of a reduction: enough to fill a large GPU once.
+const REDUCING_BLOCKS: i64 = 1024;
+
+/// What a generated kernel does with its trips. It is given the accumulators, and a way to visit the thread's trips.
+type Work<'w, 'a> = dyn FnMut(&mut Lowerer<'a>, &[Place], &Trips) -> Outcome<()> + 'w;
+
+/// How the trips of one loop are spread.
+struct Axis {
+    trips: Carried,
+    /// The trips of one block; `None` if that is one per thread.
+    run: Option<Carried>,
+}
+
+/// The loops of a generated kernel, innermost first. Those past the third run in order inside each thread.
+struct Trips(Vec<Axis>);
+
+impl<'a> Lowerer<'a> {
+    pub fn kernel_loop(&mut self, nest: &'a KernelLoop) -> Outcome<()> {
+        let (span, mut cargo) = (self.b.span, Cargo::default());
+        let (mut trips, mut counters) = (Vec::new(), Vec::new());
+        for counter in nest.counters.iter().rev() {
+            let limits @ [first, _, step] = self.limits(counter)?;
+            let [from, to, by] = limits.map(|limit| self.bound(limit));
+            trips.push(self.trip_count(from, to, by));
+            let name = &self.program.variables[counter.variable].name;
+            counters.push((
+                counter.variable,
+                self.carry_number(&mut cargo, name, first)?,
+                self.carry_number(&mut cargo, name, step)?,
+            ));
+        }
+        self.b.span = span;
+        let mut captured = Vec::new();
+        for &id in &nest.captured {
+            let variable = &self.program.variables[id];
+            // Device functions may name these too, so the kernel finds them as any kernel does.
+            if matches!(variable.storage, Storage::Module(_)) && variable.data.is_some_and(|data| data.is_device_data())
+            {
+                continue;
+            }
+            let carried = match self.binding(id)? {
+                Binding::Value(datum) => self.carry_datum(&mut cargo, &variable.name, variable.ty, &datum)?,
+                binding => {
+                    self.view_of_binding(&binding, variable.ty).and_then(|view| self.carry_view(&mut cargo, &view))?
+                }
+            };
+            let is_present = self.is_present(id);
+            captured.push((id, carried, self.carry_number(&mut cargo, &variable.name, is_present)?));
+        }
+
+        let reductions: Vec<_> =
+            nest.reductions.iter().map(|(reduction, id)| (*reduction, self.program.variables[*id].ty)).collect();
+        let is_wide =
+            nest.counters.iter().any(|counter| self.program.variables[counter.variable].ty == Type::Integer(8));
+        let totals = self.in_parallel(
+            cargo,
+            &trips,
+            is_wide,
+            Some(&nest.chevrons),
+            &reductions,
+            &mut |this, accumulators, trips| {
+                this.frame.usage = Rc::new(this.usages.of_statements(&nest.body));
+                for (id, carried, is_present) in &captured {
+                    let (binding, is_present) =
+                        (this.receive(&this.program.variables[*id].name, carried)?, this.receive_number(is_present)?);
+                    this.frame.bindings.insert(*id, binding);
+                    this.frame.presence.insert(*id, is_present);
+                    this.spill_if_changed(*id)?;
+                }
+                let mut own: Vec<_> =
+                    nest.reductions.iter().map(|reduction| reduction.1).zip(accumulators.iter().cloned()).collect();
+                for &id in &nest.private {
+                    let variable = &this.program.variables[id];
+                    own.push((id, this.local(&variable.name, variable.ty, 1)?));
+                }
+                for (id, place) in own {
+                    let view = this.packed_view(&this.program.variables[id].name, place, &[]);
+                    this.frame.bindings.insert(id, Binding::View(view));
+                }
+                this.each_trip(&trips.0, &[], &mut |this, positions| {
+                    for ((id, first, step), position) in counters.iter().zip(positions) {
+                        let (first, step) = (this.receive_number(first)?, this.receive_number(step)?);
+                        let position = this.b.convert(this.b.type_of(first), *position);
+                        let distance = this.b.multiply(position, step);
+                        let index = this.b.add(first, distance);
+                        this.frame.bindings.insert(*id, Binding::Value(Datum::Number(index)));
+                        this.spill_if_changed(*id)?;
+                    }
+                    this.trip(nest.label, &nest.body)
+                })
+            },
+        )?;
+        for ((reduction, id), total) in nest.reductions.iter().zip(totals) {
+            let binding = self.binding(*id)?;
+            let Object::Place(place) = self.object_of_binding(binding) else {
+                return Err(self.unexpected("this reduction"));
+            };
+            let incoming = self.load(&place);
+            let result = self.combine(*reduction, &incoming, &total)?;
+            self.store(&place, &result)?;
+        }
+        Ok(())
+    }
+
+    /// Reduces a whole device array on the device; `None` if its layout rules that out.
+    pub fn reduce_remote(&mut self, reduction: Reduction, view: &View) -> Outcome<Option<Datum>> {
+        let ty = view.origin.ty;
+        let has_unit_stride = view.dimensions.first().is_some_and(|first| self.b.as_integer(first.stride) == Some(1));
+        if !has_unit_stride || view.unit != self.layouts.bytes(ty) {
+            return Ok(None);
+        }
+        let mut view = self.checked(view);
+        if view.is_packed() {
+            let (storage, one) = (self.as_storage(&view), self.wide(1));
+            view = self.packed_view(&view.name, storage.origin, &[(one, storage.length)]);
+        }
+        let mut cargo = Cargo::default();
+        let carried = self.carry_view(&mut cargo, &view)?;
+        let trips: Vec<Value> = view.dimensions.iter().map(|dimension| dimension.extent).collect();
+        let totals = self.in_parallel(cargo, &trips, false, None, &[(reduction, ty)], &mut |this, total, trips| {
+            let array = this.receive(&view.name, &carried).and_then(|binding| this.view_of_binding(&binding, ty))?;
+            this.each_trip(&trips.0, &[], &mut |this, positions| {
+                let element = this.element_at(&array, positions);
+                let (so_far, element) = (this.load(&total[0]), this.load(&element));
+                let next = this.combine(reduction, &so_far, &element)?;
+                this.store(&total[0], &next)
+            })
+        })?;
+        Ok(totals.into_iter().next())
+    }
+
+    fn ceiling_quotient(&mut self, a: Value, b: Value) -> Value {
+        let sum = self.b.add(a, b);
+        let sum = self.b.add_constant(sum, -1);
+        self.b.binary(Binary::Divide, sum, b)
+    }
+
+    /// The block that the chevrons ask for, with the compiler's choice for what they leave open.
+    fn block_shape(&mut self, given: [Option<Value>; 3], trips: &[Value], threads: i64) -> [Value; 3] {
+        let (one, threads, warp) = (self.wide(1), self.wide(threads), self.wide(limits::WARP.into()));
+        if given != [None; 3] {
+            let default = |axis: usize| if axis == 0 { warp } else { one };
+            return [0, 1, 2].map(|axis| if axis < trips.len() { given[axis].unwrap_or(default(axis)) } else { one });
+        }
+        if trips.len() == 1 {
+            return [threads, one, one];
+        }
+        let is_short = self.b.compare(Compare::Less, trips[0], threads);
+        let width = self.b.select(is_short, warp, threads);
+        [width, self.b.binary(Binary::Divide, threads, width), one]
+    }
+
+    /// Generates a kernel for loops with these `I64` trip counts, innermost first, and launches it. The result is the
+    /// value of each reduction, without what its variable held before.
+    fn in_parallel(
+        &mut self,
+        mut cargo: Cargo,
+        trips: &[Value],
+        is_wide: bool,
+        chevrons: Option<&'a Chevrons>,
+        reductions: &[(Reduction, Type)],
+        work: &mut Work<'_, 'a>,
+    ) -> Outcome<Vec<Datum>> {
+        let (span, zero, one) = (self.b.span, self.wide(0), self.wide(1));
+        let (grid, block, stream) = match chevrons {
+            Some(Chevrons { grid, block, stream, .. }) => {
+                (self.dimensions(grid)?, self.dimensions(block)?, self.number_or_zero(stream)?)
+            }
+            None => ([None; 3], [None; 3], zero),
+        };
+        self.b.span = span;
+        let name = format!("{} (the loop at line {})", self.frame.name, self.sources.line(span));
+        let block = self.block_shape(block, trips, if reductions.is_empty() { THREADS } else { REDUCING_THREADS });
+        let mut configuration =
+            Configuration { grid: Some(grid.map(|given| given.unwrap_or(one))), block, shared_bytes: zero, stream };
+        self.check_constants(&Rules::new(&name), &configuration)?;
+
+        let position_type = if is_wide { ir::Type::I64 } else { self.index_type() };
+        let (mut axes, mut blocks, mut all_blocks) = (Vec::new(), [one; 3], one);
+        for (axis, &count) in trips.iter().enumerate() {
+            if position_type == ir::Type::I32 {
+                let holds = self.b.compare_constant(
+                    Compare::LessEqual,
+                    count,
+                    i64::from(i32::MAX) - i64::from(limits::BLOCK_THREADS),
+                );
+                self.guard_that(holds, "a kernel loop of {0} trips needs an integer(8) index", &[count]);
+            }
+            let mut run = None;
+            if axis < 3 {
+                let threads = self.b.binary_constant(Binary::Max, block[axis], 1);
+                let needed = self.ceiling_quotient(count, threads);
+                let mut allowed =
+                    self.b.binary_constant(Binary::Min, grid[axis].unwrap_or(needed), limits::GRID[axis].into());
+                if !reductions.is_empty() {
+                    let (most, taken) =
+                        (self.wide(REDUCING_BLOCKS), self.b.binary_constant(Binary::Max, all_blocks, 1));
+                    let left = self.b.binary(Binary::Divide, most, taken);
+                    allowed = self.b.binary(Binary::Min, allowed, left);
+                }
+                let allowed = self.b.binary_constant(Binary::Max, allowed, 1);
+                let rounds = self.ceiling_quotient(needed, allowed);
+                let rounds = self.b.binary_constant(Binary::Max, rounds, 1);
+                blocks[axis] = self.ceiling_quotient(needed, rounds);
+                all_blocks = self.b.multiply(all_blocks, blocks[axis]);
+                if axis > 0 || is_wide || grid[0].is_some() || !reductions.is_empty() {
+                    let trips_per_block = self.b.multiply(rounds, threads);
+                    let trips_per_block = self.b.convert(position_type, trips_per_block);
+                    run = Some(self.carry_number(&mut cargo, "trips per block", trips_per_block)?);
+                }
+            }
+            let count = self.b.convert(position_type, count);
+            axes.push(Axis { trips: self.carry_number(&mut cargo, "trips", count)?, run });
+        }
+        configuration.grid = Some(blocks);
+
+        let mut buffers = Vec::new();
+        for (_, ty) in reductions {
+            let buffer = self.results_buffer(*ty, all_blocks)?;
+            buffers.push((self.carry_view(&mut cargo, &buffer)?, buffer));
+        }
+        let most_threads = match block.map(|threads| self.b.as_integer(threads)) {
+            [Some(x), Some(y), Some(z)] => (x * y * z) as u32,
+            _ => limits::BLOCK_THREADS,
+        };
+        let symbol = self.symbol(format!("{}L{}", self.b.function.symbol, self.sources.line(span)));
+        let launch = LaunchAttributes { max_threads: Some(most_threads), ..LaunchAttributes::default() };
+        let trips = Trips(axes);
+        let (number, ()) = self.add_kernel(Header { name, symbol, span, launch, is_cooperative: false }, |this| {
+            let mut accumulators = Vec::new();
+            for &(reduction, ty) in reductions {
+                let identity = this.identity(reduction, ty)?;
+                accumulators.push(this.spill("total", ty, &identity)?);
+            }
+            work(this, &accumulators, &trips)?;
+            this.b.span = span;
+            let outputs = buffers.iter().map(|buffer| &buffer.0);
+            this.reduce_in_block(reductions, &accumulators, outputs, most_threads)
+        })?;
+        self.describe_cargo(number, cargo.dummies);
+        self.start(number as i64, &cargo.descriptors, &configuration)?;
+
+        let total = |(&(reduction, ty), (_, buffer)): (&(Reduction, Type), &(Carried, View))| {
+            // The transfer is on the default stream, which waits for the others.
+            let (partial, identity) = (self.copy_in(Space::Host, buffer)?, self.identity(reduction, ty)?);
+            let total = self.spill("total", ty, &identity)?;
+            self.each_scalar_of(ty, Object::View(partial), &mut |this, _, part| {
+                let so_far = this.load(&total);
+                let next = this.combine(reduction, &so_far, &part)?;
+                this.store(&total, &next)
+            })?;
+            Ok(self.load(&total))
+        };
+        reductions.iter().zip(&buffers).map(total).collect()
+    }
+
+    fn describe_cargo(&mut self, kernel: usize, mut dummies: Vec<crate::library::Dummy>) {
+        let function = &self.kernels[kernel];
+        for (_, region) in function.regions.iter().filter(|(_, region)| region.is_written) {
+            if let Memory::Global(index) = region.memory
+                && let Some(Source::Address(Data::Argument(position))) =
+                    function.parameters[index as usize].slot.map(|slot| slot.source)
+            {
+                dummies[usize::from(position)].is_written = true;
+            }
+        }
+        self.library.kernels[kernel].dummies = dummies;
+    }
+
+    fn built_in(&mut self, index: Index, axis: usize) -> Value {
+        self.b.node(ir::Type::I32, Op::Index(index, axis as u8))
+    }
+
+    /// Visits this thread's trips, each as its positions from 0, innermost first.
+    fn each_trip(
+        &mut self,
+        axes: &[Axis],
+        outer: &[Value],
+        visit: &mut dyn FnMut(&mut Self, &[Value]) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let Some((Axis { trips, run }, inner)) = axes.split_last() else { return visit(self, outer) };
+        let mut next = |this: &mut Self, position: Value| this.each_trip(inner, &[&[position], outer].concat(), visit);
+        let trips = self.receive_number(trips)?;
+        if inner.len() >= 3 {
+            let limits = [self.b.number_like(trips, 0), self.b.add_constant(trips, -1), self.b.number_like(trips, 1)];
+            return self.count(limits, None, |this, position, _| next(this, position));
+        }
+        let [thread, block, threads] = [Index::Thread, Index::Block, Index::BlockSize].map(|index| {
+            let value = self.built_in(index, inner.len());
+            self.b.convert(self.b.type_of(trips), value)
+        });
+        let length = run.as_ref().map_or(Ok(threads), |run| self.receive_number(run))?;
+        let start = self.b.multiply(block, length);
+        let first = self.b.add(start, thread);
+        if run.is_none() {
+            let is_inside = self.b.compare(Compare::Below, first, trips);
+            return self.when(is_inside, |this| next(this, first));
+        }
+        let left = self.b.subtract(trips, start);
+        let taken = self.b.binary(Binary::Min, left, length);
+        let end = self.b.add(start, taken);
+        let last = self.b.add_constant(end, -1);
+        self.count([first, last, threads], None, |this, position, _| next(this, position))
+    }
+
+    /// A thread's or a block's number, with x fastest, and how many there are.
+    fn linear(&mut self, index: Index, size: Index) -> (Value, Value) {
+        let start = (self.b.integer(ir::Type::I32, 0), self.b.integer(ir::Type::I32, 1));
+        (0..3).fold(start, |(number, count), axis| {
+            let (position, extent) = (self.built_in(index, axis), self.built_in(size, axis));
+            let distance = self.b.multiply(position, count);
+            (self.b.add(number, distance), self.b.multiply(count, extent))
+        })
+    }
+
+    /// Combines the threads' accumulators in a tree, and stores the block's results.
+    fn reduce_in_block<'c>(
+        &mut self,
+        reductions: &[(Reduction, Type)],
+        accumulators: &[Place],
+        outputs: impl Iterator<Item = &'c Carried>,
+        most_threads: u32,
+    ) -> Outcome<()> {
+        let Some(widest) = reductions.iter().map(|(_, ty)| self.layouts.bytes(*ty)).max() else { return Ok(()) };
+        let bytes = widest as u32 * most_threads;
+        let region = self.b.region("partial results", Memory::Shared { bytes, align: 8 });
+        self.frame.static_shared.push((bytes.into(), self.b.span));
+        self.make_raw(region);
+        let ((thread, threads), (block, _)) =
+            (self.linear(Index::Thread, Index::BlockSize), self.linear(Index::Block, Index::GridSize));
+        let levels = most_threads.next_power_of_two().trailing_zeros();
+        for ((&(reduction, ty), accumulator), output) in reductions.iter().zip(accumulators).zip(outputs) {
+            // Every type has the same slots, so a thread's next reduction overwrites only what it alone still reads.
+            let slots = self.start_of(ty, region);
+            let (own, value) = (self.displaced(&slots, widest, thread, 0), self.load(accumulator));
+            self.store(&own, &value)?;
+            self.b.push(StatementKind::Barrier(Group::Block));
+            let limits = [i64::from(levels) - 1, 0, -1].map(|limit| self.b.integer(ir::Type::I32, limit));
+            self.count(limits, None, |this, level, _| {
+                let one = this.b.number_like(level, 1);
+                let distance = this.b.binary(Binary::ShiftLeft, one, level);
+                let partner = this.b.add(thread, distance);
+                let (is_low, has_partner) =
+                    (this.b.compare(Compare::Less, thread, distance), this.b.compare(Compare::Less, partner, threads));
+                let combines = this.b.and(is_low, has_partner);
+                this.when(combines, |this| {
+                    let other = this.displaced(&slots, widest, partner, 0);
+                    let (a, b) = (this.load(&own), this.load(&other));
+                    let both = this.combine(reduction, &a, &b)?;
+                    this.store(&own, &both)
+                })?;
+                this.b.push(StatementKind::Barrier(Group::Block));
+                Ok(())
+            })?;
+            let output =
+                self.receive("partial results", output).and_then(|binding| self.view_of_binding(&binding, ty))?;
+            let is_first = self.b.compare_constant(Compare::Equal, thread, 0);
+            self.when(is_first, |this| {
+                let (result, place) = (this.load(&own), this.element(&output, &[(block, 1)]));
+                this.store(&place, &result)
+            })?;
+        }
+        Ok(())
+    }
+}

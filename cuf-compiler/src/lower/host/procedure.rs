@@ -1,0 +1,234 @@
+//! A host procedure's entry: its arguments, its result, and the module variables that it names.
+
+use std::collections::{HashMap, HashSet};
+
+use cuf_abi::Fault;
+use cuf_abi::host::{Context, Space};
+
+use super::{Host, OPERANDS, WORD, space};
+use crate::arena::Id;
+use crate::ir::{self, Builder, Compare, FunctionKind, Memory, Value};
+use crate::library::Entry;
+
+use crate::lower::data::{Binding, Descriptor, View};
+use crate::lower::frame::Guard;
+use crate::lower::{Lowerer, Outcome, mangled_name, qualified_name};
+use crate::sema::program::{Body, Indirection, Procedure, Shape, Storage, Type, Variable};
+use crate::source::Diagnostic;
+
+/// A host procedure that has been lowered, or is being lowered.
+#[derive(Clone)]
+pub struct HostFunction {
+    pub function: Id<ir::Function>,
+    number: usize,
+    failure: Option<Diagnostic>,
+    unsafe_because: Option<String>,
+    callees: Vec<Id<Procedure>>,
+    /// A dummy that it may allocate, free or point elsewhere.
+    rebinds: Option<Id<Variable>>,
+}
+
+/// The rank of a dummy's descriptor.
+pub fn passed_rank(dummy: &Variable) -> usize {
+    if let Shape::Assumed(_) | Shape::Deferred(_) = dummy.shape { dummy.shape.rank() } else { 0 }
+}
+
+impl<'a> Lowerer<'a> {
+    /// Why a procedure can only be inlined, if that is so.
+    pub(super) fn needs_its_caller(&self, procedure: &Procedure) -> Option<String> {
+        let mut variables = procedure.dummies.iter().chain(&procedure.result).map(|id| &self.program.variables[*id]);
+        let result = procedure.result.map(|result| &self.program.variables[result]);
+        if result.is_some_and(|result| result.shape.rank() > 0 || result.indirection.is_some()) {
+            return Some("its result is an array, a pointer or allocatable".to_owned());
+        }
+        let open = variables.find(|variable| variable.ty == Type::Character(None));
+        open.map(|string| format!("`{}` takes its length from the caller", string.name))
+    }
+
+    /// How Rust reaches a host procedure.
+    pub fn host_entry(&mut self, id: Id<Procedure>) -> Outcome<Entry> {
+        let procedure = &self.program.procedures[id];
+        let only_fortran =
+            |reason: String| Diagnostic::error(procedure.span, format!("only Fortran can call it, because {reason}"));
+        if let Some(reason) = self.needs_its_caller(procedure) {
+            return Err(only_fortran(reason));
+        }
+        let function = self.host_function(id)?;
+        if let Some(dummy) = function.rebinds {
+            return Err(only_fortran(format!("it may allocate or redirect `{}`", self.program.variables[dummy].name)));
+        }
+        let mut variables = procedure.dummies.iter().chain(&procedure.result).map(|id| &self.program.variables[*id]);
+        let holder = variables.find(|variable| self.layouts.holds_addresses(variable.ty));
+        let mut unsafe_because = holder.map(|holder| format!("the type of `{}` holds addresses", holder.name));
+        if self.options.unchecked {
+            unsafe_because = Some("it was built with `unchecked`".to_owned());
+        }
+        let (mut seen, mut pending) = (HashSet::from([id]), vec![id]);
+        while let Some(reached) = pending.pop().and_then(|reached| self.host_functions.get(&reached)) {
+            reached.failure.clone().map_or(Ok(()), Err)?;
+            unsafe_because = unsafe_because.or(reached.unsafe_because.clone());
+            pending.extend(reached.callees.iter().filter(|callee| seen.insert(**callee)));
+        }
+        Ok(Entry::Host { number: function.number, unsafe_because })
+    }
+
+    pub(super) fn host_function(&mut self, id: Id<Procedure>) -> Outcome<HostFunction> {
+        if !self.host_functions.contains_key(&id) {
+            self.lower_host_function(id);
+        }
+        let function = self.host_functions[&id].clone();
+        function.failure.clone().map_or(Ok(function), Err)
+    }
+
+    /// The function has its place in the module from the start, so that it can call itself. If it fails, an empty one
+    /// stays there; only procedures that are left out with it can reach that.
+    fn lower_host_function(&mut self, id: Id<Procedure>) {
+        let procedure = &self.program.procedures[id];
+        let mut builder = Builder::new(self.symbol(mangled_name(procedure)), procedure.span, FunctionKind::Host);
+        let [context, arguments, first_depth] = [(); 3].map(|()| builder.parameter(ir::Type::I64, None));
+        let (function, number) = (self.module.functions.add(builder.function.clone()), self.library.host_procedures);
+        self.library.host_procedures += 1;
+        let mut known =
+            HostFunction { function, number, failure: None, unsafe_because: None, callees: Vec::new(), rebinds: None };
+        self.host_functions.insert(id, known.clone());
+
+        let built = self.in_new_function(qualified_name(procedure), builder, |this| {
+            let operands = this.local("operands", WORD, OPERANDS)?;
+            this.frame.host = Some(Host {
+                context,
+                operands,
+                first_depth,
+                depths_taken: 1,
+                spaces: HashMap::new(),
+                callees: Vec::new(),
+                inlining: vec![id],
+                rebound: HashSet::new(),
+            });
+            this.host_body(id, arguments)
+        });
+        match built {
+            Ok((built, frame, ())) => {
+                self.module.functions[function] = built;
+                known.unsafe_because = frame.unsafe_because;
+                if let Some(host) = frame.host {
+                    known.rebinds = procedure.dummies.iter().copied().find(|dummy| host.rebound.contains(dummy));
+                    known.callees = host.callees;
+                }
+            }
+            Err(failure) => known.failure = Some(failure),
+        }
+        self.host_functions.insert(id, known);
+    }
+
+    fn host_body(&mut self, id: Id<Procedure>, arguments: Value) -> Outcome<()> {
+        let procedure = &self.program.procedures[id];
+        if let Body::LeftOut(reason) = &procedure.body {
+            return Err(reason.clone());
+        }
+        let operands = self.host()?.operands.clone();
+        let (here, floor) =
+            (self.address_of(&operands), self.context_field(std::mem::offset_of!(Context, stack_floor))?);
+        let (holds, limit) =
+            (self.b.compare(Compare::Below, floor, here), self.wide(cuf_abi::host::STACK_BYTES as i64));
+        let subject = "recursion has taken more than {0} bytes of stack";
+        self.require(Guard { fault: Fault::Other, subject, holds, fallback: None, details: [limit; 2] });
+
+        // Bound here, their addresses are visible everywhere. One that cannot be bound says why where it is named.
+        let mut named: Vec<_> =
+            self.usages.procedure(id).iter().flat_map(|usage| usage.named.iter().copied()).collect();
+        named.sort();
+        for variable in named {
+            if matches!(self.program.variables[variable].storage, Storage::Module(_) | Storage::Saved)
+                && let Ok(binding) = self.lasting_variable(variable)
+            {
+                self.frame.bindings.insert(variable, binding);
+            }
+        }
+
+        let list = self.place_at("arguments", WORD, arguments);
+        for (&dummy, position) in procedure.dummies.iter().zip(0..) {
+            self.at(self.program.variables[dummy].span);
+            let address = self.load_word(&list.part(WORD, 8 * position), ir::Type::I64);
+            let binding = self.received(dummy, address)?;
+            self.frame.bindings.insert(dummy, binding);
+            self.frame.arguments.insert(dummy, position as u16);
+        }
+        let result = self.inline_body(id)?;
+        let (Some(result), Some(variable)) = (result, procedure.result) else { return Ok(()) };
+        let address = self.load_word(&list.part(WORD, 8 * procedure.dummies.len() as u64), ir::Type::I64);
+        let descriptor = self.descriptor_at(&self.program.variables[variable], address, 0, Space::Host);
+        let slot = self.described(&descriptor);
+        let slot = self.object_of_view(slot);
+        self.copy(slot, result)
+    }
+
+    fn descriptor_at(&mut self, variable: &Variable, address: Value, rank: usize, space: Space) -> Descriptor {
+        let Variable { name, ty, indirection, .. } = variable;
+        let (place, indirection) = (self.place_at(name, *ty, address), indirection.unwrap_or(Indirection::Pointer));
+        Descriptor { name: name.as_str().into(), place, rank, indirection, space }
+    }
+
+    /// What a dummy is bound to, given the address of its descriptor.
+    fn received(&mut self, id: Id<Variable>, mut address: Value) -> Outcome<Binding> {
+        let dummy = &self.program.variables[id];
+        let rank = passed_rank(dummy);
+        let is_present = if dummy.is_optional { self.truth(address) } else { self.b.boolean(true) };
+        if dummy.is_optional {
+            let nothing = self.new_descriptor(dummy, rank)?;
+            let nothing = self.address_of(&nothing.place);
+            address = self.b.select(is_present, address, nothing);
+            self.frame.presence.insert(id, is_present);
+        }
+        let descriptor =
+            self.descriptor_at(dummy, address, rank, if dummy.is_value { Space::Host } else { space(dummy.data) });
+        if dummy.indirection.is_some() {
+            return Ok(Binding::Descriptor(descriptor));
+        }
+        let mut view = self.described(&descriptor);
+        if rank == 0 {
+            view.is_trusted = self.b.boolean(false);
+        }
+        if dummy.is_value { self.copy_if_present(dummy, view, is_present) } else { Ok(Binding::View(view)) }
+    }
+
+    /// Refuses an array from Rust that is shorter than its dummy. Fortran callers are trusted as far as guards allow.
+    pub fn check_size_from_rust(&mut self, view: &View) -> Outcome<()> {
+        let depth = self.host()?.first_depth;
+        let (size, exists) = (self.size_of(&view.dimensions), self.exists(view));
+        let (is_from_fortran, is_missing) = (self.truth(depth), self.b.not(exists));
+        let (holds, fallback) =
+            (self.b.compare(Compare::LessEqual, size, view.length), Some(self.b.or(is_from_fortran, is_missing)));
+        self.guard(Guard {
+            fault: Fault::TooShort,
+            subject: &view.name,
+            holds,
+            fallback,
+            details: [size, view.length],
+        });
+        Ok(())
+    }
+
+    /// A module variable or a saved one, through the descriptor that the run time keeps for it.
+    pub fn lasting_variable(&mut self, id: Id<Variable>) -> Outcome<Binding> {
+        let (variable, number) = (&self.program.variables[id], self.variable_number(id)?);
+        let table = self.context_field(std::mem::offset_of!(Context, variables))?;
+        let entry = self.place_at("variables", WORD, table).part(WORD, 8 * u64::from(number));
+        let address = self.load_word(&entry, ir::Type::I64);
+        let descriptor = self.descriptor_at(variable, address, variable.shape.rank(), space(variable.data));
+        if variable.indirection.is_some() {
+            return Ok(Binding::Descriptor(descriptor));
+        }
+        let address = self.load_word(&descriptor.place, ir::Type::I64);
+        let origin = self.place_in(descriptor.space, &variable.name, variable.ty, address);
+        Ok(Binding::View(self.fixed_view(
+            &variable.name,
+            origin,
+            &variable.shape.constant_bounds().unwrap_or_default(),
+        )))
+    }
+
+    /// Whether a place is on this function's stack, where nothing may point once it returns.
+    pub fn is_on_stack(&self, place: &crate::lower::data::Place) -> bool {
+        self.is_host() && matches!(self.memory_of(place), Memory::Local { .. })
+    }
+}

@@ -1,0 +1,115 @@
+//! Data on its way between host and device.
+
+use cuf_abi::host::{Service, Space};
+
+use crate::ir::{self, Binary, Compare, Op, Unary, Value};
+use crate::lower::array::Object;
+use crate::lower::data::{Pick, Place, View};
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::Expr;
+
+impl<'a> Lowerer<'a> {
+    pub fn load_remote(&mut self, place: &Place, ty: ir::Type) -> Outcome<Value> {
+        let (name, operands) = (self.region_name(place), [self.address_of(place), self.wide(ty.bytes() as i64)]);
+        let bits = self.service(Service::Load, &name, &operands)?;
+        let bits = self.b.convert(ir::Type::integer(ty.bytes()), bits);
+        Ok(self.b.node(ty, Op::Unary(Unary::Bits, bits)))
+    }
+
+    pub fn store_remote(&mut self, place: &Place, value: Value) -> Outcome<()> {
+        let bytes = self.b.type_of(value).bytes();
+        let bits = self.b.node(ir::Type::integer(bytes), Op::Unary(Unary::Bits, value));
+        let (name, operands) = (self.region_name(place), [self.address_of(place), self.wide(bytes as i64), bits]);
+        self.service(Service::Store, &name, &operands).map(drop)
+    }
+
+    /// Copies between trusted views of one shape, or from a scalar to every element.
+    pub fn transfer_view(&mut self, to: &View, from: &View, stream: Option<Value>) -> Outcome<()> {
+        let mut operands = Vec::new();
+        for view in [to, from] {
+            let first = self.element_at(view, &[]);
+            operands.extend([self.address_of(&first), self.wide(self.space_of(&first) as i64)]);
+        }
+        self.mark_written(&to.origin)?;
+        let (bytes, stream) = (self.layouts.bytes(to.origin.ty) as i64, stream.unwrap_or_else(|| self.wide(0)));
+        operands.extend([self.wide(bytes), stream, self.wide(to.dimensions.len() as i64)]);
+        for (axis, dimension) in to.dimensions.iter().enumerate() {
+            operands.push(dimension.extent);
+            for view in [to, from] {
+                let stride = view.dimensions.get(axis).map_or(self.index(0), |dimension| dimension.stride);
+                let stride = self.b.widen(stride);
+                operands.push(self.b.binary_constant(Binary::Multiply, stride, view.unit as i64));
+            }
+        }
+        let named = if self.is_remote(&to.origin) { to } else { from };
+        self.service(Service::Transfer, &named.name, &operands).map(drop)
+    }
+
+    pub fn is_remote_array(&self, object: &Object<'a>) -> bool {
+        matches!(object, Object::View(view) if self.is_remote(&view.origin))
+    }
+
+    /// An assignment to a view, as one transfer.
+    pub fn assign_remote(&mut self, target: &View, source: Object<'a>) -> Outcome<()> {
+        let (target, ty) = (self.checked(target), target.origin.ty);
+        let source = if source.is_array() {
+            self.in_memory(source, ty)?
+        } else {
+            let (datum, place) = (self.datum(source)?, self.local("temporary", ty, 1)?);
+            self.store(&place, &datum)?;
+            self.packed_view("temporary", place, &[])
+        };
+        if self.layouts.bytes(source.origin.ty) != self.layouts.bytes(ty) {
+            return Err(self.unexpected("a transfer between strings of different lengths"));
+        }
+        let source = self.checked(&source);
+        let extents = [&target, &source].map(|view| self.extents(view));
+        self.conform(&extents[0], &extents[1]);
+        self.transfer_view(&target, &source, None)
+    }
+
+    /// A contiguous copy of a trusted view in another space.
+    pub fn copy_in(&mut self, space: Space, view: &View) -> Outcome<View> {
+        let bounds: Vec<_> = view.dimensions.iter().map(|dimension| (dimension.lower, dimension.upper)).collect();
+        let copy = self.automatic_in(space, &view.name, view.origin.ty, &bounds)?;
+        self.transfer_view(&copy, view, None)?;
+        Ok(copy)
+    }
+
+    /// The same object for reading. A device array comes over whole, which beats a transfer per element.
+    pub fn readable(&mut self, object: Object<'a>) -> Outcome<Object<'a>> {
+        match object {
+            Object::View(view) if self.is_remote(&view.origin) => {
+                let view = self.checked(&view);
+                self.copy_in(Space::Host, &view).map(Object::View)
+            }
+            _ => Ok(object),
+        }
+    }
+
+    /// [`crate::sema::program::Intrinsic::Copy`].
+    pub fn copy_rows(&mut self, operands: [&'a Expr; 7]) -> Outcome<()> {
+        let [to, to_pitch, from, from_pitch, width, height, stream] = operands;
+        let (width, height, stream) = (self.bound_of(width)?, self.bound_of(height)?, self.number(stream)?);
+        let sides = [(self.view(to)?, self.bound_of(to_pitch)?), (self.view(from)?, self.bound_of(from_pitch)?)];
+        let bytes = sides.each_ref().map(|side| self.layouts.bytes(side.0.origin.ty));
+        if bytes[0] != bytes[1] {
+            return Err(self.error(format!("this copies elements of {} bytes to elements of {}", bytes[1], bytes[0])));
+        }
+        // These counts are the user's, though they come through the prelude.
+        let in_prelude = std::mem::replace(&mut self.frame.in_prelude, false);
+        let [to, from] = sides.map(|(view, pitch)| {
+            let (one, zero) = (self.wide(1), self.wide(0));
+            let is_reachable = self.b.compare_constant(Compare::Below, pitch, i32::MAX.into());
+            let is_one_row = self.b.compare(Compare::LessEqual, height, one);
+            let holds = self.b.or(is_reachable, is_one_row);
+            self.guard_that(holds, "a copy cannot have a pitch of {0} elements", &[pitch]);
+            let pitch = self.b.select(is_one_row, zero, pitch);
+            let dimensions = self.packed_dimensions(&[(one, pitch), (one, one)]);
+            let rows = View { dimensions, is_assumed_size: true, packed_rank: 2, ..view };
+            self.section(&rows, &[width, height].map(|last| Pick::Range { first: one, last, step: one }))
+        });
+        self.frame.in_prelude = in_prelude;
+        self.transfer_view(&to, &from, Some(stream))
+    }
+}
