@@ -77,11 +77,7 @@ impl<'a> Analyser<'a> {
         if let StatementKind::Assign(target, value) = &statement.kind
             && let Some(warning) = self.hidden_copies(target, value)
         {
-            self.warn(
-                warning
-                    .note("nvfortran and flang refuse this")
-                    .help("a `!$cuf kernel do` loop would run on the device"),
-            );
+            self.warn(warning.help("a `!$cuf kernel do` loop would run on the device"));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result};
 use crate::sema::cuda::Site;
 use crate::sema::names::{Object, ScopeId, SymbolId, SymbolKind};
-use crate::sema::program::{Component, Constant, DerivedType, Scalar, Shape, Type};
+use crate::sema::program::{Component, Constant, DerivedType, Indirection, Scalar, Shape, Type};
 use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::{self, AttrKind, DeclKind, TypeKind};
 
@@ -20,6 +20,11 @@ pub struct TypeInfo<'a> {
     pub absent: HashMap<&'a str, Diagnostic>,
     /// The positions of the `class` components.
     pub polymorphic: HashSet<usize>,
+    /// It or a part of it has a `final` procedure, or a bound `assignment(=)`.
+    pub has_final: bool,
+    pub binds_assignment: bool,
+    /// A component's own `assignment(=)` would be part of intrinsic assignment.
+    pub part_binds_assignment: bool,
     is_finished: bool,
 }
 
@@ -94,7 +99,21 @@ impl<'a> Analyser<'a> {
             is_complete: true,
         });
         let (positions, absent, polymorphic) = Default::default();
-        let info = TypeInfo { definition, scope, parent: None, positions, absent, polymorphic, is_finished: false };
+        let bindings = &definition.bindings;
+        let info = TypeInfo {
+            definition,
+            scope,
+            parent: None,
+            positions,
+            absent,
+            polymorphic,
+            has_final: bindings.iter().any(|it| matches!(it, ast::Binding::Final(_))),
+            binds_assignment: bindings
+                .iter()
+                .any(|it| matches!(it, ast::Binding::Generic { name, .. } if name.text == "assignment(=)")),
+            part_binds_assignment: false,
+            is_finished: false,
+        };
         self.type_info.push(info);
         // A pointer component may name the type itself.
         self.type_of.insert(symbol, Ok(id));
@@ -144,6 +163,13 @@ impl<'a> Analyser<'a> {
     }
 
     fn add_component(&mut self, id: Id<DerivedType>, name: &'a str, component: Result<Component>) {
+        if let Ok(Component { ty: Type::Derived(part), indirection: None | Some(Indirection::Allocatable), .. }) =
+            component
+        {
+            let TypeInfo { has_final, binds_assignment, part_binds_assignment, .. } = self.type_info[part.index()];
+            self.type_info[id.index()].has_final |= has_final;
+            self.type_info[id.index()].part_binds_assignment |= binds_assignment || part_binds_assignment;
+        }
         let (ty, info) = (&mut self.program.types[id], &mut self.type_info[id.index()]);
         match component {
             Ok(component) => {
@@ -202,6 +228,16 @@ impl<'a> Analyser<'a> {
             let value = Scalar::Structure(components.iter().map(|component| component.initial.clone()).collect());
             if rank == 0 { Constant::Scalar(value) } else { Constant::Filled(value) }
         })
+    }
+
+    /// Refuses whatever would have to run a `final` procedure.
+    pub fn check_not_finalised(&self, ty: Type, span: Span) -> Result<()> {
+        match ty {
+            Type::Derived(id) if self.type_info[id.index()].has_final => {
+                bail!(span, "this would call a `final` procedure of `{}`, and those are not supported", self.spell(ty))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// A type and those that it extends, nearest first.

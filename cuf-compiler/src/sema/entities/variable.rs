@@ -272,6 +272,10 @@ impl<'a> Analyser<'a> {
         }
         let variable = variable.clone();
         let Variable { name, span, .. } = &variable;
+        let ends_here = matches!(variable.storage, Storage::Local) || variable.intent == Some(Intent::Out);
+        if ends_here && variable.indirection != Some(Indirection::Pointer) {
+            self.check_not_finalised(variable.ty, *span)?;
+        }
         let has_no_storage = object.is_dummy || object.pointee_of.is_some();
         match variable.shape {
             Shape::Assumed(_) if !object.is_dummy => {

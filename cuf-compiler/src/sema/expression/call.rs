@@ -32,11 +32,14 @@ impl<'a> Analyser<'a> {
     pub fn named_reference(
         &mut self,
         (name, name_span): (&'a str, Span),
-        meaning: Meaning<'a>,
+        mut meaning: Meaning<'a>,
         args: &'a [ast::Arg],
         usage: Usage,
         span: Span,
     ) -> Result<Expr> {
+        if let Some(builtin) = self.redeclared_builtin(name, &meaning) {
+            meaning = builtin;
+        }
         let kind = meaning.symbol.map(|symbol| &self.symbols[symbol].kind);
         if name == "on_device" && args.is_empty() && usage == Usage::Function && !self.is_defined_by_user(&meaning) {
             self.side_tests += 1;
@@ -77,6 +80,14 @@ impl<'a> Analyser<'a> {
             }
             _ => self.call(symbol, actuals, Pass::First, usage, span),
         }
+    }
+
+    /// Device code may give a function of `cudadevice` a type, `external` or `intrinsic`, as it may a standard one.
+    fn redeclared_builtin(&mut self, name: &str, meaning: &Meaning<'a>) -> Option<Meaning<'a>> {
+        let is_function = matches!(&self.symbols[meaning.symbol?].kind, SymbolKind::Object(it) if it.may_be_function() && !it.is_dummy);
+        let is_free = is_function && self.place.side == Side::Device && self.external(name).is_none();
+        let module = *self.units.prelude.get("cudadevice").filter(|_| is_free)?;
+        Some(self.exported(module, name)).filter(Meaning::is_known)
     }
 
     fn sees_intrinsic(&self, name: &str) -> bool {

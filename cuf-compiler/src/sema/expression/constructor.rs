@@ -56,9 +56,9 @@ impl<'a> Analyser<'a> {
             return Err(error!(span, "an empty array constructor needs a type").help("write it as in `[integer ::]`"));
         };
         for value in &values {
-            match common_type(ty, value.ty).filter(|_| is_same_class(ty, value.ty)) {
+            match common_type(ty, value.ty).filter(|&common| is_same_class(ty, common)) {
                 _ if value.ty == ty || given.is_some() && is_assignable(value.ty, ty) => {}
-                // Like nvfortran, take the wider of two kinds.
+                // Items may differ as long as none changes the class of the first, and the widest kind wins.
                 Some(wider) => ty = wider,
                 None => {
                     return Err(error!(

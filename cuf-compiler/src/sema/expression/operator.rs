@@ -130,7 +130,7 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    /// What nvfortran allows beyond the standard: `==` on logicals, and logical operators on integers.
+    /// Common extensions: `==` on logicals, and logical operators on integers.
     fn extension(&mut self, op: Operator, a: Expr, b: Expr, span: Span) -> Option<Result<Expr>> {
         use Operator as O;
         use Type::{Integer, Logical};

@@ -137,6 +137,47 @@ pub fn dprod(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
     analyser.binary(Operator::Multiply, x, call.take(1), call.span)
 }
 
+pub fn out_of_range(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
+    let (mut x, mold, span) = (call.take(0), call.nth(1).ty, call.span);
+    // The argument is named more than once below.
+    let has_effects = |it: &Expr| matches!(it.kind, ExprKind::Call(id, _) if !analyser.program.procedures[id].is_pure);
+    if let Some(impure) = tree::descendants(&x).find(|it| has_effects(it)) {
+        return Err(
+            error!(impure.span, "`out_of_range` cannot take an impure call").help("assign it to a variable first")
+        );
+    }
+    let (own, top) = (x.ty, 1u64 << (width(mold) - 1));
+    let real = |value: f64| tree::scalar(Scalar::Real(value), own, span);
+    let (low, high) = match (own, mold) {
+        (Type::Real(_), Type::Real(_)) => {
+            let converted = analyser.convert(x.clone(), mold);
+            let mut is_finite = |value: Expr| {
+                let huge = analyser.intrinsic_of("huge", vec![value.clone()], span)?;
+                let size = analyser.intrinsic_of("abs", vec![value], span)?;
+                analyser.binary(Operator::LessEqual, size, huge, span)
+            };
+            let (before, after) = (is_finite(x)?, is_finite(converted)?);
+            return analyser.binary(Operator::NotEquivalent, before, after, span);
+        }
+        (Type::Real(_), _) => {
+            let cut = analyser.intrinsic_of("aint", vec![x.clone()], span)?;
+            let rounded = analyser.intrinsic_of("anint", vec![x], span)?;
+            let round = call.arguments[2].take().unwrap_or(tree::logical(false, span));
+            x = analyser.intrinsic_of("merge", vec![rounded, cut, round], span)?;
+            (real(-(top as f64)), (Operator::Less, real(top as f64)))
+        }
+        (_, Type::Real(_)) => (tree::integer(i64::MIN, span), (Operator::LessEqual, tree::integer(i64::MAX, span))),
+        _ => (
+            tree::integer((top as i64).wrapping_neg(), span),
+            (Operator::LessEqual, tree::integer((top - 1) as i64, span)),
+        ),
+    };
+    let (above, below) =
+        (analyser.binary(Operator::GreaterEqual, x.clone(), low, span)?, analyser.binary(high.0, x, high.1, span)?);
+    let inside = analyser.binary(Operator::And, above, below, span)?;
+    analyser.binary(Operator::NotEquivalent, inside, tree::logical(true, span), span)
+}
+
 /// Only the sign of `s` counts, so it may take the type of `x`.
 pub fn nearest(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
     let (ty, direction) = (call.nth(0).ty, call.take(1));

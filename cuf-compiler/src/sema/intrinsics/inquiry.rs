@@ -152,6 +152,15 @@ pub fn bounds(analyser: &mut Analyser, call: Call, which: Intrinsic) -> Result<E
     })
 }
 
+pub fn is_contiguous(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    let array = call.nth(0);
+    let is_packed = matches!(analyser.shape_of(array), Some(Shape::Explicit(_) | Shape::AssumedSize(..)));
+    if !is_packed && analyser.indirection_of(array) != Some(Indirection::Allocatable) {
+        bail!(call.span, "`is_contiguous` is not supported for sections, pointers and assumed-shape arrays");
+    }
+    Ok(tree::logical(true, call.span))
+}
+
 pub fn present(analyser: &mut Analyser, call: Call) -> Result<Expr> {
     if !tree::whole_variable(call.nth(0)).is_some_and(|id| analyser.program.variables[id].is_optional) {
         bail!(call.nth(0).span, "`present` needs an optional dummy, which `{}` is not", analyser.name_of(call.nth(0)));

@@ -113,6 +113,7 @@ pub static TABLE: &[Row] = &[
     same("modulo", "a:ir= p:ir=", Fold::Numbers(e::modulo, e::real_modulo), Either(I::Modulo, "i")),
     same("sign isign dsign", "a:ir= b:ir=", Fold::Numbers(e::sign, f64::copysign), Primitive(I::Sign)),
     same("dim idim ddim", "x:ir= y:ir=", Fold::Numbers(|a, b| Some(a.checked_sub(b)?.max(0)), libm::fdim), Prelude),
+    other("out_of_range", "x:ir mold:ir0~ round?:l0", e::out_of_range),
     other("dprod", "x:r y:r", e::dprod),
     same("conjg dconjg", "z:c", Fold::RealOrComplex(|x| x, |(x, y)| (x, -y)), Primitive(I::Conjg)),
     same("merge", "tsource:= fsource:= mask:l", Fold::Any(|a, _| Some(a[usize::from(!s::is_true(&a[2]))].clone())), Primitive(I::Merge)),
@@ -218,6 +219,7 @@ pub static TABLE: &[Row] = &[
     other("ubound", "array:*~ dim? kind?", |it, call| q::bounds(it, call, I::Ubound)),
     other("shape", "source: kind?", |it, call| q::bounds(it, call, I::Shape)),
     other("rank", "a:~", q::rank),
+    other("is_contiguous", "array:*~", q::is_contiguous),
     other("present", "a:~", q::present),
     other("allocated", "array:~", q::allocated),
     other("associated", "pointer:~ target?:", q::associated),
@@ -270,5 +272,5 @@ pub static TABLE: &[Row] = &[
     row("adjustl adjustr index scan verify lge lgt lle llt selected_char_kind", "", Rule::Unsupported),
     row("random_seed random_init date_and_time", "", Rule::Unsupported),
     row("command_argument_count get_command get_command_argument get_environment_variable execute_command_line", "", Rule::Unsupported),
-    row("same_type_as extends_type_of is_contiguous is_iostat_end is_iostat_eor out_of_range reduce null", "", Rule::Unsupported),
+    row("same_type_as extends_type_of is_iostat_end is_iostat_eor reduce null", "", Rule::Unsupported),
 ];

@@ -99,7 +99,7 @@ impl<'a> Analyser<'a> {
     pub fn imported(&mut self, scope: ScopeId<'a>, name: &str) -> Meaning<'a> {
         let uses = self.scopes[scope].uses.clone();
         let mut found = Meaning::default();
-        // Like nvfortran, let `use m, a => a_d` hide an `a` that comes in unnamed.
+        // Ported code relies on `use m, a => a_d` to hide an `a` that comes in unnamed.
         let is_listed = uses.iter().flat_map(|it| &it.items).any(|it| it.local.text == name && it.remote.text != name);
         for &statement in &uses {
             let mut meanings = Vec::new();

@@ -91,6 +91,15 @@ impl<'a> Analyser<'a> {
             return as_statement(call);
         }
         let [target, value] = operands;
+        self.check_not_finalised(target.ty, span)?;
+        if matches!(target.ty, Type::Derived(id) if self.type_info[id.index()].part_binds_assignment) {
+            let error = error!(
+                span,
+                "a component of `{}` has its own `assignment(=)`, which is not supported",
+                self.spell(target.ty)
+            );
+            return Err(error.help("assign the components one by one"));
+        }
         let value = self.assignable(value, target.ty, &target.shape)?;
         Ok(StatementKind::Assign(target, value))
     }
@@ -345,6 +354,7 @@ impl<'a> Analyser<'a> {
         let [stat] = options(given, ["stat"])?;
         let objects = objects.iter().map(|object| self.value(object)).collect::<Result<Vec<_>>>()?;
         objects.iter().try_for_each(|object| self.check_rebindable(object, "deallocate"))?;
+        objects.iter().try_for_each(|object| self.check_not_finalised(object.ty, object.span))?;
         Ok(StatementKind::Deallocate { objects, stat: self.status(stat)? })
     }
 }

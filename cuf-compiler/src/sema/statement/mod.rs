@@ -11,6 +11,7 @@ use super::analyser::{Analyser, Result};
 use super::names::{ScopeId, SymbolKind};
 use super::program::*;
 use crate::arena::Id;
+use crate::source::Diagnostic;
 use crate::syntax::ast::{self, StmtKind};
 
 /// Whether this is all that is left of `if (on_device()) return`, so that what follows is the other side's.
@@ -57,6 +58,10 @@ impl<'a> Analyser<'a> {
     /// Checks what a reached scope must get right even if nothing names it. False if a declaration is unreadable.
     fn enter(&mut self, scope: ScopeId<'a>) -> bool {
         self.diagnostics.extend(self.scopes[scope].errors.iter().cloned());
+        if let (Some(missing), []) = (self.scopes[scope].gap, &*self.scopes[scope].errors) {
+            let warning = Diagnostic::warning(missing.span().unwrap_or_default(), missing.message());
+            self.warn(warning.note("it is taken to hold only declarations that are not needed"));
+        }
         for symbol in self.scopes[scope].order.clone() {
             let (name, span) = (self.symbols[symbol].name, self.symbols[symbol].span);
             let SymbolKind::Object(object) = &self.symbols[symbol].kind else { continue };

@@ -9,7 +9,8 @@ const DECLARATIONS: &str = "
     type pair
       integer :: n = 6, w(2:3) = [4, 5]
     end type
-    type(pair), parameter :: p = pair(w=9), q(2) = [pair(1), pair(2)]";
+    type(pair) :: pv
+    type(pair), parameter :: p = pair(w=[9, 9]), q(2) = [pair(1), pair(2)]";
 
 /// An expression, and the elements of its value.
 const VALUES: &[(&str, &[f64])] = &[
@@ -37,7 +38,7 @@ const VALUES: &[(&str, &[f64])] = &[
         &[8., 24., 4., 8., 127., 96.],
     ),
     (
-        "[lbound(a), ubound(a), lbound(a(:, 0)), lbound(p%w), shape(a + 1), size(a)]",
+        "[lbound(a), ubound(a), lbound(a(:, 0)), lbound(pv%w), shape(a + 1), size(a)]",
         &[0., -1., 2., 0., 1., 2., 3., 2., 6.],
     ),
     ("[a(2, 0), a(2:0:-2, -1), v([4, 1]), p%n, p%w, q%n, q(2)%w(3)]", &[9., 4., 3., 8., 2., 6., 9., 9., 1., 2., 5.]),
@@ -70,9 +71,15 @@ const VALUES: &[(&str, &[f64])] = &[
     ),
 ];
 
+/// gfortran 12 lacks `out_of_range`, so these follow from the standard.
+const RANGES: (&str, &[f64]) = (
+    "merge(1, 0, [out_of_range([127, 128, -129], 1_1), out_of_range([127.6, -128.9], 1_1), out_of_range(127.6, 1_1, .true.)])",
+    &[0., 1., 1., 0., 0., 1.],
+);
+
 #[test]
 fn constants_fold() {
-    for (expression, expected) in VALUES {
+    for (expression, expected) in VALUES.iter().chain([&RANGES]) {
         let outcome = analyse_text(&format!(
             "module m {DECLARATIONS}
                real(8), parameter :: folded(*) = {expression}
