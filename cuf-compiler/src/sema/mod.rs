@@ -2,7 +2,7 @@
 //!
 //! Analysis is driven by demand. Reading a scope only notes which names it declares; a name gets its type, bounds and
 //! value when something first needs it, and keeps the outcome. So order does not matter, among files or among
-//! declarations, and a fault in code that no root reaches costs nothing. `roots` starts the work and judges the outcome.
+//! declarations, and a fault in code that no root reaches costs nothing. `roots` starts the work and judges it.
 
 /// An error at a span, with a formatted message.
 macro_rules! error {

@@ -32,7 +32,7 @@ fn without_repeats(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
 }
 
 impl<'a> Analyser<'a> {
-    pub fn run(mut self, files: &'a [ast::File]) -> (Program, Vec<Diagnostic>) {
+    pub fn run(mut self, files: impl IntoIterator<Item = &'a ast::File>) -> (Program, Vec<Diagnostic>) {
         self.read_units(files);
         let scopes: Vec<_> = self.units.modules.values().map(|&(_, scope)| scope).collect();
         let scopes = [&[self.units.global], &scopes[..], &self.units.submodules].concat();

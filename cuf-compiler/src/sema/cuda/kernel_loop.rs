@@ -109,7 +109,10 @@ impl<'a> Analyser<'a> {
             }
             let inside: Vec<_> =
                 body.iter().filter(|it| !matches!(it.kind, StmtKind::Continue | StmtKind::Directive(_))).collect();
-            let is_plain = |it: &&&ast::Stmt| matches!(&it.kind, StmtKind::Assign { target, .. } if matches!(target.kind, ast::ExprKind::Name(_)));
+            let is_plain = |it: &&&ast::Stmt| match &it.kind {
+                StmtKind::Assign { target, .. } => matches!(target.kind, ast::ExprKind::Name(_)),
+                _ => false,
+            };
             let (leading, rest) = inside.split_at(inside.iter().take_while(is_plain).count());
             between.extend(leading);
             match *rest {

@@ -144,10 +144,8 @@ impl Analyser<'_> {
         match dummies.find(|dummy| {
             procedure.attribute.is_kernel() && !procedure.is_internal && dummy.ty == Type::Character(None)
         }) {
-            Some(dummy) => {
-                return Err(error!(dummy.span, "a kernel's dummy cannot be `character(*)`")
-                    .help(format!("give `{}` a constant length", dummy.name)));
-            }
+            Some(dummy) => Err(error!(dummy.span, "a kernel's dummy cannot be `character(*)`")
+                .help(format!("give `{}` a constant length", dummy.name))),
             None => Ok(()),
         }
     }

@@ -89,7 +89,7 @@ fn operation(expr: &Expr) -> Option<(Reduction, Vec<&Expr>)> {
     Some((reduction, tree::operands(expr)))
 }
 
-/// Recognises `s = s + e`, `s = max(e, s)`, `if (e > s) s = e` and their like. Gives `s`, the operator, and what is read.
+/// Recognises `s = s + e`, `s = max(e, s)`, `if (e > s) s = e` and their like. Gives `s`, the operator and the value.
 fn update(statement: &StatementKind) -> Option<(Id<Variable>, Reduction, &Expr)> {
     match statement {
         StatementKind::Assign(target, value) => {
@@ -130,7 +130,7 @@ fn update(statement: &StatementKind) -> Option<(Id<Variable>, Reduction, &Expr)>
 impl Analyser<'_> {
     /// Fills in a loop's implicit reductions, private scalars and captured variables.
     pub fn classify_scalars(&mut self, nest: &mut KernelLoop) -> Result<()> {
-        // A first walk finds the scalars that are only ever updated. The second takes other updates as plain assignments.
+        // A first walk finds the scalars that are only ever updated. The second takes other updates as writes.
         let mut first = Walk::default();
         self.walk(&nest.body, &mut first, &|_| true);
         for (&id, uses) in &first.uses {

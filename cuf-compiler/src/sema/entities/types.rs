@@ -186,7 +186,7 @@ impl<'a> Analyser<'a> {
     fn check_contained(&self, ty: Type, span: Span) -> Result<()> {
         match ty {
             Type::Derived(id) if !self.type_info[id.index()].is_finished => {
-                return Err(error!(span, "`{}` contains itself", self.spell(ty)).help("make the component a pointer"));
+                Err(error!(span, "`{}` contains itself", self.spell(ty)).help("make the component a pointer"))
             }
             _ => Ok(()),
         }
@@ -265,7 +265,5 @@ pub fn of_kind(ty: Type, kind: i64, span: Span) -> Result<Type> {
         (Type::Complex(_), _) => ("complex", "4 or 8"),
         (Type::Character(_), _) => ("character", "1"),
     };
-    return Err(
-        error!(span, "`{name}(kind={kind})` is not supported").help(format!("the kind of `{name}` must be {kinds}"))
-    );
+    Err(error!(span, "`{name}(kind={kind})` is not supported").help(format!("the kind of `{name}` must be {kinds}")))
 }

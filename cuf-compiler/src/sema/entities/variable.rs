@@ -191,7 +191,7 @@ impl<'a> Analyser<'a> {
             return Err(gap.clone());
         }
         match self.implicit_rule(scope, name) {
-            None => return Err(error!(span, "`{name}` has no type").help("declare one: `implicit none` is in force")),
+            None => Err(error!(span, "`{name}` has no type").help("declare one: `implicit none` is in force")),
             Some(Some((scope, spec))) => self.within(scope, |this| this.type_spec(spec, None)),
             Some(None) if name.starts_with(|letter| ('i'..='n').contains(&letter)) => Ok(INTEGER),
             Some(None) => Ok(Type::Real(self.default_real())),

@@ -84,7 +84,8 @@ impl<'a> Analyser<'a> {
 
     /// Device code may give a function of `cudadevice` a type, `external` or `intrinsic`, as it may a standard one.
     fn redeclared_builtin(&mut self, name: &str, meaning: &Meaning<'a>) -> Option<Meaning<'a>> {
-        let is_function = matches!(&self.symbols[meaning.symbol?].kind, SymbolKind::Object(it) if it.may_be_function() && !it.is_dummy);
+        let SymbolKind::Object(object) = &self.symbols[meaning.symbol?].kind else { return None };
+        let is_function = object.may_be_function() && !object.is_dummy;
         let is_free = is_function && self.place.side == Side::Device && self.external(name).is_none();
         let module = *self.units.prelude.get("cudadevice").filter(|_| is_free)?;
         Some(self.exported(module, name)).filter(Meaning::is_known)
@@ -251,11 +252,11 @@ impl<'a> Analyser<'a> {
         let Procedure { name, result, .. } = &self.program.procedures[callee];
         match (usage, result) {
             (Usage::Function, None) => {
-                return Err(error!(span, "`{name}` is a subroutine, so it has no value").help("use `call`"));
+                Err(error!(span, "`{name}` is a subroutine, so it has no value").help("use `call`"))
             }
             (Usage::Subroutine | Usage::Launch, Some(_)) => {
-                return Err(error!(span, "`{name}` is a function, so it cannot be used with `call`")
-                    .help("assign its value to a variable"));
+                Err(error!(span, "`{name}` is a function, so it cannot be used with `call`")
+                    .help("assign its value to a variable"))
             }
             _ => self.bind_arguments((id, callee), actuals, places, usage, span),
         }

@@ -110,8 +110,8 @@ impl<'a> Analyser<'a> {
     pub fn check_sized(&self, value: &Expr) -> Result<()> {
         match tree::whole_variable(value).map(|id| &self.program.variables[id]) {
             Some(Variable { name, shape: Shape::AssumedSize(..), .. }) => {
-                return Err(error!(value.span, "the size of `{name}` is not known: its last bound is `*`")
-                    .help("name a section, with an upper bound in the last dimension"));
+                Err(error!(value.span, "the size of `{name}` is not known: its last bound is `*`")
+                    .help("name a section, with an upper bound in the last dimension"))
             }
             _ => Ok(()),
         }

@@ -42,9 +42,9 @@ impl<'a> Units<'a> {
 }
 
 impl<'a> Analyser<'a> {
-    pub fn read_units(&mut self, files: &'a [ast::File]) {
+    pub fn read_units(&mut self, files: impl IntoIterator<Item = &'a ast::File>) {
         let mut submodules = Vec::new();
-        for unit in files.iter().flat_map(|file| &file.units) {
+        for unit in files.into_iter().flat_map(|file| &file.units) {
             match unit {
                 ast::Unit::Module(module) if module.submodule_of.is_some() => submodules.push(module),
                 ast::Unit::Module(module) => self.read_module(module),

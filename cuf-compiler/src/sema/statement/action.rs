@@ -257,7 +257,10 @@ impl<'a> Analyser<'a> {
 
     /// Strings are printed with nothing between them, so `//` needs no room for its result.
     fn output_item(&mut self, item: &'a ast::Expr, list: &mut Vec<ArrayItem>) -> Result<()> {
-        let is_string = |item: &ArrayItem| matches!(item, ArrayItem::Value(it) if matches!(it.ty, Type::Character(_)) && it.rank() == 0);
+        let is_string = |item: &ArrayItem| match item {
+            ArrayItem::Value(value) => matches!(value.ty, Type::Character(_)) && value.rank() == 0,
+            ArrayItem::ImpliedDo(..) => false,
+        };
         let first = list.len();
         match &item.kind {
             Syntax::Binary(ast::BinaryOp::Concat, a, b) => {

@@ -7,11 +7,11 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use super::Settings;
 use super::analyser::{Analyser, Side};
 use super::names::SymbolKind;
 use super::program::ProcedureAttribute::{Host, HostDevice};
 use super::program::{Body, Program};
-use super::{Settings, analyse};
 use crate::source::{Diagnostic, Options, Sources};
 use crate::syntax::{self, ast};
 use crate::{compile, prelude};
@@ -47,7 +47,7 @@ impl Outcome {
 
 /// Analyses named texts together with the prelude.
 fn analyse_texts(texts: &[(&str, &str)], options: &Options, settings: &Settings) -> Outcome {
-    let (mut sources, mut files) = PRELUDE.clone();
+    let (mut sources, mut files) = (PRELUDE.0.clone(), Vec::new());
     let work = || {
         let mut diagnostics = Vec::new();
         for (name, text) in texts {
@@ -57,7 +57,7 @@ fn analyse_texts(texts: &[(&str, &str)], options: &Options, settings: &Settings)
                 Err(errors) => diagnostics.extend(errors),
             }
         }
-        let (program, found) = analyse(&files, &sources, settings);
+        let (program, found) = Analyser::new(&sources, settings).run(PRELUDE.1.iter().chain(&files));
         diagnostics.extend(found);
         drop(files);
         Ok(Outcome { program, sources, diagnostics })
