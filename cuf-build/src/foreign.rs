@@ -133,7 +133,7 @@ fn disagreement(
     }
     let (dummies, found) = (&procedure.dummies, entry.directives);
     let place = if dummies.len() != signature.parameters.len() {
-        format!("has {} dummies for its {}", dummies.len(), signature.parameters.len())
+        format!("has {} dummies, not {}", dummies.len(), signature.parameters.len())
     } else if let Some((dummy, _)) = dummies.iter().zip(&signature.parameters).find(differs) {
         format!("differs at `{}`", dummy.name)
     } else if contradicts(launch.max_threads, signature.max_threads)
@@ -177,8 +177,13 @@ pub fn kernel(name: String, procedure: &Procedure, symbol: &str, files: &[File])
                 if dummy.form == Form::Value { Source::Value(at, 0) } else { Source::Address(Data::Argument(at)) };
             Parameter { offset, bytes, source }
         });
+    // Another compiler's kernel gets a bare address for an assumed-shape dummy too.
+    let bare = |dummy: &Dummy| match dummy.form {
+        Form::Shaped(_) => Dummy { form: Form::Sequence, ..dummy.clone() },
+        _ => dummy.clone(),
+    };
     let kernel = Kernel {
-        dummies: Vec::new(),
+        dummies: procedure.dummies.iter().map(bare).collect(),
         name,
         symbol: symbol.to_owned(),
         is_cooperative: procedure.attribute == ProcedureAttribute::GridGlobal,

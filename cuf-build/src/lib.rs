@@ -100,7 +100,7 @@ impl Build {
         self
     }
 
-    /// Caps the registers of each GPU thread.
+    /// Caps the registers of each GPU thread, in kernels that have no `launch_bounds`.
     pub fn max_registers(&mut self, registers: u32) -> &mut Self {
         self.max_registers = Some(registers);
         self

@@ -135,11 +135,11 @@ end module";
         package.build("m.cuf;scale.ptx", &[]).error.unwrap(),
         "\
 error: m.cuf:3:35: this interface disagrees with `scale` in scale.ptx: it differs at `n`
-  |
-  = note: Fortran: attributes(global) subroutine scale(n, x) bind(c)
-                   integer(4) :: n; real(4) :: x
-  = note:     PTX: .entry scale(.u32, .u64) .maxntid 128, 1, 1
-  = help: a dummy with `value` is passed as itself, and any other as a 64-bit address
+ |
+ = note: Fortran: attributes(global) subroutine scale(n, x) bind(c)
+                  integer(4) :: n; real(4) :: x
+ = note:     PTX: .entry scale(.u32, .u64) .maxntid 128, 1, 1
+ = help: a dummy with `value` is passed as itself, and any other as a 64-bit address
 "
     );
 }
@@ -150,9 +150,9 @@ fn without_nvcc_the_error_says_how_to_get_it() {
         Package::new(&[("k.cu", "")]).build("k.cu", &[("NVCC", "absent/nvcc")]).error.unwrap(),
         "\
 error: `k.cu` needs nvcc, and `absent/nvcc` was not found
-  |
-  = help: install the CUDA Toolkit, or `pip install nvidia-cuda-nvcc`, and put nvcc on PATH or name it in NVCC
-  = help: or run `nvcc --ptx` on a machine that has it, and add the `.ptx` file in place of this one
+ |
+ = help: install the CUDA Toolkit, or `pip install nvidia-cuda-nvcc`, and put nvcc on PATH or name it in NVCC
+ = help: or run `nvcc --ptx` on a machine that has it, and add the `.ptx` file in place of this one
 "
     );
 }

@@ -49,8 +49,8 @@ m::twice  attributes(device)
 
 #[test]
 fn build_writes_each_form() {
-    let ptx = cufc("build m.cuf -DSIZE=64 --arch sm_80 --max-registers 40 -o m.ptx", "m.ptx").3.unwrap();
-    assert!([".target sm_80", ".maxntid 64", ".maxnreg 40"].iter().all(|text| ptx.contains(text)), "{ptx}");
+    let ptx = cufc("build m.cuf -DSIZE=64 --arch sm_80 -o m.ptx", "m.ptx").3.unwrap();
+    assert!([".target sm_80", ".maxntid 64"].iter().all(|text| ptx.contains(text)), "{ptx}");
     assert!(cufc("build m.cuf -DSIZE=64 --emit llvm", "").1.contains("ptx_kernel"));
     assert!(cufc("build m.cuf -DSIZE=64 --emit=rust", "").1.contains("pub enum fill {}"));
 }

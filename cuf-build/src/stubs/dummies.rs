@@ -51,7 +51,7 @@ impl Parameter<'_> {
         }
         let (element, borrow, access) = (self.element(), self.borrow(), self.access(""));
         let rank = self.rank().map(|rank| quote!(+ ::cuf_rt::HasRank<#rank>));
-        quote!(&#borrow (impl ::cuf_rt::#access<#element> #rank + ?::core::marker::Sized))
+        quote!(&#borrow (impl ::cuf_rt::#access<#element> #rank + ?Sized))
     }
 
     /// Its type without generics.

@@ -23,6 +23,7 @@ pub fn unique<'a>(case: Case, names: impl IntoIterator<Item = &'a str>) -> Vec<I
     let wanted: Vec<_> = names.into_iter().map(|name| spell(case, name)).collect();
     let is_reserved = |name: &str| match case {
         Case::Item if PRIMITIVES.contains(&name) => true,
+        Case::Type if name == "Sized" => true,
         _ => name == "gen" || name == "__borrows" || syn::parse_str::<Ident>(name).is_err(),
     };
     // A name that can stay as it is does, even if a changed one would have wanted it.

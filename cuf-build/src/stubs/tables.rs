@@ -1,7 +1,7 @@
 //! The static tables from which the run time launches.
 
 use cuf_compiler::codegen::Code;
-use cuf_compiler::library::{Dummy, Entry, Form, Kernel, Site, Structure, Variable};
+use cuf_compiler::library::{Dummy, Entry, Form, Kernel, Procedure, Site, Structure, Variable};
 use cuf_compiler::sema::program::{DataAttribute, Type};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -15,7 +15,11 @@ pub fn foreign_name(file: usize) -> Ident {
 
 /// The variants of `cuf_abi`'s enums print as the code that makes them.
 fn variant(value: impl std::fmt::Debug) -> TokenStream {
-    format!("{value:?}").parse().expect("`Debug` prints a variant as code")
+    code(&format!("{value:?}"))
+}
+
+fn code(text: &str) -> TokenStream {
+    text.parse().expect("`Debug` prints a variant as code")
 }
 
 pub fn rules(kernel: &Kernel) -> TokenStream {
@@ -40,7 +44,6 @@ impl Stubs<'_> {
         quote! {
             #allow
             mod __cuf {
-                use ::cuf_rt::__private::abi::Data::{Argument, Variable as InModule};
                 use ::cuf_rt::__private::*;
 
                 #own
@@ -56,15 +59,9 @@ impl Stubs<'_> {
         let native = option(has_objects.then(|| quote!(&NATIVE)));
         let ptx = code.tiers.iter().map(|tier| ptx(tier.sm, &self.analysis.ptx_file(tier)));
 
-        let mut dummies = vec![&[][..]; library.kernels.len()];
-        for procedure in library.modules.iter().flat_map(|module| &module.procedures) {
-            if let Entry::Kernel(index) = procedure.entry {
-                dummies[index] = &procedure.dummies;
-            }
-        }
-        let kernels = library.kernels.iter().zip(dummies).enumerate().map(|(index, (kernel, dummies))| {
+        let kernels = library.kernels.iter().enumerate().map(|(index, kernel)| {
             let lowest = code.tiers.iter().find(|tier| tier.kernels.contains(&index));
-            self.kernel(kernel, dummies, lowest.map_or(0, |tier| tier.sm))
+            self.kernel(kernel, lowest.map_or(0, |tier| tier.sm))
         });
         let variables = library.variables.iter().map(|each| variable(each, &library.types));
         let sites = library.sites.iter().map(site);
@@ -91,24 +88,18 @@ impl Stubs<'_> {
         let (file, table) = (&self.analysis.foreign[number], foreign_name(number));
         let (name, ptx) =
             (file.path.display().to_string(), ptx(file.module.sm().unwrap_or(0), &self.analysis.foreign_file(number)));
-        let kernels = self.foreign[number].iter().map(|(procedure, kernel)| {
-            // Another compiler's kernel gets a bare address for an assumed-shape dummy too.
-            let bare = |dummy: &Dummy| Dummy {
-                name: dummy.name.clone(),
-                form: if dummy.form == Form::Value { Form::Value } else { Form::Sequence },
-                ..*dummy
-            };
-            self.kernel(kernel, &procedure.dummies.iter().map(bare).collect::<Vec<_>>(), 0)
-        });
+        let kernels = self.foreign[number].iter().map(|(_, kernel)| self.kernel(kernel, 0));
         quote!(pub static #table: Library = Library::foreign(#name, &[#ptx], &[#(#kernels),*]);)
     }
 
-    fn kernel(&self, kernel: &Kernel, dummies: &[Dummy], architecture: u32) -> TokenStream {
+    fn kernel(&self, kernel: &Kernel, architecture: u32) -> TokenStream {
         let Kernel { symbol, parameter_bytes, .. } = kernel;
         let rules = rules(kernel);
-        let dummies = dummies.iter().map(|dummy| self.dummy(dummy));
+        let dummies = kernel.dummies.iter().map(|dummy| self.dummy(dummy));
         let parameters = kernel.parameters.iter().map(|&cuf_abi::Parameter { offset, bytes, source }| {
-            let source = variant(format_args!("{}", format!("{source:?}").replace("Variable", "InModule")));
+            let source = code(
+                &format!("{source:?}").replace("(Argument", "(Data::Argument").replace("(Variable", "(Data::Variable"),
+            );
             quote!(Parameter { offset: #offset, bytes: #bytes, source: Source::#source })
         });
         let size_rules = kernel.size_rules.iter().map(|(argument, formula)| {

@@ -40,10 +40,10 @@ pub const fn operands(attribute: Attribute) {
     let written = attributes(&[attribute]);
     let (mut product, mut at) = (1i128, 0);
     while at < operands.len() {
-        if operands[at] < 1 || operands[at] > i32::MAX as i128 {
-            refuse!("the operands of ", written.as_str(), " must be from 1 to ", #i32::MAX);
+        if operands[at] < 1 {
+            refuse!("the operands of ", written.as_str(), " must be positive");
         }
-        product *= operands[at];
+        product = product.saturating_mul(operands[at]);
         at += 1;
     }
     let (amount, most, unit) = match name.as_bytes() {
@@ -100,7 +100,7 @@ pub const fn same_signature(facts: &Facts, is_unsafe: bool, declared: &[Dummy], 
     }
     let mut place = Text::EMPTY;
     if declared.len() != facts.dummies.len() {
-        message!(place <- "has ", #declared.len(), " dummies for its ", #facts.dummies.len());
+        message!(place <- "has ", #declared.len(), " dummies, not ", #facts.dummies.len());
     } else if at < declared.len() {
         message!(place <- "differs at `", declared[at].name, "`");
     } else if !same(or_empty(result), or_empty(facts.result)) {
@@ -157,7 +157,7 @@ pub const fn same_parameters(entry: &Entry, declared: &[Dummy], passed: &[(Passe
     }
     let mut place = Text::EMPTY;
     if passed.len() != theirs.len() {
-        message!(place <- "has ", #passed.len(), " dummies for its ", #theirs.len());
+        message!(place <- "has ", #passed.len(), " dummies, not ", #theirs.len());
     } else if at < passed.len() {
         message!(place <- "differs at `", declared[at].name, "`");
     } else {

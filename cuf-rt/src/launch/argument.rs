@@ -6,7 +6,7 @@ use crate::element::Sealed;
 
 /// Device data that a kernel may read: an [`Array`](crate::Array), any view of one, or [`Unallocated`].
 #[diagnostic::on_unimplemented(
-    message = "this dummy needs a device array of `{T}`, not `{Self}`",
+    message = "this dummy needs a device array of `{T}`, but is given `{Self}`",
     label = "expected `Array<{T}>` or a view of one",
     note = "host data has to be copied first, with `device.upload(&values)?`",
     note = "a scalar dummy without `value` lives in device memory too: pass `&device.upload(&[x])?`"
@@ -19,7 +19,7 @@ pub trait Input<T>: Sealed {
 /// Device data that a kernel may write: an [`Array`](crate::Array), a [`ViewMut`](crate::ViewMut), an
 /// [`Aliased`](crate::Aliased) view, or [`Unallocated`].
 #[diagnostic::on_unimplemented(
-    message = "this dummy needs a writable device array of `{T}`, not `{Self}`",
+    message = "this dummy needs a writable device array of `{T}`, but is given `{Self}`",
     label = "expected `Array<{T}>` or a mutable view of one",
     note = "host data has to be copied first, with `device.upload(&values)?`",
     note = "`view_mut`, `slice_mut`, `tail_mut` and `aliased` give views that a kernel can write"
@@ -31,7 +31,7 @@ pub trait Output<T>: Sealed {
 
 /// Device data of this rank, as an assumed-shape dummy needs.
 #[diagnostic::on_unimplemented(
-    message = "this assumed-shape dummy needs an array of rank {RANK}, not `{Self}`",
+    message = "this assumed-shape dummy needs an array of rank {RANK}, but is given `{Self}`",
     label = "expected rank {RANK}",
     note = "`reshape` gives an array or view another rank, without copying"
 )]

@@ -32,11 +32,12 @@ cuf_kernel! {
 }
 
 fn main() -> Result<()> {
-    let device = Device::sim()?;
+    let device = Device::cpu()?;
     let (x, mut y) = (device.upload(&[1.0f32, 2.0])?, device.zeros::<f32>(2)?);
     cuf_kernel!(saxpy<<<1, 32>>>(2, 3.0, &x, &mut y))?;
     // SAFETY: `y` has the 2 elements that the kernel touches.
-    unsafe { cuf_kernel!(times<<<1, 32>>>(x = &mut y, n = 2, a = 0.5))? };
-    assert_eq!(y.to_vec()?, [1.5, 3.0]);
+    let outcome = unsafe { cuf_kernel!(times<<<1, 32>>>(x = &mut y, n = 2, a = 0.5)) };
+    assert_eq!(outcome.unwrap_err().kind(), cuf_rt::ErrorKind::Unsupported);
+    assert_eq!(y.to_vec()?, [3.0, 6.0]);
     Ok(())
 }

@@ -1,8 +1,7 @@
 use cuf_rt::{Result, cuf_kernel};
-use cuf_ui_tests::demo;
 
 fn _run() -> Result<()> {
-    cuf_kernel!(demo::idle<<<1, 32, 0, 0>>>())
+    cuf_kernel!(idle<<<1, 32, 0, 0>>>())
 }
 
 fn main() {}
