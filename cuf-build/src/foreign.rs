@@ -88,8 +88,8 @@ pub fn check(library: Option<&mut Library>, files: &[File]) -> Result<(), Error>
             }
         }
     }
-    if let Some(Library { modules, types, .. }) = library {
-        for procedure in modules.iter_mut().flat_map(|module| &mut module.procedures) {
+    if let Some(Library { modules, types, foreign, .. }) = library {
+        for procedure in modules.iter_mut().flat_map(|module| &mut module.procedures).chain(foreign) {
             let Entry::Foreign { symbol, launch } = &procedure.entry else { continue };
             match files.iter().find_map(|file| Some((file, file.module.entry(symbol)?))) {
                 Some((file, entry)) => {
@@ -107,6 +107,9 @@ pub fn check(library: Option<&mut Library>, files: &[File]) -> Result<(), Error>
             }
         }
     }
+    // An interface can be both listed by a module and launched by host code.
+    errors.sort();
+    errors.dedup();
     if errors.is_empty() { Ok(()) } else { Err(Error(errors.join("\n\n"))) }
 }
 

@@ -1,7 +1,7 @@
 //! What a dummy becomes: a parameter, a field for keyword arguments, an argument of the run time, and a fact.
 
-use cuf_compiler::library::{Dummy, Form, Procedure};
-use cuf_compiler::sema::program::Type;
+use cuf_compiler::library::{Dummy, Entry, Form, Procedure};
+use cuf_compiler::sema::program::{DataAttribute, Type};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
@@ -12,27 +12,46 @@ use super::types::{RustType, number};
 pub struct Parameter<'a> {
     pub dummy: &'a Dummy,
     pub name: Ident,
-    ty: RustType,
+    /// Whether it is a host procedure's dummy that Rust passes from its own memory.
+    pub is_on_host: bool,
+    /// The dummy's form, except that in host memory a scalar that is only read is a value, and rank 1 needs no shape.
+    pub form: Form,
+    pub ty: RustType,
     /// Under `ignore_tkr`, the generic type of the argument's elements.
     generic: Option<Ident>,
     /// The type in memory, which differs for a `bool`.
-    stored: TokenStream,
+    pub stored: TokenStream,
 }
 
 impl Scope<'_> {
     /// The parameters, or why Rust cannot give them.
     pub fn parameters<'a>(&self, procedure: &'a Procedure) -> Result<Vec<Parameter<'a>>, String> {
+        let lacking = |what: String| {
+            let (file, line) = (procedure.location.path.display(), procedure.location.line);
+            format!("{file}:{line}: Rust has no type for its {what}")
+        };
+        if matches!(procedure.entry, Entry::Host { .. }) && procedure.result.is_some_and(|ty| self.stored(ty).is_none())
+        {
+            return Err(lacking("result".to_owned()));
+        }
         let names = unique(Case::Field, procedure.dummies.iter().map(|dummy| dummy.name.as_str()));
         let parameter = |(position, (dummy, name)): (usize, (&'a Dummy, Ident))| {
-            let ty = if dummy.form == Form::Value { self.plain(dummy.ty) } else { self.stored(dummy.ty) };
+            let is_on_device = dummy.form != Form::Value && dummy.data.is_some_and(DataAttribute::is_device_data);
+            let is_on_host = matches!(procedure.entry, Entry::Host { .. }) && !is_on_device;
+            let form = match dummy.form {
+                Form::Scalar if is_on_host && !dummy.is_written => Form::Value,
+                Form::Shaped(1) if is_on_host => Form::Sequence,
+                form => form,
+            };
+            let is_plain = form == Form::Value || (form == Form::Scalar && is_on_host);
+            let ty = if is_plain { self.plain(dummy.ty) } else { self.stored(dummy.ty) };
             let (Some(ty), Some(stored)) = (ty, self.stored(dummy.ty)) else {
-                let (file, line) = (procedure.location.path.display(), procedure.location.line);
-                return Err(format!("{file}:{line}: Rust has no type for its dummy `{}`", dummy.name));
+                return Err(lacking(format!("dummy `{}`", dummy.name)));
             };
             let is_numeric = !matches!(dummy.ty, Type::Derived(_) | Type::Character(_));
-            let is_generic = dummy.ignores_type && is_numeric && dummy.form != Form::Value && !dummy.is_optional;
+            let is_generic = dummy.ignores_type && is_numeric && !is_on_host && !is_plain && !dummy.is_optional;
             let generic = is_generic.then(|| format_ident!("T_{position}"));
-            Ok(Parameter { dummy, name, ty, generic, stored: stored.code })
+            Ok(Parameter { dummy, name, is_on_host, form, ty, generic, stored: stored.code })
         };
         procedure.dummies.iter().zip(names).enumerate().map(parameter).collect()
     }
@@ -46,7 +65,7 @@ impl Parameter<'_> {
     /// Its type in a function's signature.
     pub fn parameter_type(&self) -> TokenStream {
         // A bare `None` could not name an `impl` type.
-        if self.dummy.is_optional || self.dummy.form == Form::Value {
+        if self.dummy.is_optional || self.form == Form::Value {
             return self.object_type(quote!());
         }
         let (element, borrow, access) = (self.element(), self.borrow(), self.access(""));
@@ -57,7 +76,7 @@ impl Parameter<'_> {
     /// Its type without generics.
     pub fn object_type(&self, lifetime: TokenStream) -> TokenStream {
         let (ty, borrow, access, ranked) = (&self.ty.code, self.borrow(), self.access(""), self.access("Ranked"));
-        let given = match (self.dummy.form, self.rank()) {
+        let given = match (self.form, self.rank()) {
             (Form::Value, _) => ty.clone(),
             (_, Some(rank)) => quote!(&#lifetime #borrow dyn ::cuf_rt::#ranked<#ty, #rank>),
             (_, None) => quote!(&#lifetime #borrow dyn ::cuf_rt::#access<#ty>),
@@ -76,13 +95,13 @@ impl Parameter<'_> {
 
     pub fn argument(&self) -> TokenStream {
         let (name, element) = (&self.name, self.element());
-        let make = match self.dummy.form {
+        let make = match self.form {
             Form::Value => quote!(Argument::value),
             _ if self.dummy.is_written => quote!(Argument::output::<#element>),
             _ => quote!(Argument::input::<#element>),
         };
         let absent = quote!(::cuf_rt::__private::Argument::ABSENT);
-        match (self.dummy.form == Form::Value, self.dummy.is_optional) {
+        match (self.form == Form::Value, self.dummy.is_optional) {
             (true, true) => quote!(#name.as_ref().map_or(#absent, ::cuf_rt::__private::#make)),
             (false, true) => quote!(#name.map_or(#absent, ::cuf_rt::__private::#make)),
             (true, false) => quote!(::cuf_rt::__private::#make(&#name)),
@@ -92,16 +111,18 @@ impl Parameter<'_> {
 
     pub fn fact(&self) -> TokenStream {
         let (name, ty, Dummy { is_optional, .. }) = (self.name.to_string(), &self.ty.name, self.dummy);
-        let is_written = self.dummy.is_written && self.dummy.form != Form::Value;
-        let form: TokenStream = format!("{:?}", self.dummy.form).parse().expect("`Debug` prints a variant as code");
+        let is_written = self.dummy.is_written && self.form != Form::Value;
+        let form: TokenStream = format!("{:?}", self.form).parse().expect("`Debug` prints a variant as code");
         quote!(Dummy { name: #name, ty: #ty, form: Form::#form, is_written: #is_written, is_optional: #is_optional })
     }
 
-    /// As a declaration would give it.
-    pub fn declared(&self) -> String {
+    /// As a kernel's declaration would give it. A host procedure takes real slices too, so its device data is `Array`.
+    pub fn declared(&self, is_of_kernel: bool) -> String {
         let (ty, borrow) = (&self.ty.name, if self.dummy.is_written { "&mut " } else { "&" });
-        let given = match self.dummy.form {
+        let given = match self.form {
             Form::Value => ty.clone(),
+            Form::Scalar | Form::Sequence if !is_of_kernel && !self.is_on_host => format!("{borrow}Array<{ty}>"),
+            Form::Shaped(rank) if self.is_on_host => format!("({borrow}[{ty}], [usize; {rank}])"),
             Form::Scalar => format!("{borrow}{ty}"),
             Form::Sequence => format!("{borrow}[{ty}]"),
             Form::Shaped(rank) => format!("{borrow}Array<{ty}, {rank}>"),
@@ -109,11 +130,11 @@ impl Parameter<'_> {
         format!("{}: {}", self.name, if self.dummy.is_optional { format!("Option<{given}>") } else { given })
     }
 
-    fn element(&self) -> TokenStream {
+    pub fn element(&self) -> TokenStream {
         self.generic.as_ref().map_or(self.ty.code.clone(), |generic| quote!(#generic))
     }
 
-    fn borrow(&self) -> Option<TokenStream> {
+    pub fn borrow(&self) -> Option<TokenStream> {
         self.dummy.is_written.then(|| quote!(mut))
     }
 
@@ -122,6 +143,6 @@ impl Parameter<'_> {
     }
 
     fn rank(&self) -> Option<proc_macro2::Literal> {
-        if let Form::Shaped(rank) = self.dummy.form { Some(number(rank as u64)) } else { None }
+        if let Form::Shaped(rank) = self.form { Some(number(rank as u64)) } else { None }
     }
 }

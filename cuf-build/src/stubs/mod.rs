@@ -5,6 +5,7 @@
 
 mod docs;
 mod dummies;
+mod host;
 mod names;
 mod procedures;
 mod tables;
@@ -81,11 +82,11 @@ impl<'a> Stubs<'a> {
         let procedure_names = library.modules.iter().map(names_of).collect();
 
         let mut foreign: Vec<_> = analysis.foreign.iter().map(|_| Vec::new()).collect();
-        for (module, procedure) in
-            library.modules.iter().flat_map(|module| module.procedures.iter().map(move |p| (module, p)))
-        {
+        let listed =
+            library.modules.iter().flat_map(|module| module.procedures.iter().map(|each| (&module.name, each)));
+        for (module, procedure) in listed.chain(library.foreign.iter().map(|each| (&None, each))) {
             let Entry::Foreign { symbol, .. } = &procedure.entry else { continue };
-            let name = module.name.iter().chain([&procedure.name]).cloned().collect::<Vec<_>>().join("::");
+            let name = module.iter().chain([&procedure.name]).cloned().collect::<Vec<_>>().join("::");
             if let Some((file, kernel)) = foreign::kernel(name, procedure, symbol, &analysis.foreign) {
                 foreign[file].push((procedure, kernel));
             }
@@ -94,12 +95,11 @@ impl<'a> Stubs<'a> {
     }
 
     /// The file that supplies an interface, the kernel's position among that file's, and the kernel.
-    fn foreign_kernel(&self, procedure: &Procedure) -> (usize, usize, &Kernel) {
-        let found = self.foreign.iter().enumerate().find_map(|(file, kernels)| {
+    fn foreign_kernel(&self, procedure: &Procedure) -> Option<(usize, usize, &Kernel)> {
+        self.foreign.iter().enumerate().find_map(|(file, kernels)| {
             let index = kernels.iter().position(|(interface, _)| std::ptr::eq(*interface, procedure))?;
             Some((file, index, &kernels[index].1))
-        });
-        found.expect("an interface that no file supplies has been left out")
+        })
     }
 
     fn scope(&self, module: usize) -> Scope<'_> {

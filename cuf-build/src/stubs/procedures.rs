@@ -1,9 +1,9 @@
-//! Kernels, and the markers of procedures that cannot be launched.
+//! The items of a procedure: a type that carries its facts, and the functions that run it.
 
 use std::borrow::Cow;
 
 use cuf_compiler::library::{Entry, Form, Kernel, Procedure};
-use cuf_compiler::sema::program::{LaunchAttributes, ProcedureAttribute, Type};
+use cuf_compiler::sema::program::{LaunchAttributes, ProcedureAttribute};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -25,6 +25,8 @@ pub struct Stub<'a> {
 enum Reach<'a> {
     /// The kernel, the `static` of its library, and its position there.
     Kernel(&'a Kernel, TokenStream, usize),
+    /// Its number in the code.
+    Host(usize),
     Device,
     LeftOut(Cow<'a, str>),
 }
@@ -35,14 +37,16 @@ impl<'a> Stub<'a> {
         let parameters = scope.parameters(procedure);
         let reach = match (&procedure.entry, &parameters) {
             (Entry::Device, _) => Reach::Device,
-            (Entry::Host { .. }, _) => Reach::LeftOut("host procedures have no stubs".into()),
+
             (Entry::LeftOut(reason), _) => Reach::LeftOut(reason.into()),
             (_, Err(reason)) => Reach::LeftOut(reason.clone().into()),
+            (&Entry::Host { number, .. }, _) => Reach::Host(number),
             (&Entry::Kernel(index), _) => {
                 Reach::Kernel(&scope.stubs.library.kernels[index], quote!(#top __cuf::LIBRARY), index)
             }
             (Entry::Foreign { .. }, _) => {
-                let (file, index, kernel) = scope.stubs.foreign_kernel(procedure);
+                let found = scope.stubs.foreign_kernel(procedure);
+                let (file, index, kernel) = found.expect("an interface that no file supplies has been left out");
                 let library = tables::foreign_name(file);
                 Reach::Kernel(kernel, quote!(#top __cuf::#library), index)
             }
@@ -56,6 +60,11 @@ impl<'a> Stub<'a> {
         let is_host = matches!(self.procedure.attribute, ProcedureAttribute::Host | ProcedureAttribute::HostDevice);
         let (docs, beside) = match &self.reach {
             Reach::Kernel(kernel, library, index) => (docs.attributes(), self.launch(kernel, library, *index)),
+            &Reach::Host(number) => {
+                let function = self.scope.host_function(self.procedure, name, &self.path(), number, &self.parameters);
+                let (docs, safety) = self.safety(docs);
+                (quote!(#[doc(hidden)]), quote!(#docs #allow pub #safety fn #function))
+            }
             Reach::Device => (docs.markdown("Only device code can call it.").attributes(), quote!()),
             Reach::LeftOut(reason) => {
                 let docs = docs.prose(&format!("It was left out: {reason}")).attributes();
@@ -83,10 +92,16 @@ impl<'a> Stub<'a> {
             let operands: Vec<_> = operands.iter().map(u32::to_string).collect();
             if operands.is_empty() { name } else { format!("{name}({})", operands.join(", ")) }
         });
-        let dummies: Vec<_> = self.parameters.iter().map(Parameter::declared).collect();
+        let is_kernel = self.procedure.attribute.is_kernel();
+        let dummies = self.parameters.iter().map(|parameter| parameter.declared(is_kernel));
         let safety = if self.unsafe_because().is_some() { "unsafe " } else { "" };
         let detail = match &self.reach {
-            Reach::Kernel(..) => format!("{safety}fn {}({})", self.name, dummies.join(", ")),
+            Reach::Kernel(..) => format!("{safety}fn {}({})", self.name, dummies.collect::<Vec<_>>().join(", ")),
+            Reach::Host(_) => {
+                let dummies: String = dummies.map(|dummy| format!(", {dummy}")).collect();
+                let result = self.result().unwrap_or("()".to_owned());
+                format!("{safety}fn {}(&Device{dummies}) -> Result<{result}>", self.name)
+            }
             Reach::Device => "only device code can call it".to_owned(),
             Reach::LeftOut(reason) => format!("left out: {}", printable(reason)),
         };
@@ -98,13 +113,28 @@ impl<'a> Stub<'a> {
         format!("{}{}", module.unwrap_or_default(), self.name)
     }
 
+    fn result(&self) -> Option<String> {
+        self.procedure.result.and_then(|ty| self.scope.plain(ty)).map(|ty| ty.name)
+    }
+
     fn unsafe_because(&self) -> Option<String> {
-        let Reach::Kernel(kernel, ..) = self.reach else { return None };
-        let holds_addresses =
-            |ty| matches!(ty, Type::Derived(id) if self.scope.stubs.library.types[id.index()].holds_addresses);
-        let forgeable =
-            self.procedure.dummies.iter().find(|dummy| dummy.form == Form::Value && holds_addresses(dummy.ty));
-        kernel.unsafe_because.clone().or(forgeable.map(|dummy| format!("`{}` holds addresses", dummy.name)))
+        let stated = match (&self.reach, &self.procedure.entry) {
+            (Reach::Kernel(kernel, ..), _) => &kernel.unsafe_because,
+            (Reach::Host(_), Entry::Host { unsafe_because, .. }) => unsafe_because,
+            _ => return None,
+        };
+        // Safe code can put any address into a value of its own.
+        let own = self.parameters.iter().filter(|parameter| parameter.is_on_host || parameter.form == Form::Value);
+        let forgeable = own.map(|parameter| parameter.dummy).find(|dummy| self.scope.holds_addresses(dummy.ty));
+        stated.clone().or(forgeable.map(|dummy| format!("`{}` holds addresses", dummy.name)))
+    }
+
+    /// The documentation of a function that runs the procedure, and its `unsafe` if it needs one.
+    fn safety(&self, docs: Docs) -> (TokenStream, Option<TokenStream>) {
+        let Some(reason) = self.unsafe_because() else { return (docs.attributes(), None) };
+        let duty = "The caller has to keep it inside the memory that it is given";
+        let docs = docs.markdown("# Safety").prose(&format!("{duty}, since {}.", reason.replace('`', "")));
+        (docs.attributes(), Some(quote!(unsafe)))
     }
 
     fn launch(&self, kernel: &Kernel, library: &TokenStream, index: usize) -> TokenStream {
@@ -117,14 +147,10 @@ impl<'a> Stub<'a> {
         let conversions = parameters.iter().filter_map(Parameter::conversion);
         let arguments = parameters.iter().map(Parameter::argument);
 
-        let mut docs = Docs::default().markdown(format!("Launches `{}`, as `cuf_kernel!` does.", kernel.name));
-        let (mut safety, mut forward) = (quote!(), quote!(#name::launch(config #(, self.#names)*)));
-        if let Some(reason) = self.unsafe_because() {
-            let duty = "The caller has to keep it inside the memory that it is given";
-            docs = docs.markdown("# Safety").prose(&format!("{duty}, since {}.", reason.replace('`', "")));
-            (safety, forward) = (quote!(unsafe), quote!(::cuf_rt::__trusted!(#forward)));
-        }
-        let (docs, allow) = (docs.attributes(), self.scope.allow());
+        let docs = Docs::default().markdown(format!("Launches `{}`, as `cuf_kernel!` does.", kernel.name));
+        let ((docs, safety), allow) = (self.safety(docs), self.scope.allow());
+        let forward = quote!(#name::launch(config #(, self.#names)*));
+        let forward = if safety.is_some() { quote!(::cuf_rt::__trusted!(#forward)) } else { forward };
         quote! {
             #allow
             impl #name {
@@ -231,7 +257,7 @@ impl<'a> Stub<'a> {
             quote!(Attribute(#name, &[#(#operands),*]))
         });
         let dummies = self.parameters.iter().map(Parameter::fact);
-        let result = option(self.procedure.result.and_then(|ty| self.scope.plain(ty)).map(|ty| ty.name));
+        let result = option(self.result());
         let is_unsafe = self.unsafe_because().is_some();
         quote!({
             use ::cuf_rt::__checks::{Attribute, Dummy, Facts, Form, Role};

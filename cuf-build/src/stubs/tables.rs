@@ -13,6 +13,10 @@ pub fn foreign_name(file: usize) -> Ident {
     format_ident!("FOREIGN_{file}")
 }
 
+pub fn dummies_name(host_procedure: usize) -> Ident {
+    format_ident!("DUMMIES_{host_procedure}")
+}
+
 /// The variants of `cuf_abi`'s enums print as the code that makes them.
 fn variant(value: impl std::fmt::Debug) -> TokenStream {
     code(&format!("{value:?}"))
@@ -40,7 +44,8 @@ pub fn rules(kernel: &Kernel) -> TokenStream {
 impl Stubs<'_> {
     pub fn tables(&self, code: &Code) -> TokenStream {
         let (own, foreign) = (self.own_table(code), (0..self.foreign.len()).map(|file| self.foreign_table(file)));
-        let allow = super::allow();
+        let procedures = self.library.modules.iter().flat_map(|module| &module.procedures);
+        let (dummies, allow) = (procedures.filter_map(|procedure| self.host_dummies(procedure)), super::allow());
         quote! {
             #allow
             mod __cuf {
@@ -48,7 +53,26 @@ impl Stubs<'_> {
 
                 #own
                 #(#foreign)*
+                #(#dummies)*
             }
+        }
+    }
+
+    fn host_dummies(&self, procedure: &Procedure) -> Option<TokenStream> {
+        let Entry::Host { number, .. } = procedure.entry else { return None };
+        let (name, dummies) = (dummies_name(number), procedure.dummies.iter().map(|dummy| self.dummy(dummy)));
+        Some(quote!(pub const #name: &[Dummy] = &[#(#dummies),*];))
+    }
+
+    /// Where a kernel that host code launches by its C name is found, or why it is not.
+    fn link(&self, procedure: &Procedure) -> TokenStream {
+        match (self.foreign_kernel(procedure), &procedure.entry) {
+            (Some((file, index, _)), _) => {
+                let library = foreign_name(file);
+                quote!(Ok((&#library, #index)))
+            }
+            (None, Entry::LeftOut(reason)) => quote!(Err(#reason)),
+            (None, _) => unreachable!("an interface that no file supplies has been left out"),
         }
     }
 
@@ -65,6 +89,7 @@ impl Stubs<'_> {
         });
         let variables = library.variables.iter().map(|each| variable(each, &library.types));
         let sites = library.sites.iter().map(site);
+        let foreign = library.foreign.iter().map(|procedure| self.link(procedure));
         let (texts, constant_bytes, large_arrays) = (&library.texts, library.constant_bytes, library.large_arrays);
         quote! {
             #link
@@ -74,6 +99,7 @@ impl Stubs<'_> {
                 ptx: &[#(#ptx),*],
                 native: #native,
                 kernels: &[#(#kernels),*],
+                foreign: &[#(#foreign),*],
                 variables: &[#(#variables),*],
                 sites: &[#(#sites),*],
                 texts: &[#(#texts),*],

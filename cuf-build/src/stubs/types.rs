@@ -73,6 +73,10 @@ impl Scope<'_> {
         })
     }
 
+    pub fn holds_addresses(&self, ty: Type) -> bool {
+        matches!(ty, Type::Derived(id) if self.stubs.library.types[id.index()].holds_addresses)
+    }
+
     /// The type of a scalar that Rust holds itself.
     pub fn plain(&self, ty: Type) -> Option<RustType> {
         if let Type::Logical(_) = ty { Some(RustType::primitive("bool")) } else { self.stored(ty) }

@@ -62,7 +62,7 @@ impl Scope<'_> {
         given.unwrap_or_else(|| array_of(self.zero(field.ty), &field.extents))
     }
 
-    fn zero(&self, ty: Type) -> TokenStream {
+    pub fn zero(&self, ty: Type) -> TokenStream {
         let zero = match (ty, self.stored(ty)) {
             (Type::Derived(_), Some(stored)) => {
                 let name = stored.code;

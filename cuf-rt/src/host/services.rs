@@ -204,7 +204,13 @@ impl Call<'_> {
     unsafe fn launch(&mut self, operands: &mut Operands) -> Result<()> {
         // SAFETY: the caller's promise.
         let [index, list, gx, gy, gz, x, y, z, shared_bytes, stream, fills] = unsafe { operands.take() };
-        let (library, index) = (self.instance.library, index as usize);
+        let (library, index) = match usize::try_from(index) {
+            Ok(index) => (self.instance.library, index),
+            Err(_) => match self.instance.library.foreign[(-1 - index) as usize] {
+                Ok(found) => found,
+                Err(reason) => fail!(Unsupported, "{reason}"),
+            },
+        };
         let config =
             if fills == 1 { LaunchConfig::fill_device((x, y, z)) } else { LaunchConfig::new((gx, gy, gz), (x, y, z)) };
         let (dummies, mut list) = (library.kernels[index].dummies, Operands(host::pointer(list as u64).cast()));
@@ -222,7 +228,7 @@ impl Call<'_> {
 
         let super::State { heap, variables, streams } = &mut *self.state;
         let mut reads_host = false;
-        for &number in &self.instance.prepared(index)?.variables {
+        for &number in &library.on(self.instance.device).prepared(index)?.variables {
             let variable = &library.variables[number as usize];
             let find = |descriptor: &Descriptor| match variable.storage {
                 Storage::Host => heap.allocation(&descriptor.addresses()?).cloned(),

@@ -25,6 +25,8 @@ pub struct Library {
     pub native: Option<&'static native::Table>,
     /// In the order of the native table.
     pub kernels: &'static [Kernel],
+    /// The kernels of other compilers that host procedures launch: a library and a position, or why there is none.
+    pub foreign: &'static [Result<(&'static Library, usize), &'static str>],
     /// Indexed by [`cuf_abi::Data::Variable`].
     pub variables: &'static [Variable],
     /// Indexed by [`cuf_abi::Status::site`].
@@ -165,6 +167,7 @@ impl Library {
             ptx,
             native: None,
             kernels,
+            foreign: &[],
             variables: &[],
             sites: &[],
             texts: &[],

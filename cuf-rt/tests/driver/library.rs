@@ -66,6 +66,7 @@ static LIBRARY: Library = Library {
     }],
     sites: &[],
     texts: &[],
+    foreign: &[],
     constant_bytes: 4,
     large_arrays: true,
     loaded: Loaded::new(),

@@ -56,7 +56,7 @@ fn on_device_folds_for_each_side_however_it_is_declared() {
         let mut out = device.zeros::<i32>(3)?;
         cuf_kernel!(m::sides<<<1, 1>>>(&mut out))?;
         assert_eq!(out.to_vec()?, [1, 1, 1]);
-        // HOST
+        assert_eq!([m::side_intrinsic(device)?, m::side_bound(device)?, m::side_external(device)?], [2, 2, 2]);
         Ok(())
     });
 }

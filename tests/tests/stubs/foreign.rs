@@ -24,8 +24,9 @@ fn a_bind_c_kernel_without_attributes_is_global_and_links_by_its_c_name() -> cuf
             cuf_kernel!(scale<<<1, 32>>>(3, 2.0, &mut x))?;
             cuf_kernel!(from_the_build<<<1, 32>>>(2, 3.0, &mut x))?;
             cuf_kernel!(interfaces::times<<<1, 32>>>(1, 5.0, &mut x))?;
+            interfaces::halve(&device, &mut x)?;
         }
-        assert_eq!(x.to_vec()?, [30.0, 12.0, 6.0]);
+        assert_eq!(x.to_vec()?, [15.0, 6.0, 3.0]);
     }
     Ok(())
 }
@@ -46,5 +47,13 @@ fn the_cpu_device_points_to_the_simulator() -> cuf_rt::Result<()> {
     let refusal = unsafe { cuf_kernel!(scale<<<1, 1>>>(1, 1.0, &mut x)) }.unwrap_err();
     assert_eq!(refusal.kind(), ErrorKind::Unsupported);
     assert!(refusal.to_string().contains("sim"), "{refusal}");
+    Ok(())
+}
+
+#[test]
+fn a_launch_in_fortran_that_no_file_supplies_says_so() -> cuf_rt::Result<()> {
+    // SAFETY: no kernel runs.
+    let refusal = unsafe { interfaces::launch_missing(&Device::sim()?) }.unwrap_err().to_string();
+    assert!(refusal.contains("no `.ptx` or `.cu` file supplies `missing`; the entries are `scale`"), "{refusal}");
     Ok(())
 }

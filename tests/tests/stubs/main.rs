@@ -3,6 +3,7 @@
 mod arguments;
 mod attributes;
 mod foreign;
+mod host;
 mod names;
 
 macro_rules! libraries {
@@ -14,6 +15,6 @@ macro_rules! libraries {
 }
 
 libraries! {
-    arguments = "arguments", attributes = "attributes", blas = "blas", foreign = "foreign", names = "names",
-    unchecked = "unchecked", wide = "wide"
+    arguments = "arguments", attributes = "attributes", blas = "blas", foreign = "foreign", host = "host",
+    names = "names", unchecked = "unchecked", wide = "wide"
 }

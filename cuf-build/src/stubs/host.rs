@@ -1,0 +1,132 @@
+//! The Rust function of a host procedure.
+
+use cuf_compiler::library::{Form, Procedure};
+use cuf_compiler::sema::program::Type;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use super::Scope;
+use super::dummies::Parameter;
+use super::names::beside;
+use super::types::number;
+
+/// One dummy's part of the function.
+#[derive(Default)]
+struct Passing {
+    ty: TokenStream,
+    before: TokenStream,
+    argument: TokenStream,
+    after: TokenStream,
+}
+
+impl Scope<'_> {
+    /// What follows `fn`. `path` names the procedure in messages, and `index` in the code.
+    pub fn host_function(
+        &self,
+        procedure: &Procedure,
+        name: &Ident,
+        path: &str,
+        index: usize,
+        parameters: &[Parameter],
+    ) -> TokenStream {
+        let names: Vec<_> = parameters.iter().map(|parameter| parameter.name.clone()).collect();
+        let device = beside(&names, "device");
+        let generics = parameters.iter().filter_map(Parameter::generic);
+        let pass = |(position, parameter): (usize, &Parameter)| match parameter.is_on_host {
+            true => on_host(parameter, &format_ident!("Copy_{position}")),
+            false => self.on_device(parameter),
+        };
+        let mut passings: Vec<_> = parameters.iter().enumerate().map(pass).collect();
+        let types: Vec<_> = passings.iter().map(|passing| passing.ty.clone()).collect();
+
+        let (mut result_type, mut result) = (quote!(()), quote!(()));
+        if let Some((ty, plain, stored)) = procedure.result.and_then(|ty| Some((ty, self.plain(ty)?, self.stored(ty)?)))
+        {
+            let (stored, zero) = (stored.code, self.zero(ty));
+            let (before, argument) = (quote!(let mut Copy_result: #stored = #zero;), quote!(scalar(&mut Copy_result)));
+            passings.push(Passing { before, argument: quote!(HostArgument::#argument), ..Passing::default() });
+            (result_type, result) = (plain.code, quote!(::core::convert::Into::into(Copy_result)));
+        }
+
+        let before = passings.iter().map(|passing| &passing.before);
+        let arguments = passings.iter().map(|passing| &passing.argument);
+        let after = passings.iter().map(|passing| &passing.after);
+        let (top, table, index) = (self.prefix(None), super::tables::dummies_name(index), number(index as u64));
+        // Fortran's names are in lower case, so these locals cannot meet them.
+        quote! {
+            #name<#(#generics),*>(#device: &::cuf_rt::Device #(, #names: #types)*) -> ::cuf_rt::Result<#result_type> {
+                use ::cuf_rt::__private::HostArgument;
+                #(#before)*
+                let Arguments = [#(#arguments),*];
+                let Outcome = ::cuf_rt::__trusted!(
+                    ::cuf_rt::__private::call(&#top __cuf::LIBRARY, #index, #path, #device, #top __cuf::#table, &Arguments)
+                );
+                #(#after)*
+                Outcome.map(|()| #result)
+            }
+        }
+    }
+
+    fn on_device(&self, parameter: &Parameter) -> Passing {
+        let (name, element) = (&parameter.name, parameter.element());
+        let make = if parameter.dummy.is_written { quote!(output) } else { quote!(input) };
+        let mark = self.holds_addresses(parameter.dummy.ty).then(|| quote!(.holding_addresses()));
+        let argument = if_present(parameter, quote!(#name), quote!(#name), quote!(#make::<#element>(#name) #mark));
+        Passing { ty: parameter.parameter_type(), argument, ..Passing::default() }
+    }
+}
+
+fn on_host(parameter: &Parameter, copy: &Ident) -> Passing {
+    let Parameter { dummy, name, stored, .. } = parameter;
+    let (ty, borrow) = (&parameter.ty.code, parameter.borrow());
+    let slice = if dummy.is_written { quote!(slice_mut) } else { quote!(slice) };
+    let optional = |required: TokenStream, optional: TokenStream| if dummy.is_optional { optional } else { required };
+    let from_copy = || {
+        let source = optional(quote!(&mut #copy), quote!(#copy.as_mut()));
+        if_present(parameter, source, quote!(#name), quote!(scalar(#name)))
+    };
+
+    let mut passing = Passing::default();
+    match parameter.form {
+        Form::Value => {
+            let value = optional(quote!(<#stored>::from(#name)), quote!(#name.map(<#stored>::from)));
+            (passing.ty, passing.before, passing.argument) = (ty.clone(), quote!(let mut #copy = #value;), from_copy());
+        }
+        // A `bool` is not of Fortran's size, so it is copied in and out.
+        Form::Scalar if matches!(dummy.ty, Type::Logical(_)) => {
+            let value =
+                optional(quote!(<#stored>::from(*#name)), quote!(#name.as_deref().copied().map(<#stored>::from)));
+            (passing.ty, passing.before, passing.argument) =
+                (quote!(&mut bool), quote!(let mut #copy = #value;), from_copy());
+            let store = quote!(*#name = #copy.get(););
+            passing.after = optional(store.clone(), quote!(#name.zip(#copy).map(|(#name, #copy)| { #store });));
+        }
+        Form::Scalar => {
+            passing.ty = quote!(&mut #ty);
+            passing.argument = if_present(parameter, quote!(#name), quote!(#name), quote!(scalar(#name)));
+        }
+        Form::Sequence => {
+            let element = parameter.element();
+            passing.ty = quote!(&#borrow [#element]);
+            passing.argument = if_present(parameter, quote!(#name), quote!(#name), quote!(#slice(#name)));
+        }
+        Form::Shaped(rank) => {
+            let (element, rank) = (parameter.element(), number(rank as u64));
+            passing.ty = quote!((&#borrow [#element], [usize; #rank]));
+            passing.before = quote!(let mut #copy = #name;);
+            let source = optional(quote!(&mut #copy), quote!(#copy.as_mut()));
+            passing.argument = if_present(parameter, source, quote!((Data, Shape)), quote!(#slice(Data).shaped(Shape)));
+        }
+    }
+    let ty = &passing.ty;
+    Passing { ty: optional(ty.clone(), quote!(::core::option::Option<#ty>)), ..passing }
+}
+
+/// Binds `pattern` to `source`, or to its contents if the dummy is optional, and makes the argument.
+fn if_present(parameter: &Parameter, source: TokenStream, pattern: TokenStream, make: TokenStream) -> TokenStream {
+    if parameter.dummy.is_optional {
+        quote!(#source.map_or(HostArgument::ABSENT, |#pattern| HostArgument::#make))
+    } else {
+        quote!({ let #pattern = #source; HostArgument::#make })
+    }
+}

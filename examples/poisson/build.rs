@@ -1,0 +1,3 @@
+fn main() {
+    cuf_build::Build::new().file("kernels/poisson.cuf").compile("kernels");
+}
