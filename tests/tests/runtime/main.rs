@@ -3,6 +3,7 @@
 
 mod canaries;
 mod launches;
+mod manual;
 mod streams;
 mod variables;
 
