@@ -3,9 +3,10 @@
 use super::array::{Array, Object};
 use super::data::{Datum, Descriptor};
 use super::layout::{element_count, stored_type};
+use super::usage::operands;
 use super::{Lowerer, Outcome};
-use crate::ir::{self, Binary, Op, StatementKind, Unary, Value};
-use crate::sema::program::{Constant, Expr, ExprKind, Operator, Type};
+use crate::ir::{self, Binary, Memory, Op, StatementKind, Unary, Value};
+use crate::sema::program::{Constant, Expr, ExprKind, Operator, Program, Type};
 
 /// What it would mean to evaluate some statements only when their value is needed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,19 +19,26 @@ enum Laziness {
     Forbidden,
 }
 
-fn laziness(list: &[ir::Statement]) -> Laziness {
+fn laziness(function: &ir::Function, list: &[ir::Statement]) -> Laziness {
     use StatementKind::*;
     let mut laziness = Laziness::Needless;
+    let may_be_missing = |region| matches!(function.regions[region].memory, Memory::Global(_) | Memory::Pointer(_));
     ir::walk(list, &mut |statement| {
-        laziness = laziness.max(match statement.kind {
+        laziness = laziness.max(match &statement.kind {
             Barrier(_) | BarrierCount { .. } | Warp { .. } => Laziness::Forbidden,
             Check { .. } | Atomic { .. } | CallAt { .. } | Return => Laziness::Wanted,
             // Without guards, an access still must not happen.
-            Load { ref address, .. } if !address.terms.is_empty() => Laziness::Wanted,
+            Load { address, .. } if !address.terms.is_empty() || may_be_missing(address.region) => Laziness::Wanted,
             _ => Laziness::Needless,
         });
     });
     laziness
+}
+
+/// Whether an expression calls one of the user's procedures that may have effects.
+fn may_have_effects(program: &Program, expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Call(id, _) if !program.procedures[id].is_pure && !program.procedures[id].is_elemental)
+        || operands(expr).into_iter().any(|operand| may_have_effects(program, operand))
 }
 
 /// The factors of a real product that may be fused with an addition, and whether it is negated.
@@ -177,17 +185,21 @@ impl<'a> Lowerer<'a> {
     /// `.and.` or `.or.`. An operand that can fault is evaluated only if the other leaves the answer open.
     fn junction(&mut self, is_and: bool, a: &'a Expr, b: &'a Expr) -> Outcome<Value> {
         let (first_list, first) = self.nested(|this| this.number(a))?;
-        if self.b.as_integer(first) == Some((!is_and).into()) && laziness(&first_list) == Laziness::Needless {
+        if self.b.as_integer(first) == Some((!is_and).into())
+            && laziness(&self.b.function, &first_list) == Laziness::Needless
+        {
             self.b.function.body.extend(first_list);
             return Ok(first);
         }
         let mut operands = [(first_list, first), self.nested(|this| this.number(b))?];
-        if [0, 1].map(|n| laziness(&operands[n].0)) == [Laziness::Wanted, Laziness::Needless] {
+        if [0, 1].map(|n| laziness(&self.b.function, &operands[n].0)) == [Laziness::Wanted, Laziness::Needless]
+            && !may_have_effects(self.program, a)
+        {
             operands.swap(0, 1);
         }
         let [(first_list, first), (second_list, second)] = operands;
         self.b.function.body.extend(first_list);
-        if laziness(&second_list) != Laziness::Wanted {
+        if laziness(&self.b.function, &second_list) != Laziness::Wanted {
             self.b.function.body.extend(second_list);
             return Ok(self.b.binary(if is_and { Binary::And } else { Binary::Or }, first, second));
         }
@@ -209,7 +221,7 @@ impl<'a> Lowerer<'a> {
         second: impl FnOnce(&mut Self) -> Outcome<Datum>,
     ) -> Outcome<Datum> {
         let arms = [self.nested(first)?, self.nested(second)?];
-        let laziness = laziness(&arms[0].0).max(laziness(&arms[1].0));
+        let laziness = laziness(&self.b.function, &arms[0].0).max(laziness(&self.b.function, &arms[1].0));
         let [(mut then, a), (mut otherwise, b)] = arms;
         if laziness != Laziness::Wanted {
             self.b.function.body.append(&mut then);

@@ -104,6 +104,13 @@ impl<'a> Lowerer<'a> {
         view.origin.is_volatile |= variable.is_volatile;
         match &variable.shape {
             _ if variable.indirection.is_some() => {}
+            Shape::Assumed(lower) if lower.len() != view.dimensions.len() => {
+                let (name, wanted, given) = (&variable.name, lower.len(), view.dimensions.len());
+                let error = self.error(format!("`{name}` has rank {wanted}, and is given an array of rank {given}"));
+                return Err(
+                    error.help("`ignore_tkr` can change the rank only of an explicit-shape or assumed-size dummy")
+                );
+            }
             Shape::Assumed(lower) => {
                 for (lower, dimension) in lower.iter().zip(&mut view.dimensions) {
                     let lower = self.bound_of(lower)?;
