@@ -12,7 +12,7 @@ pub mod compile;
 pub mod ir;
 pub mod library;
 mod llvm;
-mod lower;
+pub mod lower;
 pub mod prelude;
 pub mod sema;
 pub mod source;

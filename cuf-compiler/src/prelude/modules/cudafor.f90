@@ -9,6 +9,9 @@ module cuf_runtime_types
   integer(4), parameter :: cudaMemcpyDeviceToDevice = 3, cudaMemcpyDefault = 4
   integer(4), parameter :: cudaStreamDefault = 0, cudaStreamNonBlocking = 1
   integer(4), parameter :: cudaEventDefault = 0, cudaEventBlockingSync = 1, cudaEventDisableTiming = 2
+  integer(4), parameter :: cudaMemAdviseSetReadMostly = 1, cudaMemAdviseUnsetReadMostly = 2
+  integer(4), parameter :: cudaMemAdviseSetPreferredLocation = 3, cudaMemAdviseUnsetPreferredLocation = 4
+  integer(4), parameter :: cudaMemAdviseSetAccessedBy = 5, cudaMemAdviseUnsetAccessedBy = 6, cudaCpuDeviceId = -1
 
   type, bind(c) :: cudaEvent
     integer(8) :: handle
@@ -288,6 +291,23 @@ contains
     integer(1), intent(in) :: value(*)
     integer(4), intent(in) :: count
     call __cuf_copy(devptr, 1_8, value, 0_8, 1_8, int(count, 8), 0_8)
+    status = cudaSuccess
+  end function
+
+  ! Hints about managed memory, which change no result.
+
+  integer(4) function cudaMemAdvise(devptr, count, advice, device) result(status)
+    !dir$ ignore_tkr devptr, (k) count
+    integer(1), intent(in) :: devptr(*)
+    integer(4), intent(in) :: count, advice, device
+    status = cudaSuccess
+  end function
+
+  integer(4) function cudaMemPrefetchAsync(devptr, count, device, stream) result(status)
+    !dir$ ignore_tkr devptr, (k) count, (k) stream
+    integer(1), intent(in) :: devptr(*)
+    integer(4), intent(in) :: count, device
+    integer(4), intent(in), optional :: stream
     status = cudaSuccess
   end function
 

@@ -54,7 +54,11 @@ impl OpenFile {
             let is_comment = self.form.comment_start(line).is_some();
             let end = if self.has_card_numbers && !is_comment { start + form::card_end(line) } else { end };
             let is_cut = end + 1 < self.position;
-            let text = if is_comment || is_cut || !(line.contains("/*") || line.ends_with('\\')) || is_format(line) {
+            let text = if is_comment
+                || is_cut
+                || !(line.contains("/*") || line.trim_ascii_end().ends_with('\\'))
+                || is_format(line)
+            {
                 let mut text = Text::default();
                 self.copy(&mut text, start..end).map(|()| text)
             } else if self.form == Form::Fixed && line.starts_with("     ") && !code.starts_with("/*") {
