@@ -4,7 +4,7 @@ mod pool;
 mod schedule;
 
 use cuf_abi::limits;
-use cuf_abi::native::{self, InstructionSet};
+use cuf_abi::native::InstructionSet;
 use pool::Pool;
 
 use super::{Backend, Function, Handle, Launch, Module, Work, host};
@@ -64,7 +64,7 @@ impl Backend for Cpu {
             );
         };
         Ok(Function {
-            handle: Handle::of(kernel),
+            handle: Handle::of(Box::leak(Box::new(schedule::Kernel { code: *kernel, is_brief: false.into() }))),
             block_threads: limits::BLOCK_THREADS,
             cluster_blocks: limits::CLUSTER_BLOCKS,
         })
@@ -81,11 +81,11 @@ impl Backend for Cpu {
     }
 
     unsafe fn submit(&self, _: Handle, work: &Work) -> Result<()> {
-        // SAFETY: the caller vouches for the work, and `function` made the handle from a kernel in a static table.
+        // SAFETY: the caller vouches for the work, and `function` made the handle from a kernel that is never freed.
         unsafe {
             match work {
                 Work::Launch(launch) => {
-                    let kernel = &*launch.function.handle.raw::<native::Kernel>();
+                    let kernel = &*launch.function.handle.raw::<schedule::Kernel>();
                     return schedule::run(self.pool, kernel, launch);
                 }
                 Work::Copy(transfer) => host::copy(transfer),

@@ -1,7 +1,7 @@
 //! The threads that run blocks. One pool serves the process, and several launches can share it.
 
 use std::hint::spin_loop;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -31,6 +31,7 @@ struct Job<'a> {
     body: &'a (dyn Fn() + Sync),
     /// The workers within `body`. It only rises while the board is locked and holds the job.
     helpers: AtomicUsize,
+    is_withdrawn: AtomicBool,
 }
 
 impl Pool {
@@ -56,13 +57,13 @@ impl Pool {
         })
     }
 
-    /// Runs `body` on this thread, and at the same time on any workers that are free. It must leave no work unclaimed
-    /// when it returns.
-    pub fn run(&self, body: &(dyn Fn() + Sync)) {
+    /// Runs `own` on this thread, and at the same time `body` on any workers that are free. Neither may leave work
+    /// unclaimed when it returns.
+    pub fn run(&self, body: &(dyn Fn() + Sync), own: impl FnOnce()) {
         if self.threads == 1 {
-            return body();
+            return own();
         }
-        let job = Job { body, helpers: AtomicUsize::new(0) };
+        let job = Job { body, helpers: AtomicUsize::new(0), is_withdrawn: AtomicBool::new(false) };
         // SAFETY: `Posted` takes the job off the board and outwaits its helpers before `job` goes, even in a panic.
         let job = unsafe { &*std::ptr::from_ref(&job).cast::<Job<'static>>() };
         let _posted = Posted { pool: self, job };
@@ -75,11 +76,14 @@ impl Pool {
         if sleepers > 0 {
             self.wake.notify_all();
         }
-        body();
+        own();
     }
 
     fn withdraw(&self, job: &Job) {
-        lock(&self.board).jobs.retain(|posted| !std::ptr::addr_eq(*posted, job));
+        if !job.is_withdrawn.load(Ordering::Acquire) {
+            lock(&self.board).jobs.retain(|posted| !std::ptr::addr_eq(*posted, job));
+            job.is_withdrawn.store(true, Ordering::Release);
+        }
     }
 
     fn work(&self) -> ! {

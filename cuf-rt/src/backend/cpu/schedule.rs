@@ -7,12 +7,22 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use cuf_abi::native::{self, Stop};
 
 use super::pool::Pool;
 use crate::backend::{Launch, clock, host};
 use crate::{Error, Result, lock};
+
+/// Work that takes less than this is done before other threads could join in.
+const BRIEF: Duration = Duration::from_micros(8);
+
+/// A kernel's code, and what its launches have shown.
+pub(super) struct Kernel {
+    pub code: native::Kernel,
+    pub is_brief: AtomicBool,
+}
 
 /// The memory of one running or stopped block.
 struct Scratch {
@@ -92,7 +102,7 @@ unsafe impl Sync for Run<'_> {}
 ///
 /// # Safety
 /// The launch's parameters must suit the kernel, and their memory must be valid.
-pub(super) unsafe fn run(pool: &Pool, kernel: &native::Kernel, launch: &Launch) -> Result<()> {
+pub(super) unsafe fn run(pool: &Pool, Kernel { code, is_brief }: &Kernel, launch: &Launch) -> Result<()> {
     let cluster = launch.kernel.rules.cluster.map(|cluster| cluster.map(u64::from));
     let blocks: u64 = launch.grid.into_iter().map(u64::from).product();
     let record = native::Launch {
@@ -103,11 +113,11 @@ pub(super) unsafe fn run(pool: &Pool, kernel: &native::Kernel, launch: &Launch) 
         clock,
     };
     // SAFETY: the caller vouches for the parameters, and the constants are those of the kernel's library.
-    let kernel = unsafe { kernel.choose(&record) };
+    let code = unsafe { code.choose(&record) };
     let run = Run {
-        entry: kernel.entry,
+        entry: code.entry,
         launch: &record,
-        scratch_bytes: kernel.scratch_bytes(launch.block, launch.shared_bytes).max(8) as usize,
+        scratch_bytes: code.scratch_bytes(launch.block, launch.shared_bytes).max(8) as usize,
         cluster,
         units: cluster.map_or(blocks, |[x, y, z]| blocks / (x * y * z)),
         next_unit: AtomicU64::new(0),
@@ -115,28 +125,61 @@ pub(super) unsafe fn run(pool: &Pool, kernel: &native::Kernel, launch: &Launch) 
         is_abandoned: AtomicBool::new(false),
         waiting: Mutex::default(),
     };
+    if run.units == 1 || run.threads == 1 {
+        run.help(|_| true);
+    } else {
+        run.first_round(pool, is_brief);
+    }
     // Each round takes every block to its end or to the next grid barrier.
     loop {
-        if run.units == 1 {
-            run.help()
-        } else {
-            pool.run(&|| run.help())
-        }
-        let waiting = &mut *lock(&run.waiting);
+        let mut guard = lock(&run.waiting);
+        let waiting = &mut *guard;
         if run.is_abandoned.load(Ordering::Relaxed) || waiting.at_barrier.is_empty() {
             return waiting.error.take().map_or(Ok(()), Err);
         }
         waiting.at_barrier.iter_mut().flatten().for_each(|stopped| stopped.why = Stop::Yielded);
         waiting.ready.extend(waiting.at_barrier.drain(..));
+        drop(guard);
+        pool.run(&|| run.help(|_| true), || run.help(|_| true));
     }
 }
 
 impl Run<'_> {
-    fn help(&self) {
-        if let Err(error) = self.start_blocks().map(|()| self.resume_groups()) {
-            self.is_abandoned.store(true, Ordering::Relaxed);
-            lock(&self.waiting).error = Some(error);
+    /// A kernel that was brief last time starts on this thread alone, and gets the others only if it turns out not to be.
+    fn first_round(&self, pool: &Pool, is_brief: &AtomicBool) {
+        if is_brief.load(Ordering::Relaxed) {
+            let start = Instant::now();
+            self.help(|_| start.elapsed() < BRIEF);
+            if self.is_claimed() && lock(&self.waiting).ready.is_empty() {
+                return;
+            }
         }
+        pool.run(&|| self.help(|_| true), || {
+            let mut start = Some(Instant::now());
+            self.help(|share| {
+                if let Some(start) = start.take() {
+                    let whole = start.elapsed().as_nanos() * u128::from(self.units / share);
+                    is_brief.store(whole < BRIEF.as_nanos(), Ordering::Relaxed);
+                }
+                true
+            });
+        });
+    }
+
+    /// Runs blocks until none can go on, or until `goes_on`, which is told the size of each share that ends, says no.
+    fn help(&self, goes_on: impl FnMut(u64) -> bool) {
+        match self.start_blocks(goes_on) {
+            Ok(()) if self.is_claimed() => self.resume_groups(),
+            Ok(()) => {}
+            Err(error) => {
+                self.is_abandoned.store(true, Ordering::Relaxed);
+                lock(&self.waiting).error = Some(error);
+            }
+        }
+    }
+
+    fn is_claimed(&self) -> bool {
+        self.next_unit.load(Ordering::Relaxed) == self.units
     }
 
     /// Shares shrink as the work runs out, so that threads end together, yet few claims are made.
@@ -151,8 +194,9 @@ impl Run<'_> {
         self.is_abandoned.load(Ordering::Relaxed)
     }
 
-    fn start_blocks(&self) -> Result<()> {
+    fn start_blocks(&self, mut goes_on: impl FnMut(u64) -> bool) -> Result<()> {
         while let Some(mut units) = self.claim() {
+            let share = units.end - units.start;
             while !units.is_empty() && !self.is_abandoned() {
                 let group = match self.cluster {
                     Some(cluster) => {
@@ -169,6 +213,9 @@ impl Run<'_> {
                     // It polls for another block: perhaps one that stopped earlier, perhaps one yet to start.
                     self.resume_one();
                 }
+            }
+            if !goes_on(share) {
+                break;
             }
         }
         Ok(())
