@@ -55,6 +55,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         use ::cuf_rt::__checks::Lend as _;
         #slot_checks
         match (#(#early_values,)*) {
+            #[allow(clippy::deref_addrof)]
             (#(#early_names,)*) => #call,
         }
     }))
@@ -63,16 +64,26 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
 /// An argument of unknown form goes through a trait, which takes an aliased view by value and explains what it refuses.
 fn passed(argument: &Argument, position: usize, value: TokenStream, facts: &TokenStream) -> TokenStream {
     let (first, last) = ends(&argument.value);
+    // A type error cannot look into a tuple's field, so it is about the whole argument, and not about our expansion.
+    let opaque = |value: TokenStream| {
+        let (tuple, field) = (quote_spanned!(first=> (#value,)), syn::Index { index: 0, span: last });
+        quote_spanned!(last=> #tuple.#field)
+    };
     let value = match spelling(&argument.value) {
         Spelling::Place if matches!(ungrouped(&argument.value), Expr::Unary(_)) => value,
         Spelling::Place => quote_spanned!(last=> #value.__cuf_lend()),
         Spelling::Other if goes_first(&argument.value) => value,
+        Spelling::Plain if goes_first(&argument.value) => {
+            // The prefix makes rustc put parentheses around the operands in what it suggests.
+            let value = opaque(value);
+            return quote_spanned!(first=> *&#value);
+        }
         _ => return value,
     };
     let name = crate::option(argument.name.as_ref().map(|name| name.to_string().into_token_stream()));
     let mode = quote!({ ::cuf_rt::__checks::mode(#facts, #name, #position) });
     let operand = quote_spanned!(last=> (#value, &mut ::core::option::Option::None));
-    quote_spanned!(first=> <::cuf_rt::__checks::Dummies<#mode> as ::cuf_rt::__checks::Take<_>>::take #operand)
+    opaque(quote_spanned!(first=> <::cuf_rt::__checks::Dummies<#mode> as ::cuf_rt::__checks::Take<_>>::take #operand))
 }
 
 fn config(launch: &Launch) -> TokenStream {
