@@ -1,6 +1,6 @@
 //! Allocation, copies and fills.
 
-use crate::driver::{Allocation, Driver, Gpu, Handle, MemoryKind};
+use crate::driver::{Allocation, Driver, FIRST_CONTEXT, Gpu, Handle, MemoryKind};
 use crate::pointers::{In, Out, Untyped};
 use crate::queue::{Place, Point, Work};
 use crate::status::*;
@@ -29,6 +29,12 @@ impl Driver {
     fn free_memory(&self, gpu: Gpu) -> u64 {
         let held = self.allocations.values().filter(|found| found.gpu == gpu && found.kind != MemoryKind::Pinned);
         self.settings.memory.saturating_sub(held.map(|found| found.bytes).sum())
+    }
+
+    /// The GPU that allocated the byte at this address.
+    fn holder(&self, address: u64) -> Option<Gpu> {
+        let (start, found) = self.allocations.range(..=address).next_back()?;
+        (address - start < found.bytes).then_some(found.gpu)
     }
 
     fn allocate(&mut self, address: &Out<u64>, bytes: usize, kind: MemoryKind) -> Result {
@@ -112,6 +118,11 @@ entry_points! { driver;
         total.set(driver.settings.memory as usize)
     }
 
+    fn cuPointerGetAttribute(context: Out<Handle>, attribute: i32, address: u64) {
+        require!(attribute == 1, NOT_SUPPORTED, "the pointer attribute {attribute}");
+        context.set(FIRST_CONTEXT + driver.holder(address).ok_or(Failure::Status(INVALID_VALUE))?)
+    }
+
     fn cuMemAlloc_v2(address: Out<u64>, bytes: usize) {
         driver.allocate(&address, bytes, MemoryKind::Device)
     }
@@ -177,8 +188,7 @@ entry_points! { driver;
     fn cuMemcpyPeerAsync(to: u64, to_context: Handle, from: u64, from_context: Handle, bytes: usize, stream: Handle) {
         for (address, context) in [(to, to_context), (from, from_context)] {
             let gpu = driver.context(context)?;
-            let holder = driver.allocations.range(..=address).next_back().filter(|(start, found)| address - **start < found.bytes);
-            require!(holder.is_none_or(|(_, found)| found.gpu == gpu), INVALID_VALUE, "{address:#x} is another context's");
+            require!(driver.holder(address).is_none_or(|holder| holder == gpu), INVALID_VALUE, "{address:#x} is another context's");
         }
         driver.copy_later(Place::Device(to), Place::Device(from), bytes, stream).map(drop)
     }

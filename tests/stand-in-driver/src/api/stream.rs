@@ -11,6 +11,13 @@ const STREAM_NON_BLOCKING: u32 = 1;
 const EVENT_DISABLE_TIMING: u32 = 2;
 
 impl Driver {
+    fn create_stream(&mut self, flags: u32) -> Result<Handle> {
+        require!(flags <= STREAM_NON_BLOCKING, INVALID_VALUE, "unknown flags {flags}");
+        let (gpu, handle) = (self.current()?, self.new_handle());
+        self.streams.insert(handle, Stream::new(gpu, flags != STREAM_NON_BLOCKING));
+        Ok(handle)
+    }
+
     fn event(&self, handle: Handle) -> Result<&Event> {
         self.events.get(&handle).ok_or_else(|| unknown("event"))
     }
@@ -31,10 +38,11 @@ impl Driver {
 
 entry_points! { driver;
     fn cuStreamCreate(stream: Out<Handle>, flags: u32) {
-        require!(flags <= STREAM_NON_BLOCKING, INVALID_VALUE, "unknown flags {flags}");
-        let (gpu, handle) = (driver.current()?, driver.new_handle());
-        driver.streams.insert(handle, Stream::new(gpu, flags != STREAM_NON_BLOCKING));
-        stream.set(handle)
+        stream.set(driver.create_stream(flags)?)
+    }
+
+    fn cuStreamCreateWithPriority(stream: Out<Handle>, flags: u32, _priority: i32) {
+        stream.set(driver.create_stream(flags)?)
     }
 
     fn cuStreamDestroy_v2(stream: Handle) {
