@@ -1,5 +1,7 @@
 //! Procedures: their copies for each side, their signatures, and what an interface stands for.
 
+use std::collections::HashSet;
+
 use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result, Side};
 use crate::sema::cuda;
@@ -157,7 +159,7 @@ impl<'a> Analyser<'a> {
         if header.kind == ProcedureKind::SeparateBody {
             bail!(header.name.span, "`{}` has no interface in its module", header.name.text);
         }
-        let mut dummies = Vec::new();
+        let (mut dummies, mut seen) = (Vec::new(), HashSet::new());
         for ast::Name { text: name, span } in &header.dummies {
             if name == "*" {
                 bail!(*span, "alternate returns are not supported");
@@ -167,7 +169,7 @@ impl<'a> Analyser<'a> {
                 bail!(*span, "dummy procedures such as `{name}` are not supported");
             }
             let dummy = self.variable(symbol, *span)?;
-            if dummies.contains(&dummy) {
+            if !seen.insert(dummy) {
                 bail!(*span, "`{name}` is in the list of dummies twice");
             }
             dummies.push(dummy);

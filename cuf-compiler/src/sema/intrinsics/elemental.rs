@@ -317,9 +317,15 @@ pub fn ishftc(arguments: &[i64], width: u32) -> Option<u64> {
     Some(arguments[0] as u64 & !mask | (shift(field, by) | shift(field, by - size)) & mask)
 }
 
-pub fn character_code(arguments: &[Scalar], _: Type) -> Option<Scalar> {
-    let Scalar::Character(text) = &arguments[0] else { return None };
-    Some(Scalar::Integer((*text.first()?).into()))
+pub fn ichar(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    if call.nth(0).ty != Type::Character(Some(1)) {
+        return Err(error!(call.nth(0).span, "`{}` needs exactly one character", call.name).help("take a substring"));
+    }
+    let fold = |arguments: &[Scalar], _| match &arguments[0] {
+        Scalar::Character(text) => Some(Scalar::Integer((*text.first()?).into())),
+        _ => None,
+    };
+    analyser.elemental(call, Gives::Integer, Fold::Any(fold), Code::Primitive(Intrinsic::CharacterCode))
 }
 
 pub fn character(arguments: &[Scalar], _: Type) -> Option<Scalar> {

@@ -102,7 +102,8 @@ pub static TABLE: &[Row] = &[
     rounding("ceiling", Gives::WholeNumber, libm::ceil, I::RoundUp),
 
     // Arithmetic.
-    row("abs iabs dabs cabs cdabs zabs", "a:irc", Rule::Elemental(Gives::Part, Fold::Any(e::abs), Either(I::Abs, "ir"))),
+    row("abs iabs dabs cabs cdabs zabs", "a:irc",
+        Rule::Elemental(Gives::Part, Fold::Any(e::abs), Either(I::Abs, "ir"))),
     same("max max0 amax1 dmax1", "a1:ir= a2:ir= ...", Fold::Any(|a, _| e::extreme(a, true)), Primitive(I::Max)),
     same("min min0 amin1 dmin1", "a1:ir= a2:ir= ...", Fold::Any(|a, _| e::extreme(a, false)), Primitive(I::Min)),
     other("amax0", "a1:i= a2:i= ...", |it, call| e::composed(it, call, "real", "max")),
@@ -116,7 +117,8 @@ pub static TABLE: &[Row] = &[
     other("out_of_range", "x:ir mold:ir0~ round?:l0", e::out_of_range),
     other("dprod", "x:r y:r", e::dprod),
     same("conjg dconjg", "z:c", Fold::RealOrComplex(|x| x, |(x, y)| (x, -y)), Primitive(I::Conjg)),
-    same("merge", "tsource:= fsource:= mask:l", Fold::Any(|a, _| Some(a[usize::from(!s::is_true(&a[2]))].clone())), Primitive(I::Merge)),
+    same("merge", "tsource:= fsource:= mask:l",
+        Fold::Any(|a, _| Some(a[usize::from(!s::is_true(&a[2]))].clone())), Primitive(I::Merge)),
 
     // Mathematics.
     same("sqrt dsqrt csqrt cdsqrt zsqrt", "x:rc", Fold::RealOrComplex(libm::sqrt, s::sqrt), Either(I::Sqrt, "r")),
@@ -161,7 +163,8 @@ pub static TABLE: &[Row] = &[
     row("exponent", "x:r", Rule::Elemental(Gives::Integer, Fold::Any(e::exponent), Prelude)),
     real("fraction", |x| libm::frexp(x).0),
     same("scale", "x:r i:i#", Fold::Any(|a, _| e::with_exponent(a, libm::scalbn)), Prelude),
-    same("set_exponent", "x:r i:i#", Fold::Any(|a, _| e::with_exponent(a, |x, i| libm::scalbn(libm::frexp(x).0, i))), Prelude),
+    same("set_exponent", "x:r i:i#",
+        Fold::Any(|a, _| e::with_exponent(a, |x, i| libm::scalbn(libm::frexp(x).0, i))), Prelude),
     same("spacing", "x:r", Fold::Any(e::spacing), Prelude),
     same("rrspacing", "x:r", Fold::Any(e::rrspacing), Prelude),
     other("nearest", "x:r s:r", e::nearest),
@@ -171,18 +174,23 @@ pub static TABLE: &[Row] = &[
     bits("ior or", "i:i= j:i=", |a, _| Some((a[0] | a[1]) as u64), Primitive(I::Or)),
     bits("ieor xor", "i:i= j:i=", |a, _| Some((a[0] ^ a[1]) as u64), Primitive(I::Xor)),
     bits("not", "i:i", |a, _| Some(!a[0] as u64), Primitive(I::Not)),
-    bits("shiftl lshift", "i:i shift:i", |a, _| Some(e::shift(a[0] as u64, e::within(a[1], 64)?)), Primitive(I::ShiftLeft)),
-    bits("shiftr", "i:i shift:i", |a, w| Some(e::shift(to_bits(a[0], w), -e::within(a[1], w)?)), Primitive(I::ShiftRight)),
-    bits("shifta rshift", "i:i shift:i", |a, w| Some((a[0] >> e::within(a[1], w)?.min(63)) as u64), Primitive(I::ShiftArithmetic)),
+    bits("shiftl lshift", "i:i shift:i",
+        |a, _| Some(e::shift(a[0] as u64, e::within(a[1], 64)?)), Primitive(I::ShiftLeft)),
+    bits("shiftr", "i:i shift:i",
+        |a, w| Some(e::shift(to_bits(a[0], w), -e::within(a[1], w)?)), Primitive(I::ShiftRight)),
+    bits("shifta rshift", "i:i shift:i",
+        |a, w| Some((a[0] >> e::within(a[1], w)?.min(63)) as u64), Primitive(I::ShiftArithmetic)),
     bits("ishft", "i:i shift:i#", |a, w| Some(e::shift(to_bits(a[0], w), a[1])), Prelude),
     bits("ishftc", "i:i shift:i# size?:i#", e::ishftc, Prelude),
     bits("dshiftl", "i:i= j:i= shift:i#", |a, w| e::double_shift(a, e::within(a[2], w)?, w), Prelude),
     bits("dshiftr", "i:i= j:i= shift:i#", |a, w| e::double_shift(a, i64::from(w) - e::within(a[2], w)?, w), Prelude),
     bits("ibset", "i:i pos:i#", |a, w| Some(a[0] as u64 | 1 << e::within(a[1], w - 1)?), Prelude),
     bits("ibclr", "i:i pos:i#", |a, w| Some(a[0] as u64 & !(1 << e::within(a[1], w - 1)?)), Prelude),
-    bits("ibits", "i:i pos:i# len:i#", |a, w| Some(e::shift(to_bits(a[0], w), -e::within(a[1], w)?) & !e::shift(!0, e::within(a[2], w)?)), Prelude),
+    bits("ibits", "i:i pos:i# len:i#",
+        |a, w| Some(e::shift(to_bits(a[0], w), -e::within(a[1], w)?) & !e::shift(!0, e::within(a[2], w)?)), Prelude),
     bits("merge_bits", "i:i= j:i= mask:i=", |a, _| Some((a[0] & a[2] | a[1] & !a[2]) as u64), Prelude),
-    test("btest", "i:i pos:i#", |a, ty| Some(Scalar::Logical(s::as_integer(&a[0])? >> e::within(s::as_integer(&a[1])?, s::width(ty) - 1)? & 1 == 1))),
+    test("btest", "i:i pos:i#",
+        |a, ty| Some(Scalar::Logical(s::as_integer(&a[0])? >> e::within(s::as_integer(&a[1])?, s::width(ty) - 1)? & 1 == 1))),
     other("bge", "i:i j:i", |it, call| e::compare_bits(it, call, |a, _| e::unsigned(a, u64::ge))),
     other("bgt", "i:i j:i", |it, call| e::compare_bits(it, call, |a, _| e::unsigned(a, u64::gt))),
     other("ble", "i:i j:i", |it, call| e::compare_bits(it, call, |a, _| e::unsigned(a, u64::le))),
@@ -197,7 +205,8 @@ pub static TABLE: &[Row] = &[
 
     // Facts about types.
     row("kind", "x:ircls~", Rule::Model(|ty| Scalar::Integer(i64::from(s::width(ty) / 8)))),
-    row("huge", "x:ir~", Rule::Model(|ty| q::by_type(ty, from_bits(u64::MAX >> (65 - s::width(ty)), 64), f32::MAX.into(), f64::MAX))),
+    row("huge", "x:ir~",
+        Rule::Model(|ty| q::by_type(ty, from_bits(u64::MAX >> (65 - s::width(ty)), 64), f32::MAX.into(), f64::MAX))),
     row("tiny", "x:r~", Rule::Model(|ty| q::by_type(ty, 0, f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE))),
     row("epsilon", "x:r~", Rule::Model(|ty| q::by_type(ty, 0, f32::EPSILON.into(), f64::EPSILON))),
     row("bit_size", "i:i~", Rule::Model(|ty| Scalar::Integer(s::width(ty).into()))),
@@ -230,7 +239,7 @@ pub static TABLE: &[Row] = &[
     row("move_alloc", "from: to:", Rule::Subroutine(q::move_alloc)),
 
     // Strings.
-    row("ichar iachar", "c:s kind?", Rule::Elemental(Gives::Integer, Fold::Any(e::character_code), Primitive(I::CharacterCode))),
+    other("ichar iachar", "c:s kind?", e::ichar),
     row("char achar", "i:i kind?", Rule::Elemental(Gives::Character, Fold::Any(e::character), Primitive(I::Character))),
     other("len", "string:s~ kind?", q::len),
     row("len_trim", "string:s kind?", Rule::Elemental(Gives::Integer, Fold::Any(e::len_trim), Prelude)),
@@ -271,6 +280,7 @@ pub static TABLE: &[Row] = &[
 
     row("adjustl adjustr index scan verify lge lgt lle llt selected_char_kind", "", Rule::Unsupported),
     row("random_seed random_init date_and_time", "", Rule::Unsupported),
-    row("command_argument_count get_command get_command_argument get_environment_variable execute_command_line", "", Rule::Unsupported),
+    row("command_argument_count get_command get_command_argument get_environment_variable execute_command_line", "",
+        Rule::Unsupported),
     row("same_type_as extends_type_of is_iostat_end is_iostat_eor reduce null", "", Rule::Unsupported),
 ];
