@@ -179,7 +179,7 @@ impl Analyser<'_> {
         for statement in repeated.iter().rev() {
             let mut own = Walk::default();
             self.walk(std::slice::from_ref(statement), &mut own, &|_| false);
-            let is_repeatable = own.uses.iter().all(|(&id, uses)| {
+            let is_repeatable = own.uses.iter().filter(|&(&id, _)| self.is_outside(id)).all(|(&id, uses)| {
                 let is_private = self.is_host_variable(id) && !uses.is_read;
                 !is_written(&later, id) && (uses.writes.is_empty() || is_private)
             });

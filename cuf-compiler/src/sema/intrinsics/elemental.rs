@@ -306,6 +306,11 @@ pub fn shift(bits: u64, by: i64) -> u64 {
     if by < 0 { bits.unbounded_shr(count) } else { bits.unbounded_shl(count) }
 }
 
+pub fn btest(arguments: &[Scalar], ty: Type) -> Option<Scalar> {
+    let position = within(as_integer(&arguments[1])?, width(ty) - 1)?;
+    Some(Scalar::Logical(as_integer(&arguments[0])? >> position & 1 == 1))
+}
+
 pub fn double_shift(arguments: &[i64], left: i64, width: u32) -> Option<u64> {
     Some(shift(arguments[0] as u64, left) | shift(to_bits(arguments[1], width), left - i64::from(width)))
 }
