@@ -96,6 +96,12 @@ impl<I: Integer> PartialEq for Logical<I> {
 
 impl<I: Integer> Eq for Logical<I> {}
 
+impl<I: Integer> std::hash::Hash for Logical<I> {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.get().hash(hasher);
+    }
+}
+
 impl<I: Integer> PartialEq<bool> for Logical<I> {
     fn eq(&self, other: &bool) -> bool {
         self.get() == *other

@@ -79,3 +79,11 @@ macro_rules! include_kernels {
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
+
+/// These may cross threads, and `catch_unwind`. A change to their fields must not take that away.
+const _: () = {
+    const fn shareable<T: Send + Sync + std::panic::RefUnwindSafe + std::panic::UnwindSafe>() {}
+    shareable::<(Device, Stream, Event, Error, LaunchConfig)>();
+    shareable::<(Array<f32>, Managed<f32>, Pinned<f32>, SharedView<f32>, View<f32>)>();
+    shareable::<(Graph, ModuleScalar<f32>, ModuleArray<f32>, Allocatable<f32>)>();
+};

@@ -14,3 +14,4 @@ export CUDA_LIBRARY_PATH="$target/stand-in-toolkit" LD_LIBRARY_PATH="$libraries"
 for crate in ndarray cudarc cust; do
     cargo run -p interop --features ndarray,cudarc,cust --bin "with-$crate"
 done
+cargo test -p interop --features ndarray,cudarc,cust --test contexts

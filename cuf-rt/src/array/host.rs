@@ -63,6 +63,16 @@ host_arrays! {
     /// assert_eq!(a.as_slice()?, [0.0, 2.0, 0.0]);
     /// # Ok::<(), cuf_rt::Error>(())
     /// ```
+    ///
+    /// Nothing can write it while the host holds a slice:
+    ///
+    /// ```compile_fail,E0502
+    /// let mut a = cuf_rt::Device::open()?.managed::<f32>(3)?;
+    /// let slice = a.as_slice()?;
+    /// a.fill(1.0)?;
+    /// println!("{slice:?}");
+    /// # Ok::<(), cuf_rt::Error>(())
+    /// ```
     Managed from managed;
 
     /// Page-locked host memory, which [`Stream::copy`](crate::Stream::copy) copies to and from while kernels run.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Region;
 use crate::Result;
+use crate::element::Sealed;
 use crate::error::{count, fail};
 use crate::memory::Memory;
 
@@ -160,7 +161,7 @@ impl<const RANK: usize> Layout<RANK> {
     message = "`{Self}` does not give one range for each of {RANK} dimensions",
     note = "write `2..5` for rank 1, and a tuple such as `(.., 1..=3)` for higher ranks; ranges are of `usize`"
 )]
-pub trait Ranges<const RANK: usize> {
+pub trait Ranges<const RANK: usize>: Sealed {
     #[doc(hidden)]
     fn bounds(self) -> [(Bound<usize>, Bound<usize>); RANK];
 }
@@ -168,6 +169,8 @@ pub trait Ranges<const RANK: usize> {
 fn bounds(range: impl RangeBounds<usize>) -> (Bound<usize>, Bound<usize>) {
     (range.start_bound().cloned(), range.end_bound().cloned())
 }
+
+impl<R, const RANK: usize> Sealed for [R; RANK] {}
 
 impl<R: RangeBounds<usize>, const RANK: usize> Ranges<RANK> for [R; RANK] {
     fn bounds(self) -> [(Bound<usize>, Bound<usize>); RANK] {
@@ -177,6 +180,8 @@ impl<R: RangeBounds<usize>, const RANK: usize> Ranges<RANK> for [R; RANK] {
 
 macro_rules! single_ranges {
     ($($range:ty),*) => {$(
+        impl Sealed for $range {}
+
         impl Ranges<1> for $range {
             fn bounds(self) -> [(Bound<usize>, Bound<usize>); 1] {
                 [bounds(self)]
@@ -189,6 +194,8 @@ single_ranges!(std::ops::RangeTo<usize>, std::ops::RangeToInclusive<usize>, std:
 
 macro_rules! tuples_of_ranges {
     ($($rank:literal: $($range:ident $index:tt)*;)*) => {$(
+        impl<$($range),*> Sealed for ($($range,)*) {}
+
         impl<$($range: RangeBounds<usize>),*> Ranges<$rank> for ($($range,)*) {
             fn bounds(self) -> [(Bound<usize>, Bound<usize>); $rank] {
                 [$(bounds(self.$index)),*]

@@ -138,10 +138,27 @@ macro_rules! views {
 
 views! {
     /// Some of an [`Array`]'s elements, borrowed for reading.
+    ///
+    /// ```
+    /// use cuf_rt::Complex;
+    ///
+    /// let z = cuf_rt::Device::open()?.upload(&[Complex::new(1.0f32, 2.0), Complex::new(3.0, 4.0)])?;
+    /// let parts = z.view().cast::<f32>()?.reshape([2, 2])?;
+    /// assert_eq!(parts.slice((1.., ..))?.to_vec()?, [2.0, 4.0]);
+    /// # Ok::<(), cuf_rt::Error>(())
+    /// ```
     #[derive(Clone, Copy)]
     View marks &'a T;
 
     /// Some of an [`Array`]'s elements, borrowed for writing.
+    ///
+    /// ```
+    /// let mut a = cuf_rt::Device::open()?.upload(&[1, 2, 3, 4])?;
+    /// let (mut left, right) = a.split_at_mut(2)?;
+    /// left.assign(&right)?;
+    /// assert_eq!(a.to_vec()?, [3, 4, 3, 4]);
+    /// # Ok::<(), cuf_rt::Error>(())
+    /// ```
     ViewMut marks &'a mut T;
 
     /// A view that can be copied and still written, like a `&Cell`. It lets one array be two arguments of a launch.

@@ -50,15 +50,11 @@ impl<X: Integer> Dimensions for X {
     }
 }
 
-impl<X, Y> Sealed for (X, Y) {}
-
 impl<X: Integer, Y: Integer> Dimensions for (X, Y) {
     fn dimensions(self) -> [i128; 3] {
         [self.0.widen(), self.1.widen(), 1]
     }
 }
-
-impl<X, Y, Z> Sealed for (X, Y, Z) {}
 
 impl<X: Integer, Y: Integer, Z: Integer> Dimensions for (X, Y, Z) {
     fn dimensions(self) -> [i128; 3] {

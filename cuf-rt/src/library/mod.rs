@@ -153,6 +153,9 @@ impl Loaded {
     }
 }
 
+// A panic leaves a library as usable as it was.
+impl std::panic::RefUnwindSafe for Loaded {}
+
 impl std::fmt::Debug for Loaded {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Loaded").finish_non_exhaustive()

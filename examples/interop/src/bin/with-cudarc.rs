@@ -1,7 +1,7 @@
 //! `cudarc`'s slices and streams in a launch, and cuf's arrays in `cudarc`'s calls. It needs a GPU.
 
 use cudarc::driver::CudaContext;
-use cuf_rt::{Device, ErrorKind, cuf_kernel, interop};
+use cuf_rt::{Device, cuf_kernel, interop};
 use kernels::demo;
 
 mod kernels {
@@ -32,12 +32,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     stream.synchronize()?;
     assert_eq!(result, [13.0, 13.0, 113.0, 113.0]);
 
-    // A slice of another context is refused.
-    if CudaContext::device_count()? > 1 {
-        let elsewhere = CudaContext::new(1)?.default_stream().alloc_zeros::<f32>(4)?;
-        let refusal = cuf_kernel!(demo::saxpy<<<1, 4, 0, &device>>>(4, 1.0, &elsewhere, &mut ours)).unwrap_err();
-        assert_eq!(refusal.kind(), ErrorKind::Launch);
-    }
     device.synchronize()?;
     println!("cudarc and cuf share memory on {device}");
     Ok(())
