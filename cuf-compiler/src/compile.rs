@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use crate::library::Library;
 use crate::source::{self, Diagnostic, Sources};
@@ -86,8 +87,17 @@ pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + 
     })
 }
 
+type Parsed = Result<Vec<syntax::ast::File>, Vec<Diagnostic>>;
+
 fn run(options: &Options, Report { sources, diagnostics }: &mut Report) -> Option<(Library, ir::Module)> {
-    let mut files = prelude::parse(sources).map_err(|errors| diagnostics.extend(errors)).ok()?;
+    // A build script with many libraries reads the prelude once.
+    static PRELUDE: LazyLock<(Sources, Parsed)> = LazyLock::new(|| {
+        let mut sources = Sources::new();
+        let files = prelude::parse(&mut sources);
+        (sources, files)
+    });
+    *sources = PRELUDE.0.clone();
+    let mut files = PRELUDE.1.clone().map_err(|errors| diagnostics.extend(errors)).ok()?;
     for path in &options.files {
         let file = sources.load(path).map_err(|error| vec![error]);
         match file.and_then(|file| syntax::parse(sources, file, &options.preprocessor)) {
