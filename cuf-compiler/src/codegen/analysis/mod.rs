@@ -6,7 +6,7 @@ mod waiting;
 
 pub use liveness::Liveness;
 pub use shape::{Gang, Shape, Shapes};
-pub use waiting::{polling_loops, waiting_loops};
+pub use waiting::{polling_loops, striding_loops, waiting_loops};
 
 use crate::ir::{self, Function, Label, Memory, Statement, StatementKind};
 

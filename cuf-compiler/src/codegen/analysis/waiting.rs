@@ -1,10 +1,12 @@
-//! Finds the loops that may wait for another thread.
+//! Finds the loops that may wait for another thread, or had better let others go first.
 
 use std::collections::HashSet;
 
 use super::{Point, contains, is_barrier};
 use crate::arena::Id;
-use crate::ir::{self, Function, Label, Memory, Region, Statement, StatementKind, Value, Variable};
+use crate::ir::{
+    self, Binary, Function, Index, Label, Memory, Op, Region, Statement, StatementKind, Unary, Value, Variable,
+};
 
 /// The loops whose end depends on what an atomic, a volatile load or a load beside a fence sees. Other threads must get
 /// a turn while one of them runs.
@@ -18,6 +20,44 @@ pub fn waiting_loops(function: &Function) -> HashSet<Label> {
     loops_that_depend(function, |statement| {
         is_barrier(statement) || matches!(statement.kind, StatementKind::Fence(_) | StatementKind::Warp { .. })
     })
+}
+
+/// The innermost loops that step through data by a multiple of the grid's size, and are inside no other loop.
+pub fn striding_loops(function: &Function) -> HashSet<Label> {
+    let mut is_stride = Vec::new();
+    for (_, node) in function.nodes.iter() {
+        let has_stride = node.op.operands().any(|operand| is_stride[operand.index()]);
+        is_stride.push(match node.op {
+            Op::Index(Index::GridSize, _) => true,
+            Op::Binary(Binary::Multiply, ..) | Op::Unary(Unary::Convert, _) => has_stride,
+            _ => false,
+        });
+    }
+    let advances = |statement: &Statement| match statement.kind {
+        StatementKind::Set { value, .. } => {
+            matches!(function.nodes[value].op, Op::Binary(Binary::Add, a, b) if is_stride[a.index()] || is_stride[b.index()])
+        }
+        _ => false,
+    };
+    let is_loop =
+        |statement: &Statement| matches!(statement.kind, StatementKind::Loop { .. } | StatementKind::Count { .. });
+    let (mut labels, mut lists) = (HashSet::new(), vec![&function.body]);
+    while let Some(list) = lists.pop() {
+        for statement in list {
+            let (label, body, strides) = match &statement.kind {
+                StatementKind::Count { label, step, body, .. } => (label, body, is_stride[step.index()]),
+                StatementKind::Loop { label, body } => (label, body, contains(body, &advances)),
+                _ => {
+                    lists.extend(statement.children());
+                    continue;
+                }
+            };
+            if strides && !contains(body, &|statement| is_loop(statement) || is_barrier(statement)) {
+                labels.insert(*label);
+            }
+        }
+    }
+    labels
 }
 
 fn loops_that_depend(function: &Function, synchronises: fn(&Statement) -> bool) -> HashSet<Label> {

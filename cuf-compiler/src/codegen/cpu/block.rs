@@ -12,7 +12,7 @@ use cuf_abi::limits::WARP;
 use cuf_abi::native::{Launch, SCRATCH_ALIGN, Stop};
 
 use super::machine::Machine;
-use crate::codegen::analysis::{Gang, Point, Shape, contains, is_barrier, polling_loops};
+use crate::codegen::analysis::{Gang, Point, Shape, contains, is_barrier, polling_loops, striding_loops};
 use crate::codegen::emit::{Emitter, Layout, Pointer, Prepared, Reg, Slot, Unit, int, long, perform};
 use crate::ir::{Function, Memory, Region, Statement, StatementKind, Type};
 
@@ -26,6 +26,8 @@ const PATIENCE: i64 = 256;
 /// What a gang waits for, in the low bits of its state. The other bits number the place.
 #[derive(Clone, Copy)]
 pub enum Wait {
+    Nothing,
+    /// It is polling memory.
     Turn,
     Block,
     Cluster,
@@ -140,28 +142,41 @@ impl Counters {
         Self { name, slots: [Type::I32; 3].map(|ty| emitter.lasting_slot(ty)), ends }
     }
 
-    /// Starts the loops, from wherever the counters stand.
-    fn open(&self, emitter: &mut Emitter) {
-        for axis in (0..3).rev() {
-            emitter.enter(&format!("each.{}.{axis}", self.name));
-            let index = emitter.get(&self.slots[axis]);
-            let is_inside = emitter.compare("ult", &index, &self.ends[axis]);
-            perform!(emitter, "call void @llvm.assume({is_inside})");
-            publish(emitter, &format!("{}.{axis}", self.name), &index);
-        }
+    /// Starts the loop along an axis, from wherever its counter stands.
+    fn open(&self, emitter: &mut Emitter, axis: usize) {
+        emitter.enter(&format!("each.{}.{axis}", self.name));
+        let index = emitter.get(&self.slots[axis]);
+        let is_inside = emitter.compare("ult", &index, &self.ends[axis]);
+        perform!(emitter, "call void @llvm.assume({is_inside})");
+        publish(emitter, &format!("{}.{axis}", self.name), &index);
     }
 
-    /// Ends the loops, which leaves the counters at 0.
-    fn close(&self, emitter: &mut Emitter, step: u32) {
-        for (axis, step) in [step, 1, 1].into_iter().enumerate() {
-            let index = Reg::new(Type::I32, format!("%{}.{axis}", self.name));
-            let next = emitter.op("add nuw nsw", &index, &int(step));
-            emitter.set(&self.slots[axis], &next);
-            let is_done = emitter.compare("uge", &next, &self.ends[axis]);
-            emitter.unless(&is_done, &format!("each.{}.{axis}", self.name));
-            emitter.set(&self.slots[axis], &int(0));
-        }
+    /// Ends that loop, and sets its counter for the next time.
+    fn close_at(&self, emitter: &mut Emitter, axis: usize, step: u32, [restart, end]: [&Reg; 2]) {
+        let index = Reg::new(Type::I32, format!("%{}.{axis}", self.name));
+        let next = emitter.op("add nuw nsw", &index, &int(step));
+        emitter.set(&self.slots[axis], &next);
+        let is_done = emitter.compare("uge", &next, end);
+        emitter.unless(&is_done, &format!("each.{}.{axis}", self.name));
+        emitter.set(&self.slots[axis], restart);
     }
+
+    fn close(&self, emitter: &mut Emitter, axis: usize, step: u32) {
+        self.close_at(emitter, axis, step, [&int(0), &self.ends[axis]]);
+    }
+}
+
+/// Whether blocks that are neighbours along x should run together, a row of threads at a time. That gives long runs of
+/// memory, but loses the locality that a tile has in a scattered access.
+fn joins_blocks(emitter: &Emitter) -> bool {
+    let keeps_blocks_apart = |statement: &Statement| {
+        statement.address().is_some_and(|address| match emitter.function.regions[address.region].memory {
+            Memory::Shared { .. } | Memory::DynamicShared => true,
+            Memory::Global(_) => address.terms.iter().any(|term| emitter.shapes.value(term.0) == Shape::Scattered),
+            _ => false,
+        })
+    };
+    emitter.gang.lanes > 1 && !contains(&emitter.function.body, &keeps_blocks_apart)
 }
 
 /// Reads the launch and the kernel's parameters. Gives the grid and the block.
@@ -302,6 +317,7 @@ impl Rounds {
         let case = |wait: Wait, block: &str| format!("i32 {}, label %{block}", wait as i32);
         let mut cases = vec![case(Wait::Block, "barrier")];
         if self.is_mixed {
+            cases.push(case(Wait::Nothing, "round"));
             cases.extend([case(Wait::Turn, "poll"), case(Wait::Cluster, "cluster"), case(Wait::Grid, "grid")]);
         }
         perform!(emitter, "switch {weakest}, label %ended [ {} ]", cases.join(" "));
@@ -342,6 +358,10 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, n
     let mut emitter = unit.kernel(kernel, gang);
     let (kernel, e) = (emitter.function, &mut emitter);
     e.waiting = polling_loops(kernel);
+    if !machine.is_fallback && e.waiting.is_empty() {
+        e.striding = striding_loops(kernel);
+        e.waiting = e.striding.clone();
+    }
     let suspends = !e.waiting.is_empty() || contains(&kernel.body, &is_barrier);
     let rounds = suspends.then(|| Rounds::new(e));
     let (grid, size) = read_launch(e);
@@ -352,7 +372,7 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, n
     let ends = if gang.spans_rows { [threads, int(1), int(1)] } else { size };
     let (blocks, gangs) = (Counters::new(e, "block", grid), Counters::new(e, "thread", ends));
     let (number, gang_number) = (e.lasting_slot(Type::I64), e.lasting_slot(Type::I64));
-    let mut rest = Reg::new(Type::I64, "%first");
+    let (mut rest, range_end) = (Reg::new(Type::I64, "%first"), Reg::new(Type::I64, "%end"));
     e.set(&number, &rest);
     for axis in 0..3 {
         let extent = e.cast("zext", &blocks.ends[axis], Type::I64);
@@ -363,10 +383,29 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, n
         rest = e.op("udiv", &rest, &extent);
     }
 
-    blocks.open(e);
+    [2, 1].into_iter().for_each(|axis| blocks.open(e, axis));
+    e.enter("run");
+    let (run_start, run_number) = (e.get(&blocks.slots[0]), e.get(&number));
+    let is_joined = !suspends && joins_blocks(e);
+    let run_length = if is_joined {
+        let (in_row, in_range) = (e.op("sub", &blocks.ends[0], &run_start), e.op("sub", &range_end, &run_number));
+        let in_row = e.cast("zext", &in_row, Type::I64);
+        e.call(Type::I64, "umin", &[&in_row, &in_range])
+    } else {
+        long(1)
+    };
+    let run_end = e.cast("trunc", &run_length, Type::I32);
+    let run_end = e.op("add nuw nsw", &run_start, &run_end);
+    if !is_joined {
+        blocks.open(e, 0);
+    }
     rounds.iter().for_each(|rounds| rounds.open(e));
     e.set(&gang_number, &long(0));
-    gangs.open(e);
+    [2, 1].into_iter().for_each(|axis| gangs.open(e, axis));
+    if is_joined {
+        blocks.open(e, 0);
+    }
+    gangs.open(e, 0);
     let (this_gang, frame_pointer) = (e.get(&gang_number), e.hole());
     let (mut block, mut stack) = (Layout { bytes: MARGIN }, Layout::default());
     for (_, region) in kernel.regions.iter() {
@@ -393,14 +432,21 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, n
     rounds.iter().for_each(|rounds| rounds.note(e));
     let next = e.op_constant("add", &this_gang, 1);
     e.set(&gang_number, &next);
-    gangs.close(e, gang.lanes);
+    gangs.close(e, 0, gang.lanes);
+    if is_joined {
+        blocks.close_at(e, 0, 1, [&run_start, &run_end]);
+    }
+    [1, 2].into_iter().for_each(|axis| gangs.close(e, axis, 1));
     rounds.iter().for_each(|rounds| rounds.close(e, &number));
-    let done = e.get(&number);
-    let next = e.op_constant("add", &done, 1);
+    let next = e.op("add", &run_number, &run_length);
     e.set(&number, &next);
-    let goes_on = e.compare("ne", &next, &Reg::new(Type::I64, "%end"));
+    let goes_on = e.compare("ne", &next, &range_end);
     e.unless(&goes_on, "finished");
-    blocks.close(e, 1);
+    e.set(&blocks.slots[0], &run_end);
+    let is_row_done = e.compare("eq", &run_end, &blocks.ends[0]);
+    e.unless(&is_row_done, "run");
+    e.set(&blocks.slots[0], &int(0));
+    [1, 2].into_iter().for_each(|axis| blocks.close(e, axis, 1));
     e.enter("finished");
     perform!(e, "ret i32 {}", Stop::Finished as u32);
 

@@ -11,8 +11,8 @@ pub struct Machine {
     pub features: &'static str,
     /// The threads in a gang, unless the kernel needs a whole warp or a single thread.
     pub lanes: u32,
-    pub has_masked_loads: bool,
-    pub has_masked_stores: bool,
+    pub has_masks: bool,
+    pub masks_are_free: bool,
     /// Whether it only has to be right, and quick to compile.
     pub is_fallback: bool,
     /// Windows probes the stack in its own way.
@@ -24,8 +24,8 @@ const GENERIC: Machine = Machine {
     processor: "generic",
     features: "",
     lanes: 8,
-    has_masked_loads: false,
-    has_masked_stores: false,
+    has_masks: false,
+    masks_are_free: false,
     is_fallback: false,
     probes_stack: true,
 };
@@ -35,16 +35,16 @@ const X86_64: [Machine; 3] = [
         needs: InstructionSet::Avx512,
         processor: "x86-64-v4",
         lanes: 16,
-        has_masked_loads: true,
-        has_masked_stores: true,
+        has_masks: true,
+        masks_are_free: true,
         ..GENERIC
     },
-    // Without `fast-gather`, a masked gather becomes a branch for each lane. AMD's masked stores are slow.
+    // Without `fast-gather`, a masked gather becomes a branch for each lane. Its masked accesses can take twice as long.
     Machine {
         needs: InstructionSet::Avx2,
         processor: "x86-64-v3",
         features: "+fast-gather",
-        has_masked_loads: true,
+        has_masks: true,
         ..GENERIC
     },
     Machine { processor: "x86-64", lanes: 1, is_fallback: true, ..GENERIC },

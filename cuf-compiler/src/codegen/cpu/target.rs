@@ -9,7 +9,11 @@ use super::machine::Machine;
 use super::warp;
 use crate::codegen::analysis::{Key, Point, Shape};
 use crate::codegen::emit::{Emitter, Pointer, Reg, Target, Traits, define, int, perform};
-use crate::ir::{Approximation, FunctionKind, Group, Index, Scope, Statement, StatementKind, Type};
+use crate::ir::{Approximation, FunctionKind, Group, Index, Label, Scope, Statement, StatementKind, Type};
+
+/// A gang that ran a grid-stride loop to its end would touch one cache line in each page. With short turns, the gangs of
+/// a block go through memory side by side.
+const TRIPS_PER_TURN: i64 = 8;
 
 fn named(what: &str, axis: u8) -> Reg {
     Reg::new(Type::I32, format!("%{what}.{axis}"))
@@ -35,8 +39,8 @@ impl Target for Machine {
             is_gpu: false,
             global_space: 0,
             atomic_scope: "",
-            has_masked_loads: self.has_masked_loads,
-            has_masked_stores: self.has_masked_stores,
+            has_masks: self.has_masks,
+            masks_are_free: self.masks_are_free,
             attributes: if self.probes_stack { full_width!(r#""probe-stack"="inline-asm""#) } else { full_width!() },
         }
     }
@@ -85,8 +89,18 @@ impl Target for Machine {
         None
     }
 
-    fn wait(&self, emitter: &mut Emitter, repeat: Point) {
-        block::suspend(emitter, repeat, Wait::Turn);
+    fn wait(&self, emitter: &mut Emitter, label: Label) {
+        if !emitter.striding.contains(&label) {
+            return block::suspend(emitter, Point::Repeat(label), Wait::Turn);
+        }
+        let (counter, next) = (emitter.slot(Type::I32), emitter.fresh("strode"));
+        let trips = emitter.get(&counter);
+        let trips = emitter.op_constant("add", &trips, 1);
+        emitter.set(&counter, &trips);
+        let is_due = emitter.compare("eq", &trips, &int(TRIPS_PER_TURN));
+        emitter.unless(&is_due, &next);
+        block::suspend(emitter, Point::Repeat(label), Wait::Nothing);
+        emitter.enter(&next);
     }
 
     /// As PTX's `cvt`: it saturates, and a NaN gives the least integer, or 0 from 32 bits to 32 bits.

@@ -247,7 +247,7 @@ impl Emitter<'_> {
     /// Begins a loop's trips, and gives the block that starts one.
     fn start_trips(&mut self, body: &[Statement], label: Label) -> String {
         let suspends = |statement: &Statement| match statement.kind {
-            StatementKind::Loop { label, .. } => self.waiting.contains(&label),
+            StatementKind::Loop { label, .. } | StatementKind::Count { label, .. } => self.waiting.contains(&label),
             _ => is_barrier(statement),
         };
         if !self.traits.is_gpu && (self.waiting.contains(&label) || contains(body, &suspends)) {
@@ -265,7 +265,7 @@ impl Emitter<'_> {
         self.list(body);
         self.land();
         if self.waiting.contains(&label) {
-            self.unit.target.wait(self, Point::Repeat(label));
+            self.unit.target.wait(self, label);
         }
         self.goto(&head);
         let unreachable = self.fresh("dead");
@@ -303,6 +303,9 @@ impl Emitter<'_> {
             emitter.list(body);
         });
         self.land();
+        if self.waiting.contains(&label) {
+            self.unit.target.wait(self, label);
+        }
         self.counters.pop();
 
         self.scoped(|emitter| {

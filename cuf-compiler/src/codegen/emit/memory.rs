@@ -140,7 +140,7 @@ impl<'a> Emitter<'a> {
             Some(0) => Pattern::Same,
             Some(stride) if stride % bytes as i64 == 0 => match stride / bytes as i64 {
                 1 => Pattern::Consecutive,
-                apart @ (-1 | 2..=4) if self.traits.has_masked_loads => Pattern::Strided(apart),
+                apart @ (-1 | 2..=4) if self.traits.has_masks => Pattern::Strided(apart),
                 _ => Pattern::Scattered,
             },
             _ => Pattern::Scattered,
@@ -245,12 +245,11 @@ impl<'a> Emitter<'a> {
     /// Runs the plain form of an access if every lane is active and masks are slow, and else the masked one.
     fn masked(
         &mut self,
-        masks_are_fast: bool,
         plain: impl FnOnce(&mut Self) -> Option<Reg>,
         masked: impl FnOnce(&mut Self, &Reg) -> Option<Reg>,
     ) -> Option<Reg> {
         let mask = self.mask();
-        if masks_are_fast {
+        if self.traits.masks_are_free {
             return masked(self, &mask);
         }
         let is_full = self.call(Type::Bool, "vector.reduce.and", &[&mask]);
@@ -308,7 +307,6 @@ impl<'a> Emitter<'a> {
                     _ if pattern == Pattern::Same || shape.is_linear() => Some(emitter.read(element, pointer, &tag)),
                     Pattern::Consecutive if is_owned => Some(emitter.read(ty, pointer, &tag)),
                     Pattern::Consecutive => emitter.masked(
-                        emitter.traits.has_masked_loads,
                         |emitter| Some(emitter.read(ty, pointer, &tag)),
                         |emitter, mask| masked(emitter, mask, "load"),
                     ),
@@ -374,11 +372,9 @@ impl<'a> Emitter<'a> {
                     let blend = emitter.select(&mask, &value, &old);
                     plain(emitter, &blend)
                 }
-                Pattern::Consecutive => emitter.masked(
-                    emitter.traits.has_masked_stores,
-                    |emitter| plain(emitter, &value),
-                    |emitter, mask| masked(emitter, mask, "store"),
-                ),
+                Pattern::Consecutive => {
+                    emitter.masked(|emitter| plain(emitter, &value), |emitter, mask| masked(emitter, mask, "store"))
+                }
                 Pattern::Strided(apart) => {
                     let (start, mask, lanes) = emitter.span(pointer, bytes, apart);
                     let all = emitter.permute(&value, lanes);

@@ -34,7 +34,7 @@ pub trait Target {
     fn special(&self, emitter: &mut Emitter, statement: &Statement) -> Option<Reg>;
 
     /// Runs between the trips of one of [`Emitter::waiting`].
-    fn wait(&self, emitter: &mut Emitter, repeat: Point);
+    fn wait(&self, emitter: &mut Emitter, label: Label);
 
     fn real_to_integer(&self, emitter: &mut Emitter, real: &Reg, to: Type) -> Reg;
 
@@ -49,9 +49,9 @@ pub struct Traits {
     pub global_space: u32,
     /// The `syncscope` clause of an atomic.
     pub atomic_scope: &'static str,
-    /// Whether a masked load or store is fast enough to use when every lane is active.
-    pub has_masked_loads: bool,
-    pub has_masked_stores: bool,
+    /// Whether there are masked loads and stores, and whether they are as fast as plain ones when every lane is active.
+    pub has_masks: bool,
+    pub masks_are_free: bool,
     /// The attributes of every function.
     pub attributes: &'static str,
 }
@@ -82,6 +82,8 @@ pub struct Emitter<'a> {
     pub regions: Vec<Option<Pointer>>,
     /// The loops that call [`Target::wait`].
     pub waiting: HashSet<Label>,
+    /// Those of them that wait for nothing, but take turns with other gangs for the sake of the caches.
+    pub striding: HashSet<Label>,
     /// The lanes that start, if that is a constant.
     pub full_mask: Option<Reg>,
     /// The memory at `%frame`, which keeps a gang's state while it is suspended.
@@ -120,6 +122,7 @@ impl<'a> Emitter<'a> {
             parameters: Vec::new(),
             regions: Vec::new(),
             waiting: HashSet::new(),
+            striding: HashSet::new(),
             full_mask: None,
             frame: Layout::default(),
             resumptions: Vec::new(),

@@ -5,9 +5,8 @@ use std::mem::offset_of;
 use cuf_abi::Status;
 
 use super::GLOBAL;
-use crate::codegen::analysis::Point;
 use crate::codegen::emit::{Emitter, Reg, Target, Traits, define, int, perform};
-use crate::ir::{Approximation, Group, Index, Scope, Shuffle, Statement, StatementKind, Type, Warp};
+use crate::ir::{Approximation, Group, Index, Label, Scope, Shuffle, Statement, StatementKind, Type, Warp};
 
 /// The block that ends a thread at once.
 pub const STOP: &str = "stop";
@@ -93,8 +92,8 @@ impl Target for Gpu {
             is_gpu: true,
             global_space: GLOBAL,
             atomic_scope: "syncscope(\"device\")",
-            has_masked_loads: false,
-            has_masked_stores: false,
+            has_masks: false,
+            masks_are_free: false,
             attributes: "",
         }
     }
@@ -140,7 +139,7 @@ impl Target for Gpu {
     }
 
     /// The thread that this one waits for may have faulted.
-    fn wait(&self, emitter: &mut Emitter, _: Point) {
+    fn wait(&self, emitter: &mut Emitter, _: Label) {
         let (counter, next) = (emitter.slot(Type::I32), emitter.fresh("polled"));
         let trips = emitter.get(&counter);
         let trips = emitter.op_constant("add", &trips, 1);
