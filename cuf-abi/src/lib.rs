@@ -14,3 +14,6 @@ pub use status::*;
 
 /// The `.const` array of a library's PTX that holds its `constant` variables. A library without any lacks it.
 pub const CONSTANTS_SYMBOL: &str = "cuf$constants";
+
+/// After a kernel's symbol, this names its PTX entry that lacks the guards which a [`native::Proof`] covers.
+pub const PROVED_SUFFIX: &str = "$proved";

@@ -19,6 +19,9 @@ pub struct Table {
     pub variants: *const Variant,
     /// The host procedures, in the order of the IR. They need no more than the baseline.
     pub procedures: *const Procedure,
+    /// For each kernel that has a PTX entry named with [`crate::PROVED_SUFFIX`], the proof that a launch may use it.
+    /// These read no constants.
+    pub gpu_proofs: *const Option<Proof>,
     /// The number of variants.
     pub variant_count: u32,
     /// The number of kernels in each variant.
@@ -89,6 +92,15 @@ impl Table {
         unsafe { std::slice::from_raw_parts(variant.kernels, self.kernel_count as usize) }
     }
 
+    /// One of [`Self::gpu_proofs`].
+    ///
+    /// # Safety
+    /// The table must be one that the compiler wrote.
+    pub unsafe fn gpu_proof(&self, kernel: usize) -> Option<Proof> {
+        // SAFETY: the compiler wrote one for each kernel, and the pointer is never null.
+        (unsafe { std::slice::from_raw_parts(self.gpu_proofs, self.kernel_count as usize) })[kernel]
+    }
+
     /// The host procedures.
     ///
     /// # Safety
@@ -130,13 +142,16 @@ pub struct Kernel {
     pub shortcut: Option<&'static Shortcut>,
 }
 
+/// Gives 1 if none of the guards that some code leaves out can fail in this launch.
+pub type Proof = unsafe extern "C" fn(launch: *const Launch) -> u32;
+
 /// What a launch needs in order to use a kernel's fastest code. The width of its blocks must also be a multiple of the
 /// kernel's lanes.
 #[derive(Debug)]
 #[repr(C)]
 pub struct Shortcut {
-    /// Gives 1 if none of the guards that were left out can fail in this launch.
-    pub proof: unsafe extern "C" fn(launch: *const Launch) -> u32,
+    /// Whether the guards may be left out.
+    pub proof: Proof,
     /// The code to try next.
     pub otherwise: &'static Kernel,
 }

@@ -69,7 +69,11 @@ pub fn generate(
 ) -> Result<Code, Diagnostic> {
     let llvm = Llvm::get()?;
     workers::with_deep_stack(|| {
-        let compiler = Compiler { program: Program::new(module, sources, &settings.table_symbol), settings, llvm };
+        let program = Program::new(module, sources, &settings.table_symbol);
+        let entries = workers::each(program.kernels.len(), settings.jobs, |n| {
+            Ok(ptx::Entries::new(module, program.function(program.kernels[n])))
+        })?;
+        let compiler = Compiler { program, entries, settings, llvm };
         let mut code = Code::default();
         if wanted.llvm {
             code.llvm = ptx::optimised_text(&compiler)?;
@@ -86,6 +90,8 @@ pub fn generate(
 
 struct Compiler<'a> {
     program: Program<'a>,
+    /// For each kernel.
+    entries: Vec<ptx::Entries>,
     settings: &'a Settings,
     llvm: &'a Llvm,
 }

@@ -114,8 +114,8 @@ pub(crate) trait Backend: Send + Sync {
 
     fn load(&self, library: &'static Library) -> Result<Module>;
 
-    /// The kernel with this number in the library that `module` was loaded from.
-    fn function(&self, module: Module, library: &'static Library, kernel: usize) -> Result<Function>;
+    /// The kernel with this number in the library that `module` was loaded from. `entry` is its name in PTX.
+    fn function(&self, module: Module, library: &'static Library, kernel: usize, entry: &str) -> Result<Function>;
 
     /// How many blocks the whole device runs at once, which is what a `*` grid gets. The launch's grid is ignored.
     fn resident_blocks(&self, launch: &Launch) -> Result<u32>;

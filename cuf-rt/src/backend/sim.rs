@@ -79,9 +79,9 @@ impl Backend for Sim {
         Ok(Module { handle: Handle(simulator.modules.len() - 1), constants })
     }
 
-    fn function(&self, module: Module, library: &'static Library, index: usize) -> Result<Function> {
+    fn function(&self, module: Module, library: &'static Library, index: usize, entry: &str) -> Result<Function> {
         let (mut simulator, wanted) = (lock(&SIMULATOR), &library.kernels[index]);
-        let kernel = simulator.modules[module.handle.0].kernel(wanted.symbol);
+        let kernel = simulator.modules[module.handle.0].kernel(entry);
         let kernel = kernel.map_err(|error| explain(wanted.rules.name, error))?;
         let (handle, block_threads) = (Handle(simulator.kernels.len()), kernel.max_threads());
         simulator.kernels.push((kernel, library));

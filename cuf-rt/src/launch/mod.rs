@@ -109,7 +109,10 @@ pub(crate) unsafe fn launch_on(
         }
         // SAFETY: the parameters are those that the tables ask for, the sizes that the guards rely on have been
         // checked, and all the memory has been announced.
-        unsafe { turn.submit(&Work::Launch(Launch { parameters, arguments, ..launch })) }
+        unsafe {
+            let function = prepared.entry(&launch, parameters);
+            turn.submit(&Work::Launch(Launch { function, parameters, arguments, ..launch }))
+        }
     })
 }
 
@@ -135,7 +138,7 @@ pub fn occupancy(
     let config = LaunchConfig::fill_device(block).shared_bytes(shared_bytes);
     let launch = checked_launch(device.state, kernel, prepared, &config)?;
     Ok(Occupancy {
-        resident_blocks: device.state.backend.resident_blocks(&launch)?,
+        resident_blocks: prepared.resident_blocks(device.state, &launch)?,
         max_block_threads: prepared.function.block_threads.min(kernel.rules.max_threads.unwrap_or(u32::MAX)),
     })
 }
@@ -192,7 +195,7 @@ fn fit_to_device(device: &DeviceState, prepared: &Prepared, launch: &mut Launch,
     let resident = match prepared.residency.load(Ordering::Relaxed) {
         known if known >> 32 == question => known as u32,
         _ => {
-            let resident = device.backend.resident_blocks(launch)?;
+            let resident = prepared.resident_blocks(device, launch)?;
             prepared.residency.store(question << 32 | u64::from(resident), Ordering::Relaxed);
             resident
         }

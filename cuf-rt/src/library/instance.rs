@@ -3,11 +3,11 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
-use cuf_abi::{Data, Source};
+use cuf_abi::{Data, Source, native};
 
 use super::{Library, Storage, Variable};
 use crate::array::{Region, byte_size, dense_strides, product};
-use crate::backend::{Function, MemoryKind, Module};
+use crate::backend::{Function, Launch, MemoryKind, Module, clock};
 use crate::device::DeviceState;
 use crate::error::fail;
 use crate::memory::{Memory, Owner};
@@ -56,11 +56,37 @@ pub(crate) struct Code {
 /// A kernel that is ready to launch.
 pub(crate) struct Prepared {
     pub code: &'static Code,
+    /// With limits that hold for the shortcut too.
     pub function: Function,
+    /// The PTX entry with fewer guards, and the proof that a launch may use it.
+    pub shortcut: Option<(Function, native::Proof)>,
     /// The module variables that its parameters name.
     pub variables: Box<[u32]>,
     /// The last answer about resident blocks, in the low half, to the question in the high half.
     pub residency: AtomicU64,
+}
+
+impl Prepared {
+    /// The fastest entry that is right for a launch.
+    ///
+    /// # Safety
+    /// The parameters must be this kernel's.
+    #[inline]
+    pub unsafe fn entry(&self, &Launch { grid, block, .. }: &Launch, parameters: &[u8]) -> Function {
+        let launch =
+            native::Launch { parameters: parameters.as_ptr(), constants: std::ptr::null(), grid, block, clock };
+        match self.shortcut {
+            // SAFETY: a proof for a GPU reads only the launch and its parameters.
+            Some((proved, proof)) if unsafe { proof(&launch) } == 1 => proved,
+            _ => self.function,
+        }
+    }
+
+    /// The blocks that the device runs at once, whichever entry a launch takes.
+    pub fn resident_blocks(&self, device: &DeviceState, launch: &Launch) -> Result<u32> {
+        let with = |function| device.backend.resident_blocks(&Launch { function, ..*launch });
+        Ok(with(self.function)?.min(self.shortcut.map_or(Ok(u32::MAX), |(proved, _)| with(proved))?))
+    }
 }
 
 /// The storage and bounds of a module variable. Only a pointer's elements can have gaps.
@@ -178,7 +204,17 @@ impl Instance {
             fail!(Unsupported, "`{name}` is grid_global, but {label} has no cooperative launch");
         }
         let code = self.code()?;
-        let function = self.device.backend.function(code.module, self.library, index)?;
+        let load = |entry: &str| self.device.backend.function(code.module, self.library, index, entry);
+        let (mut function, mut shortcut) = (load(kernel.symbol)?, None);
+        let runs_ptx = properties.compute_capability.is_some();
+        // SAFETY: a stub's table is one that the compiler wrote.
+        if let Some(proof) =
+            self.library.native.filter(|_| runs_ptx).and_then(|table| unsafe { table.gpu_proof(index) })
+        {
+            let proved = load(&format!("{}{}", kernel.symbol, cuf_abi::PROVED_SUFFIX))?;
+            function.block_threads = function.block_threads.min(proved.block_threads);
+            shortcut = Some((proved, proof));
+        }
 
         let named = kernel.parameters.iter().filter_map(|parameter| match parameter.source {
             Source::Address(Data::Variable(variable))
@@ -194,7 +230,7 @@ impl Instance {
         for &variable in &variables {
             self.variable(variable as usize)?;
         }
-        let prepared = Prepared { code, function, variables: variables.into(), residency: AtomicU64::new(0) };
+        let prepared = Prepared { code, function, shortcut, variables: variables.into(), residency: AtomicU64::new(0) };
         Ok(self.kernels[index].get_or_init(|| prepared))
     }
 

@@ -8,8 +8,8 @@ mod warp;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::emit::{Prepared, Program, Unit, join, quoted};
-use super::prove::{Proved, prove};
+use super::emit::{Prepared, Unit, join, quoted};
+use super::prove::{Device, Proved, prove};
 use super::{Compiler, workers};
 use crate::llvm::{Job, Product};
 use crate::source::Diagnostic;
@@ -62,7 +62,7 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
         compiler.compile(&Job { text, triple: &triple, processor, features, passes, level, product: Product::Object })
     };
     let proved = workers::each(program.kernels.len(), settings.jobs, |n| {
-        let Proved { proof, kernel } = prove(program.module, program.function(program.kernels[n]));
+        let Proved { proof, kernel } = prove(program.module, program.function(program.kernels[n]), Device::Cpu);
         Ok((Prepared::new(proof), Prepared::new(kernel)))
     })?;
 
@@ -94,20 +94,26 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
                 for (&id, (proof, _)) in program.kernels.iter().zip(&proved) {
                     block::write_proof(&unit, proof, &program.shared_name(id, "proof"));
                 }
+                for (&id, entries) in program.kernels.iter().zip(&compiler.entries) {
+                    if let Some(shortcut) = &entries.shortcut {
+                        block::write_proof(&unit, &shortcut.proof, &program.shared_name(id, "gpu_proof"));
+                    }
+                }
                 (QUICK_PASSES, 0)
             }
         };
         Ok((compile(&unit.finish("private unnamed_addr").0, machine, effort)?, scratch))
     })?;
     let (mut objects, scratch): (Vec<_>, Vec<_>) = compiled.into_iter().unzip();
-    objects.push(compile(&table(program, &versions, scratch.into_iter().flatten()), baseline, (QUICK_PASSES, 0))?);
+    objects.push(compile(&table(compiler, &versions, scratch.into_iter().flatten()), baseline, (QUICK_PASSES, 0))?);
     Ok(objects)
 }
 
 /// The [`cuf_abi::native::Table`], given what each kernel of each version needs.
-fn table(program: &Program, versions: &[Version], mut scratch: impl Iterator<Item = Scratch>) -> String {
+fn table(compiler: &Compiler, versions: &[Version], mut scratch: impl Iterator<Item = Scratch>) -> String {
     const KERNEL: &str = "{ ptr, i64, i64, i32, i32, ptr }";
     const SHORTCUT: &str = "{ ptr, ptr }";
+    let program = &compiler.program;
     let (mut functions, mut text) = (BTreeSet::new(), String::new());
     let mut array = |name: &str, ty: &str, items: Vec<String>| {
         let (length, items) = (items.len(), join(items.iter().map(|item| format!("{ty} {item}"))));
@@ -138,13 +144,19 @@ fn table(program: &Program, versions: &[Version], mut scratch: impl Iterator<Ite
         array(name, KERNEL, kernels);
         array(&format!("{name}Shortcuts"), SHORTCUT, shortcuts);
     }
+    let gpu_proofs = program.kernels.iter().zip(&compiler.entries).map(|(&id, entries)| match entries.shortcut {
+        Some(_) => function(id, "gpu_proof"),
+        None => "null".to_owned(),
+    });
+    array("gpu_proofs", "ptr", gpu_proofs.collect());
     let firsts = versions.chunk_by(|a, b| a.machine.needs == b.machine.needs).map(|same| &same[0]);
     let variants = firsts.map(|version| format!("{{ ptr @{}, i32 {} }}", version.name, version.machine.needs as u32));
     let procedures = program.host_procedures.iter().map(|&id| function(id, "host")).collect();
     let (variants, procedures) =
         (array("variants", "{ ptr, i32 }", variants.collect()), array("procedures", "ptr", procedures));
     let counts = format!("i32 {variants}, i32 {}, i32 {procedures}", program.kernels.len());
-    let table = format!("{{ ptr, ptr, i32, i32, i32 }} {{ ptr @variants, ptr @procedures, {counts} }}");
+    let table =
+        format!("{{ ptr, ptr, ptr, i32, i32, i32 }} {{ ptr @variants, ptr @procedures, ptr @gpu_proofs, {counts} }}");
     text.extend(functions.iter().map(|name| format!("declare hidden void {name}()\n")));
     text + &format!("@{} = constant {table}, align 8\n", quoted(program.symbol.as_bytes()))
 }

@@ -195,10 +195,15 @@ impl Emitter<'_> {
     fn uniform_if(&mut self, condition: Value, then: &[Statement], otherwise: &[Statement]) {
         let condition = self.value(condition);
         let [second, end] = ["else", "endif"].map(|hint| self.fresh(hint));
-        self.unless(&condition, &second);
-        self.list(then);
-        self.goto(&end);
-        self.start(&second);
+        let is_check = |statement: &Statement| matches!(statement.kind, StatementKind::Check { .. });
+        if then.is_empty() && otherwise.iter().all(is_check) {
+            self.usually(&condition, &end);
+        } else {
+            self.unless(&condition, &second);
+            self.list(then);
+            self.goto(&end);
+            self.start(&second);
+        }
         self.list(otherwise);
         self.enter(&end);
     }
@@ -295,6 +300,14 @@ impl Emitter<'_> {
         let enters = if is_uniform { enters } else { self.narrow(&enters, depth) };
         self.unless(&enters, &exit);
 
+        // Counting down the distance saves telling the step's sign on every trip.
+        let constant = if let Op::Constant(step) = self.function.nodes[step].op { Some(step) } else { None };
+        let distance = (self.traits.is_gpu && constant.is_none()).then(|| {
+            let (ahead, behind) = (self.op("sub", &high, &low), self.op("sub", &low, &high));
+            let (slot, distance) = (self.lasting_slot(low.ty), self.select(&rises, &ahead, &behind));
+            self.set(&slot, &distance);
+            slot
+        });
         self.counters.push(counter.clone());
         let head = self.start_trips(body, label);
         self.scoped(|emitter| {
@@ -314,9 +327,11 @@ impl Emitter<'_> {
             let next = emitter.op(if is_uniform { "add nsw" } else { "add" }, &current, &increment);
             emitter.set(&counter, &next);
             let current = if is_uniform { current } else { emitter.spread(current, shape) };
-            let constant = if let Op::Constant(step) = emitter.function.nodes[step].op { Some(step) } else { None };
             let [first, last, step] = [first, last, step].map(|bound| form(emitter, bound));
-            let more = emitter.has_next_trip(&current, [&first, &last, &step], constant);
+            let more = match &distance {
+                Some(distance) => emitter.count_down(distance, &step),
+                None => emitter.has_next_trip(&current, [&first, &last, &step], constant),
+            };
             let more = if is_uniform { more } else { emitter.narrow(&more, depth) };
             let hint = unroll.map_or(String::new(), |factor| emitter.unroll_hint(factor));
             perform!(emitter, "br {more}, label %{head}, label %{exit}{hint}");
@@ -324,6 +339,14 @@ impl Emitter<'_> {
         let unreachable = self.fresh("dead");
         self.start(&unreachable);
         self.land();
+    }
+
+    /// Takes a step from the distance that is left, and gives whether there was room for it.
+    fn count_down(&mut self, distance: &Slot, step: &Reg) -> Reg {
+        let (left, size) = (self.get(distance), self.unary(crate::ir::Unary::Abs, step, step.ty.element));
+        let rest = self.op("sub", &left, &size);
+        self.set(distance, &rest);
+        self.compare("uge", &left, &size)
     }
 
     fn has_next_trip(&mut self, index: &Reg, [first, last, step]: [&Reg; 3], constant_step: Option<i64>) -> Reg {

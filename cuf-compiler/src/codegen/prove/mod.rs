@@ -10,7 +10,7 @@ mod range;
 use std::collections::HashMap;
 
 use super::analysis::Point;
-use crate::ir::{self, Builder, Function, Index, Memory, Op, Statement, StatementKind, Type, Value};
+use crate::ir::{self, Binary, Builder, Function, Index, Memory, Op, Statement, StatementKind, Type, Unary, Value};
 use range::Range;
 
 pub struct Proved {
@@ -19,7 +19,15 @@ pub struct Proved {
     pub kernel: Function,
 }
 
-pub fn prove(module: &ir::Module, kernel: &Function) -> Proved {
+/// Where the kernel runs. Its proof always runs on the host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Device {
+    Cpu,
+    /// The host cannot read its `constant` variables.
+    Gpu,
+}
+
+pub fn prove(module: &ir::Module, kernel: &Function, device: Device) -> Proved {
     let mut b = Builder::new(kernel.symbol.clone(), kernel.span, kernel.kind.clone());
     b.function.parameters = kernel.parameters.clone();
     b.function.nodes = kernel.nodes.clone();
@@ -37,7 +45,7 @@ pub fn prove(module: &ir::Module, kernel: &Function) -> Proved {
         is_reached: always,
         holds: always,
     };
-    prover.find_fixed_values();
+    prover.find_fixed_values(device);
     let body = prover.list(&kernel.body);
     let result = prover.b.variable_with(prover.holds);
     prover.b.function.results.push(result);
@@ -67,11 +75,12 @@ struct Prover<'a> {
 impl Prover<'_> {
     const FUEL: u32 = 400;
 
-    fn find_fixed_values(&mut self) {
+    fn find_fixed_values(&mut self, device: Device) {
         let kernel = self.kernel;
         // The proof repeats the loads of `constant` scalars, which often hold the sizes of arrays.
         ir::walk(&kernel.body, &mut |statement| {
             if let StatementKind::Load { result, address, .. } = &statement.kind
+                && device == Device::Cpu
                 && kernel.regions[address.region].memory == Memory::Constants
                 && address.terms.is_empty()
                 && let ty @ (Type::I32 | Type::I64) = kernel.nodes[*result].ty
@@ -85,6 +94,10 @@ impl Prover<'_> {
             self.is_fixed[value.index()] = match node.op {
                 Op::Defined => self.is_fixed[value.index()],
                 Op::Index(index, _) => matches!(index, Index::BlockSize | Index::GridSize | Index::ClusterSize),
+                // The proof might compute these otherwise than the kernel does.
+                Op::OnGpu if device == Device::Gpu => false,
+                Op::Unary(Unary::Approximate(_) | Unary::Bits, _) | Op::Binary(Binary::CopySign, ..) => false,
+                _ if node.ty.is_real() && self.module.fast_math => false,
                 op => op.operands().all(|operand| self.is_fixed[operand.index()]),
             };
         }

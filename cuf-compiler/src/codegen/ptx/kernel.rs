@@ -8,7 +8,7 @@ use super::needs::Needs;
 use super::{CONSTANT, GLOBAL, SHARED, target};
 use crate::arena::Id;
 use crate::codegen::analysis::{Gang, Shape, Shapes, contains, waiting_loops};
-use crate::codegen::emit::{Emitter, Pointer, Reg, Ty, Unit, define, join, perform};
+use crate::codegen::emit::{Emitter, Pointer, Prepared, Reg, Ty, Unit, define, join, perform};
 use crate::ir::{Function, FunctionKind, Group, Memory, Region, Statement, StatementKind, Type};
 use crate::source::Diagnostic;
 
@@ -59,8 +59,8 @@ pub fn check_directives(
     Ok(())
 }
 
-pub fn write<'a>(unit: &'a Unit<'a>, id: Id<Function>, max_registers: Option<u32>, needs: Needs) {
-    let mut emitter = unit.kernel(&unit.program.functions[id.index()], Gang::SCALAR);
+pub fn write(unit: &Unit, entry: &Prepared, max_registers: Option<u32>, needs: Needs) {
+    let mut emitter = unit.kernel(entry, Gang::SCALAR);
     let kernel = emitter.function;
     let debug = unit.describe(kernel);
     emitter.locate_at(kernel.span);

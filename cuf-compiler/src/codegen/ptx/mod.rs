@@ -5,13 +5,17 @@
 
 mod kernel;
 mod link;
+mod merge;
 mod needs;
 mod target;
+mod unroll;
 
 use std::ops::Range;
 
-use super::emit::Unit;
+use super::emit::{Prepared, Unit};
+use super::prove::{Device, Proved, prove};
 use super::{Compiler, PtxTier, workers};
+use crate::ir::{self, Function, StatementKind};
 use crate::llvm::{Job, Product};
 use crate::source::Diagnostic;
 use link::Piece;
@@ -20,6 +24,46 @@ use needs::Needs;
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
 const CONSTANT: u32 = 4;
+
+/// A kernel's entries. They take the same parameters.
+pub struct Entries {
+    /// For every launch.
+    pub general: Prepared,
+    pub shortcut: Option<Shortcut>,
+}
+
+/// An entry that lacks some checks, for the launches in which the host can prove that they pass.
+pub struct Shortcut {
+    pub proof: Prepared,
+    pub kernel: Prepared,
+}
+
+impl Entries {
+    pub fn new(module: &ir::Module, kernel: &Function) -> Self {
+        let checks = |function: &Function| {
+            let mut count = 0;
+            ir::walk(&function.body, &mut |statement| {
+                count += usize::from(matches!(statement.kind, StatementKind::Check { .. }))
+            });
+            count
+        };
+        let prepare = |mut function: Function| {
+            unroll::hint_unrolling(&mut function);
+            merge::merge_checks(&mut function);
+            Prepared::new(function)
+        };
+        let Proved { proof, kernel: proved } = prove(module, kernel, Device::Gpu);
+        let shortcut = (checks(&proved) < checks(kernel)).then(|| Shortcut {
+            proof: Prepared::new(proof),
+            kernel: prepare(Function { symbol: format!("{}{}", kernel.symbol, cuf_abi::PROVED_SUFFIX), ..proved }),
+        });
+        Self { general: prepare(kernel.clone()), shortcut }
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Prepared> {
+        [&self.general].into_iter().chain(self.shortcut.as_ref().map(|shortcut| &shortcut.kernel))
+    }
+}
 
 fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnostic> {
     let Compiler { program, settings, .. } = compiler;
@@ -31,9 +75,8 @@ fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnost
         let needs = needs[kernels.start];
         let unit = Unit::new(program, &target::Gpu, number);
         kernel::declare_shared_parts(&unit);
-        for &id in &program.kernels[kernels.clone()] {
-            kernel::write(&unit, id, settings.max_registers, needs);
-        }
+        let entries = || compiler.entries[kernels.clone()].iter().flat_map(Entries::all);
+        entries().for_each(|entry| kernel::write(&unit, entry, settings.max_registers, needs));
         // The optimiser sees the tables' contents, but the tier's header defines them.
         let (text, tables) = unit.finish("available_externally");
         let job = Job {
@@ -47,8 +90,8 @@ fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnost
         };
         let text = String::from_utf8_lossy(&compiler.compile(&job)?).into_owned();
         if product == Product::Assembly {
-            for &id in &program.kernels[kernels.clone()] {
-                kernel::check_directives(program.function(id), settings.max_registers, needs, &text)?;
+            for entry in entries() {
+                kernel::check_directives(&entry.function, settings.max_registers, needs, &text)?;
             }
         }
         Ok(Piece { needs, text, kernels, tables })

@@ -52,7 +52,7 @@ impl Backend for Cpu {
         Ok(Module { handle: Handle::default(), constants: if bytes > 0 { host::allocate(bytes)? } else { 0 } })
     }
 
-    fn function(&self, _: Module, library: &'static Library, index: usize) -> Result<Function> {
+    fn function(&self, _: Module, library: &'static Library, index: usize, _: &str) -> Result<Function> {
         let allow = |needs: InstructionSet| needs as u32 <= self.instructions as u32;
         // SAFETY: a stub's table is one that the compiler wrote.
         let Some(kernel) = library.native.and_then(|table| unsafe { table.kernels(allow) }.get(index)) else {

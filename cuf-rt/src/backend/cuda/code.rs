@@ -84,8 +84,8 @@ impl Cuda {
         Ok(address)
     }
 
-    pub(super) fn load_function(&self, module: Module, kernel: &Kernel) -> Result<Function> {
-        let (driver, symbol) = (self.driver, c_string(kernel.symbol)?);
+    pub(super) fn load_function(&self, module: Module, kernel: &Kernel, entry: &str) -> Result<Function> {
+        let (driver, symbol) = (self.driver, c_string(entry)?);
         let (mut function, mut block_threads, mut static_bytes) = (ptr::null_mut(), 0, 0);
         let mut cluster_blocks = if self.properties.has_clusters { limits::PORTABLE_CLUSTER_BLOCKS } else { 0 };
         // SAFETY: the module is live, the name ends in NUL, and the pointers are to live places.

@@ -173,9 +173,9 @@ impl Backend for Cuda {
         self.load_module(library)
     }
 
-    fn function(&self, module: Module, library: &'static Library, kernel: usize) -> Result<Function> {
+    fn function(&self, module: Module, library: &'static Library, kernel: usize, entry: &str) -> Result<Function> {
         let _current = self.enter()?;
-        self.load_function(module, &library.kernels[kernel])
+        self.load_function(module, &library.kernels[kernel], entry)
     }
 
     fn resident_blocks(&self, launch: &Launch) -> Result<u32> {

@@ -28,6 +28,11 @@ pub fn find(library: &Library, name: &str) -> Result<usize> {
     found.ok_or_else(|| format!("{} has no kernel `{name}`", library.name).into())
 }
 
+/// The guarded library without its proofs, so that every launch takes the entry that has all the guards.
+pub fn unproved() -> &'static Library {
+    Box::leak(Box::new(Library { name: "unproved", native: None, loaded: rt::Loaded::new(), ..*guarded::LIBRARY }))
+}
+
 /// Compiles the CUDA C twins with the nvcc on PATH, for a GPU such as 90. The library lasts as long as the process.
 pub fn twins(architecture: u32) -> Result<&'static Library> {
     let folder = tempfile::tempdir()?;
@@ -162,6 +167,7 @@ mod tests {
             check_suite(&device, guarded::LIBRARY);
             check_suite(&device, unchecked::LIBRARY);
         }
+        check_suite(&Device::sim().unwrap(), unproved());
     }
 
     #[test]

@@ -6,7 +6,7 @@ use cuf_rt::Device;
 
 use super::{Skipped, checked};
 use crate::problem::Random;
-use crate::run::cuf::{Loaded, gpu_seconds, guarded, twins, unchecked};
+use crate::run::cuf::{Loaded, gpu_seconds, guarded, twins, unchecked, unproved};
 use crate::run::race;
 use crate::suite::{Benchmark, Size};
 use crate::table::{Kind, Table};
@@ -19,20 +19,20 @@ pub fn run(kernels: &[&Benchmark]) -> Result<()> {
     let version = tools::version("nvcc").map_err(Skipped::because)?;
     println!("- cuf: {device}\n- nvcc: {version}\n");
     let (major, minor) = device.properties().compute_capability.ok_or("the GPU has no compute capability")?;
-    let libraries = [twins(major * 10 + minor)?, unchecked::LIBRARY, guarded::LIBRARY];
+    let libraries = [twins(major * 10 + minor)?, unchecked::LIBRARY, guarded::LIBRARY, unproved()];
 
     let mut table = Table::new("microseconds");
-    for name in ["nvcc", "unchecked", "guarded"] {
-        table.column(name, Kind::Figure(1));
+    table.column("nvcc", Kind::Figure(1));
+    for library in &libraries[1..] {
+        table.column(format!("{} / nvcc", library.name), Kind::Ratio);
     }
-    table.column("unchecked / nvcc", Kind::Ratio).column("guarded / nvcc", Kind::Ratio);
     let mut triad_rate = None;
     for benchmark in kernels {
         let (name, problem) = (benchmark.name, &benchmark.problem(Size::Gpu));
         let load = |library| Loaded::new(&device, library, name, problem);
         let runners = libraries.iter().map(|library| checked(library.name, benchmark, problem, load(library)));
         let times = race(&mut runners.collect::<Result<Vec<_>>>()?, ROUNDS, Duration::ZERO)?;
-        table.row(name, times.iter().map(|seconds| seconds * 1e6).chain([times[1] / times[0], times[2] / times[0]]));
+        table.row(name, [times[0] * 1e6].into_iter().chain(times[1..].iter().map(|ours| ours / times[0])));
         if name == "triad" {
             let bytes: usize = problem.arguments.iter().map(|argument| argument.data().bytes().len()).sum();
             triad_rate = Some(bytes as f64 / times[2]);

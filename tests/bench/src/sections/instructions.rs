@@ -1,6 +1,7 @@
 //! What ptxas makes of our PTX and of nvcc's, for sm_90.
 
 use cuf_rt::__private::Library;
+use cuf_rt::__private::abi::PROVED_SUFFIX;
 
 use super::Skipped;
 use crate::run::cuf::{find, guarded, twins, unchecked};
@@ -31,8 +32,11 @@ impl Assembled {
         Ok(Self { library, report, listing: tools::run(folder.path(), "cuobjdump", &["-sass", "code.cubin"])? })
     }
 
-    fn figures(&self, name: &str) -> Result<Figures> {
-        let symbol = self.library.kernels[find(self.library, name)?].symbol;
+    /// With `is_proved`, of the entry that a launch takes when the host has proved its guards.
+    fn figures(&self, name: &str, is_proved: bool) -> Result<Figures> {
+        let general = self.library.kernels[find(self.library, name)?].symbol;
+        let proved = format!("{general}{PROVED_SUFFIX}");
+        let symbol = if is_proved && self.listing.contains(&proved) { &proved } else { general };
         let code = Code::of(&self.listing, symbol).ok_or_else(|| format!("cuobjdump does not list `{symbol}`"))?;
         let number_before = |words: &str| {
             let (_, report) = self.report.split_once(&format!("entry function '{symbol}'"))?;
@@ -59,20 +63,26 @@ pub fn run(kernels: &[&Benchmark]) -> Result<()> {
     let (nvcc, unchecked, guarded) = (nvcc?, unchecked?, guarded?);
 
     let (mut counts, mut registers) = (Table::new("instructions"), Table::new("registers"));
-    for title in ["nvcc", "unchecked", "guarded"] {
+    for title in ["nvcc", "unchecked", "guarded", "fault-free", "unproved", "fault-free"] {
         counts.column(title, Kind::Figure(0));
+    }
+    for title in ["unchecked / nvcc", "guarded, fault-free / nvcc", "unproved, fault-free / nvcc"] {
+        counts.column(title, Kind::Ratio);
+    }
+    for title in ["nvcc", "unchecked", "guarded", "unproved", "bytes spilled by any of ours"] {
         registers.column(title, Kind::Figure(0));
     }
-    counts.column("fault-free", Kind::Figure(0));
-    counts.column("unchecked / nvcc", Kind::Ratio).column("fault-free / nvcc", Kind::Ratio);
-    registers.column("bytes spilled, unchecked", Kind::Figure(0)).column("guarded", Kind::Figure(0));
     for Benchmark { name, .. } in kernels {
-        let all = [nvcc.figures(name)?, unchecked.figures(name)?, guarded.figures(name)?];
-        let [nvcc, unchecked, guarded] = &all;
-        let ratios = [unchecked.instructions, guarded.fault_free].map(|ours| ours / nvcc.instructions);
-        counts.row(*name, all.iter().map(|one| one.instructions).chain([guarded.fault_free]).chain(ratios));
-        registers
-            .row(*name, all.iter().map(|one| one.registers).chain([unchecked.spilled_bytes, guarded.spilled_bytes]));
+        let entries = [(&nvcc, false), (&unchecked, true), (&guarded, true), (&guarded, false)];
+        let [nvcc, unchecked, guarded, unproved] = entries.map(|(code, is_proved)| code.figures(name, is_proved));
+        let all @ [nvcc, unchecked, guarded, unproved] = &[nvcc?, unchecked?, guarded?, unproved?];
+        let whole = [nvcc, unchecked].map(|one| one.instructions);
+        let parts = [guarded, unproved].into_iter().flat_map(|one| [one.instructions, one.fault_free]);
+        let ratios =
+            [unchecked.instructions, guarded.fault_free, unproved.fault_free].map(|ours| ours / nvcc.instructions);
+        counts.row(*name, whole.into_iter().chain(parts).chain(ratios));
+        let spilled = all[1..].iter().map(|one| one.spilled_bytes).sum();
+        registers.row(*name, all.iter().map(|one| one.registers).chain([spilled]));
     }
     println!("{counts}\n{registers}");
     Ok(())
