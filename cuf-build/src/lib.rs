@@ -26,6 +26,7 @@ pub use error::Error;
 #[doc(hidden)]
 pub mod __private {
     pub use cuf_compiler::codegen::Wanted;
+    pub use cuf_compiler::library::Site;
 
     pub use crate::pipeline::{Analysis, analyse};
 }

@@ -92,7 +92,8 @@ impl Analysis {
         self.library().map(|library| stubs::list(self, library)).unwrap_or_default()
     }
 
-    pub(crate) fn library(&self) -> Option<&Library> {
+    /// The description, if there is any Fortran.
+    pub fn library(&self) -> Option<&Library> {
         self.checked.as_ref().map(|checked| &checked.library)
     }
 

@@ -11,6 +11,7 @@ Compiles CUDA Fortran, as cuf-build does in a build script.
 Usage: cufc check [OPTIONS] FILES...    Print diagnostics; exit with 1 if there is an error
        cufc list  [OPTIONS] FILES...    Print each procedure's attributes and Rust signature, or why it has none
        cufc build [OPTIONS] FILES...    Write PTX, LLVM IR or the Rust stubs
+       cufc report [OPTIONS] FILES...   Print each kernel's memory, registers and guards on a GPU
 
 Options:
   -I, --include FOLDER          Search this folder for included files
@@ -40,6 +41,7 @@ pub enum Request {
 pub enum Command {
     Check,
     List,
+    Report,
     Build(Emit, Option<PathBuf>),
 }
 
@@ -60,11 +62,15 @@ pub fn parse(mut parser: lexopt::Parser) -> Result<Request, lexopt::Error> {
             (Value(word), None) => {
                 command = Some(match word.string()?.as_str() {
                     "check" => Command::Check,
+                    "report" => Command::Report,
                     "list" => Command::List,
                     "build" => Command::Build(Emit::Ptx, None),
                     "help" => return Ok(Request::Help),
                     other => {
-                        return Err(format!("`{other}` is not a command; start with `check`, `list` or `build`").into());
+                        return Err(format!(
+                            "`{other}` is not a command; start with `check`, `list`, `build` or `report`"
+                        )
+                        .into());
                     }
                 });
             }
@@ -100,7 +106,7 @@ pub fn parse(mut parser: lexopt::Parser) -> Result<Request, lexopt::Error> {
             (other, _) => return Err(other.unexpected()),
         }
     }
-    let command = command.ok_or("no command; start with `check`, `list` or `build`")?;
+    let command = command.ok_or("no command; start with `check`, `list`, `build` or `report`")?;
     if files.is_empty() {
         return Err("no files; name at least one".into());
     }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod report;
 
 use std::error::Error;
 use std::io::{self, Write};
@@ -34,6 +35,7 @@ fn run(command: Command, build: &Build) -> Result<()> {
     complain(&analysis.warnings());
     match command {
         Command::Check => Ok(()),
+        Command::Report => print(&report::report(&analysis)?),
         Command::List => print(&analysis.list()),
         Command::Build(emit, None) => print(&generate(&analysis, emit)?),
         Command::Build(emit, Some(output)) => {

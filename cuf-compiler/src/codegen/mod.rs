@@ -10,6 +10,7 @@ mod simplify;
 mod tests;
 mod workers;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::arena::Id;
@@ -47,6 +48,16 @@ pub struct Code {
     pub objects: Vec<Vec<u8>>,
     /// The optimised LLVM modules from which the PTX is made, one after another.
     pub llvm: String,
+    /// For each kernel.
+    pub guards: Vec<Guards>,
+}
+
+/// What becomes of a kernel's checks on a GPU, by their sites.
+#[derive(Clone, Debug, Default)]
+pub struct Guards {
+    /// Those that a launch leaves out if its proof holds.
+    pub proved: BTreeSet<u32>,
+    pub remaining: BTreeSet<u32>,
 }
 
 /// One PTX module, with every kernel that fits its target.
@@ -74,7 +85,7 @@ pub fn generate(
             Ok(ptx::Entries::new(module, program.function(program.kernels[n])))
         })?;
         let compiler = Compiler { program, entries, settings, llvm };
-        let mut code = Code::default();
+        let mut code = Code { guards: compiler.entries.iter().map(ptx::Entries::guards).collect(), ..Code::default() };
         if wanted.llvm {
             code.llvm = ptx::optimised_text(&compiler)?;
         }

@@ -3,6 +3,7 @@
 //! Each kernel is compiled once, for the lowest GPU that has what it needs. Such text is valid for every later GPU too,
 //! so a tier is just the pieces that fit it, under one header.
 
+mod entries;
 mod kernel;
 mod link;
 mod merge;
@@ -12,58 +13,17 @@ mod unroll;
 
 use std::ops::Range;
 
-use super::emit::{Prepared, Unit};
-use super::prove::{Device, Proved, prove};
+use super::emit::Unit;
 use super::{Compiler, PtxTier, workers};
-use crate::ir::{self, Function, StatementKind};
 use crate::llvm::{Job, Product};
 use crate::source::Diagnostic;
+pub use entries::Entries;
 use link::Piece;
 use needs::Needs;
 
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
 const CONSTANT: u32 = 4;
-
-/// A kernel's entries. They take the same parameters.
-pub struct Entries {
-    /// For every launch.
-    pub general: Prepared,
-    pub shortcut: Option<Shortcut>,
-}
-
-/// An entry that lacks some checks, for the launches in which the host can prove that they pass.
-pub struct Shortcut {
-    pub proof: Prepared,
-    pub kernel: Prepared,
-}
-
-impl Entries {
-    pub fn new(module: &ir::Module, kernel: &Function) -> Self {
-        let checks = |function: &Function| {
-            let mut count = 0;
-            ir::walk(&function.body, &mut |statement| {
-                count += usize::from(matches!(statement.kind, StatementKind::Check { .. }))
-            });
-            count
-        };
-        let prepare = |mut function: Function| {
-            unroll::hint_unrolling(&mut function);
-            merge::merge_checks(&mut function);
-            Prepared::new(function)
-        };
-        let Proved { proof, kernel: proved } = prove(module, kernel, Device::Gpu);
-        let shortcut = (checks(&proved) < checks(kernel)).then(|| Shortcut {
-            proof: Prepared::new(proof),
-            kernel: prepare(Function { symbol: format!("{}{}", kernel.symbol, cuf_abi::PROVED_SUFFIX), ..proved }),
-        });
-        Self { general: prepare(kernel.clone()), shortcut }
-    }
-
-    fn all(&self) -> impl Iterator<Item = &Prepared> {
-        [&self.general].into_iter().chain(self.shortcut.as_ref().map(|shortcut| &shortcut.kernel))
-    }
-}
 
 fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnostic> {
     let Compiler { program, settings, .. } = compiler;

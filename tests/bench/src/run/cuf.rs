@@ -53,7 +53,8 @@ pub fn twins(architecture: u32) -> Result<&'static Library> {
                 _ => (Form::Sequence, Source::Address(rt::Data::Argument(position))),
             };
             let element_bytes = (argument.data().bytes().len() / argument.data().len()) as u32;
-            dummies.push(Dummy { name: "argument", form, element_bytes, align: element_bytes });
+            let is_written = matches!(argument, Argument::Output(..));
+            dummies.push(Dummy { name: "argument", form, rank: 0, is_written, element_bytes, align: element_bytes });
             parameters.push(Parameter { offset, bytes, source });
         }
         let ours = &guarded::LIBRARY.kernels[find(guarded::LIBRARY, name)?];
