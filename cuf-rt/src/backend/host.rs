@@ -31,10 +31,24 @@ pub(crate) fn allocate(bytes: usize) -> Result<u64> {
     if start.is_null() {
         fail!(OutOfMemory, "out of memory: the host cannot allocate {bytes} bytes");
     }
+    #[cfg(target_os = "linux")]
+    advise_huge_pages(start, bytes);
     let skipped = ALIGN - start.addr() % ALIGN;
     // SAFETY: between 1 and `ALIGN` bytes are skipped, which the slack covers. The last of them records how many.
     unsafe { start.add(skipped - 1).write(skipped as u8) };
     Ok(address_of(start) + skipped as u64)
+}
+
+/// Kernels sweep whole arrays, which with small pages costs many misses of the TLB.
+#[cfg(target_os = "linux")]
+fn advise_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if bytes >= 2 * HUGE_PAGE {
+        let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+        let whole_pages = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the pages lie within the allocation, and advice changes no contents. A refusal costs only speed.
+        unsafe { libc::madvise(start.add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+    }
 }
 
 /// # Safety
