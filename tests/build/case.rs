@@ -65,7 +65,7 @@ impl Case {
         }
         let (grid, block) = (self.setting("grid", "1,1,1"), self.setting("block", "1,1,1"));
         let call = if stubs.contains("pub fn check") {
-            "|device, out| kernels::m::check(device, out)".to_owned()
+            "kernels::m::check".to_owned()
         } else {
             let launch = format!("<<<({grid}), ({block}), {}>>>", self.setting("shared", "0"));
             format!("|_, out| cuf_rt::cuf_kernel!(kernels::m::check{launch}(out))")

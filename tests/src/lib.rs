@@ -51,7 +51,7 @@ pub fn tool(name: &str) -> Option<PathBuf> {
     if found.is_none() {
         assert!(env::var_os("CI").is_none(), "{name} is not on PATH");
         // The test harness would swallow `eprintln!`.
-        writeln!(std::io::stderr(), "skipped a test: {name} is not on PATH").unwrap();
+        std::io::stderr().write_all(format!("skipped a test: {name} is not on PATH\n").as_bytes()).unwrap();
     }
     found
 }

@@ -99,7 +99,7 @@ fn on_host(parameter: &Parameter, copy: &Ident) -> Passing {
             (passing.ty, passing.before, passing.argument) =
                 (quote!(&mut bool), quote!(let mut #copy = #value;), from_copy());
             let store = quote!(*#name = #copy.get(););
-            passing.after = optional(store.clone(), quote!(#name.zip(#copy).map(|(#name, #copy)| { #store });));
+            passing.after = optional(store.clone(), quote!(if let Some((#name, #copy)) = #name.zip(#copy) { #store }));
         }
         Form::Scalar => {
             passing.ty = quote!(&mut #ty);

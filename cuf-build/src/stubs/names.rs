@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use proc_macro2::{Ident, Span};
 
 /// Names that the stubs use as types, so that no module or kernel may hide them.
-const PRIMITIVES: [&str; 13] =
-    ["bool", "str", "i8", "i16", "i32", "i64", "u8", "u16", "f32", "f64", "usize", "__cuf", "__borrows"];
+const PRIMITIVES: [&str; 12] = ["bool", "str", "i8", "i16", "i32", "i64", "u8", "u16", "f32", "f64", "usize", "__cuf"];
 
 #[derive(Clone, Copy)]
 pub enum Case {
