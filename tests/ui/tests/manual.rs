@@ -3,8 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-const PAGES: [&str; 6] =
-    ["docs/porting.md", "docs/build.md", "docs/launching.md", "docs/checks.md", "docs/runtime.md", "docs/interop.md"];
+const PAGES: [&str; 7] = [
+    "README.md",
+    "docs/porting.md",
+    "docs/build.md",
+    "docs/launching.md",
+    "docs/checks.md",
+    "docs/runtime.md",
+    "docs/interop.md",
+];
 
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
