@@ -55,12 +55,15 @@ fn run() -> Result<(), Box<dyn Error>> {
         let (sum, error) = compare(n, &old, &device.upload(&exact::temperatures(side, time))?)?;
         println!("{step:>8} {time:>8.4} {:>10.6} {error:>10.2e}", sum * spacing * spacing);
         if error.is_nan() || error > tolerance {
-            return Err(format!("the result is {error:.2e} from the exact solution; the limit is {tolerance:.2e}").into());
+            return Err(
+                format!("the result is {error:.2e} from the exact solution; the limit is {tolerance:.2e}").into()
+            );
         }
     }
     println!("\nThe result matches the exact solution: its relative error stayed below {tolerance:.2e}.");
 
-    picture::write(PICTURE, side, [&start, &old.to_vec()?]).map_err(|error| format!("cannot write {PICTURE}: {error}"))?;
+    picture::write(PICTURE, side, [&start, &old.to_vec()?])
+        .map_err(|error| format!("cannot write {PICTURE}: {error}"))?;
     println!("Wrote {PICTURE}, with the plate at the start and at the end.");
     Ok(())
 }

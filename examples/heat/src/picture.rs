@@ -9,7 +9,8 @@ const RAMP: [[f64; 3]; 5] =
 /// Writes two square fields side by side.
 pub fn write(path: &str, side: usize, [left, right]: [&[f64]; 2]) -> Result<(), png::EncodingError> {
     let rows = left.chunks(side).zip(right.chunks(side)).rev();
-    let pixels: Vec<u8> = rows.flat_map(|(left, right)| left.iter().chain(&[1.0]).chain(right)).flat_map(colour).collect();
+    let pixels: Vec<u8> =
+        rows.flat_map(|(left, right)| left.iter().chain(&[1.0]).chain(right)).flat_map(colour).collect();
     let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), 2 * side as u32 + 1, side as u32);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
