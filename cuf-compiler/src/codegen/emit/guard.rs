@@ -22,32 +22,36 @@ impl Emitter<'_> {
             _ => (holds, fallback),
         };
         let passed = self.fresh("checked");
-        let quick = if self.is_uniform(holds) { Some(self.value(holds)) } else { self.holds_in_every_lane(holds) };
-        match quick {
-            Some(quick) => self.usually(&quick, &passed),
-            None => drop(self.value(holds)),
+        let quick = self.holds_in_every_lane(holds);
+        let (mut suspects, mut conditions) = (self.mask(), Vec::from_iter(fallback));
+        if let Some(quick) = quick {
+            self.usually(&quick, &passed);
+            conditions.splice(..0, (!self.is_uniform(holds)).then_some(holds));
+        } else {
+            let holds = self.value(holds);
+            suspects = self.active_without(&holds);
+            let passes = self.none(&suspects);
+            self.usually(&passes, &passed);
         }
+        // This is rare, and scalar code takes far less time to compile.
         self.scoped(|emitter| {
-            let mut failing = emitter.mask();
-            for condition in (!emitter.is_uniform(holds)).then_some(holds).into_iter().chain(fallback) {
-                let condition = emitter.vector(condition);
-                let fails = emitter.op_constant("xor", &condition, 1);
-                failing = emitter.op("and", &failing, &fails);
-                let passes = emitter.none(&failing);
-                emitter.usually(&passes, &passed);
-            }
-            let fault = emitter.fault_slots();
-            let lane = if emitter.gang.lanes > 1 { emitter.first_lane(&failing) } else { int(0) };
-            for (slot, detail) in fault.details.iter().zip(details) {
-                let detail = emitter.lanes_if_varying(detail);
-                let detail = emitter.extract(&detail, &lane);
-                emitter.set(slot, &detail);
-            }
-            emitter.set(&fault.site, &int(site));
-            emitter.set(&fault.lane, &lane);
-            emitter.goto("fault");
+            emitter.for_lanes(&suspects, |emitter, lane, next| {
+                let mut known = HashMap::new();
+                for condition in conditions {
+                    let condition = emitter.in_lane(condition, lane, &mut known);
+                    emitter.usually(&condition, next);
+                }
+                let fault = emitter.fault_slots();
+                for (slot, detail) in fault.details.iter().zip(details) {
+                    let detail = emitter.in_lane(detail, lane, &mut known);
+                    emitter.set(slot, &detail);
+                }
+                emitter.set(&fault.site, &int(site));
+                emitter.set(&fault.lane, lane);
+                emitter.goto("fault");
+            })
         });
-        self.start(&passed);
+        self.enter(&passed);
     }
 
     /// A scalar condition under which this one holds in all the lanes, active or not.

@@ -117,6 +117,27 @@ impl Emitter<'_> {
         copy
     }
 
+    /// Loops over the lanes of a mask that has some. The body gets the lane's number, and the block that goes on to the
+    /// next lane. It has to end its own last block.
+    pub(super) fn for_lanes(&mut self, mask: &Reg, body: impl FnOnce(&mut Self, &Reg, &str)) {
+        let [again, next] = ["lane", "lanes"].map(|hint| self.fresh(hint));
+        if self.gang.lanes == 1 {
+            body(self, &int(0), &next);
+            return self.start(&next);
+        }
+        let (before, all, rest) = (self.fresh("before"), self.bits(mask), self.fresh("%rest"));
+        self.enter(&before);
+        self.enter(&again);
+        let left = define!(self, Type::I32, "phi i32 [ {}, %{before} ], [ {rest}, %{next} ]", all.name);
+        let lane = self.call(Type::I32, "cttz", &[&left, &Reg::new(Type::Bool, "true")]);
+        body(self, &lane, &next);
+        self.start(&next);
+        let lower = self.op_constant("sub", &left, 1);
+        perform!(self, "{rest} = and {left}, {}", lower.name);
+        let is_done = self.compare("eq", &Reg::new(Type::I32, rest), &int(0));
+        self.unless(&is_done, &again);
+    }
+
     /// Runs scalar code for each active lane in turn, on that lane of the pointers and the operands.
     pub(super) fn each_lane(
         &mut self,
@@ -133,31 +154,21 @@ impl Emitter<'_> {
         let mut copy = |value: &Reg| (value.clone(), (value.ty.lanes > 1).then(|| self.unpack(value)));
         let inputs: Vec<_> = [&addresses].into_iter().chain(operands).map(&mut copy).collect();
         let output = result.map(|ty| self.unpack(&self.wide(ty).constant(0)));
-        let (left, mask) = (self.lasting_slot(Type::I32), self.mask());
-        let bits = self.bits(&mask);
-        self.set(&left, &bits);
-
-        let [again, done] = ["lane", "lanes"].map(|hint| self.fresh(hint));
-        self.enter(&again);
-        let bits = self.get(&left);
-        let lane = self.call(Type::I32, "cttz", &[&bits, &Reg::new(Type::Bool, "true")]);
-        let mut read = |(value, copy): (Reg, Option<Pointer>)| {
-            let Some(copy) = copy else { return value };
-            let place = self.element(&copy, &lane, value.ty.element.bytes());
-            self.read(value.ty.element, &place, "")
-        };
-        let inputs: Vec<Reg> = inputs.into_iter().map(&mut read).collect();
-        let pointer = self.pointer_from(&inputs[0], pointers.space);
-        if let (Some(value), Some(output)) = (body(self, &pointer, &inputs[1..]), &output) {
-            let place = self.element(output, &lane, value.ty.bytes());
-            self.write(&value, &place, "");
-        }
-        let lower = self.op_constant("sub", &bits, 1);
-        let bits = self.op("and", &bits, &lower);
-        self.set(&left, &bits);
-        let more = self.compare("ne", &bits, &int(0));
-        self.branch(&more, &again, &done);
-        self.start(&done);
+        let mask = self.mask();
+        self.for_lanes(&mask, |emitter, lane, next| {
+            let mut read = |(value, copy): (Reg, Option<Pointer>)| {
+                let Some(copy) = copy else { return value };
+                let place = emitter.element(&copy, lane, value.ty.element.bytes());
+                emitter.read(value.ty.element, &place, "")
+            };
+            let inputs: Vec<Reg> = inputs.into_iter().map(&mut read).collect();
+            let pointer = emitter.pointer_from(&inputs[0], pointers.space);
+            if let (Some(value), Some(output)) = (body(emitter, &pointer, &inputs[1..]), &output) {
+                let place = emitter.element(output, lane, value.ty.bytes());
+                emitter.write(&value, &place, "");
+            }
+            emitter.goto(next);
+        });
         result.zip(output).map(|(ty, output)| self.read(self.wide(ty), &output, ""))
     }
 }

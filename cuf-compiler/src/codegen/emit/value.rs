@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::arena::Id;
-use crate::ir::{Binary, Op, Unary, Variable};
+use crate::ir::{Binary, Node, Op, Unary, Variable};
 
 /// The most operations that are done again after a suspension, to save keeping their result.
 const RECOMPUTED: u32 = 24;
@@ -102,35 +102,57 @@ impl Emitter<'_> {
 
     fn compute(&mut self, value: Value) -> Reg {
         let node = self.function.nodes[value];
-        let operand = if self.shapes.value(value).is_linear() { Self::value } else { Self::vector };
+        let is_linear = self.shapes.value(value).is_linear();
         match node.op {
             Op::Constant(bits) => Ty::from(node.ty).constant(bits),
             Op::Parameter(index) => self.parameters[index as usize].clone(),
             Op::Index(index, axis) => self.unit.target.index(self, index, axis),
             Op::OnGpu => Ty::from(Type::Bool).constant(self.traits.is_gpu.into()),
-            Op::Defined => unreachable!("a validated function uses a result only where it is visible"),
-            Op::Unary(unary, a) => {
-                let a = operand(self, a);
-                self.unary(unary, &a, node.ty)
-            }
-            Op::Binary(binary, a, b) => {
-                let [a, b] = [a, b].map(|value| operand(self, value));
-                self.binary(binary, &a, &b)
-            }
-            Op::Compare(compare, a, b) => {
-                let [a, b] = [a, b].map(|value| operand(self, value));
-                self.comparison(compare, &a, &b)
-            }
-            Op::Fma(a, b, c) => {
-                let [a, b, c] = [a, b, c].map(|value| operand(self, value));
-                self.call(a.ty, "fma", &[&a, &b, &c])
-            }
-            Op::Select(condition, a, b) => {
-                let condition = self.value(condition);
-                let [a, b] = [a, b].map(|value| operand(self, value));
-                self.select(&condition, &a, &b)
+            op => {
+                // A uniform condition chooses between whole vectors.
+                let is_scalar = |n| is_linear || n == 0 && matches!(op, Op::Select(..));
+                let form = |(n, operand)| if is_scalar(n) { self.value(operand) } else { self.vector(operand) };
+                let operands: Vec<Reg> = op.operands().enumerate().map(form).collect();
+                self.apply(node, &operands)
             }
         }
+    }
+
+    fn apply(&mut self, node: Node, operands: &[Reg]) -> Reg {
+        match (node.op, operands) {
+            (Op::Unary(unary, _), [a]) => self.unary(unary, a, node.ty),
+            (Op::Binary(binary, ..), [a, b]) => self.binary(binary, a, b),
+            (Op::Compare(compare, ..), [a, b]) => self.comparison(compare, a, b),
+            (Op::Fma(..), [a, b, c]) => self.call(a.ty, "fma", &[a, b, c]),
+            (Op::Select(..), [condition, a, b]) => self.select(condition, a, b),
+            _ => unreachable!("a validated function uses a result only where it is visible"),
+        }
+    }
+
+    /// One lane of a value, by scalar code unless its vector is there already.
+    pub(super) fn in_lane(&mut self, value: Value, lane: &Reg, known: &mut HashMap<Value, Reg>) -> Reg {
+        if let Some(result) = known.get(&value) {
+            return result.clone();
+        }
+        let node = self.function.nodes[value];
+        let result = match self.shapes.value(value) {
+            Shape::UNIFORM => self.value(value),
+            Shape::Linear(stride) => {
+                let (first, lane) = (self.value(value), self.convert(lane, node.ty));
+                let offset = self.op_constant("mul", &lane, stride);
+                self.op("add", &first, &offset)
+            }
+            _ if self.values.known[value.index()].is_some() || node.op.operands().next().is_none() => {
+                let vector = self.value(value);
+                self.extract(&vector, lane)
+            }
+            _ => {
+                let operands: Vec<Reg> = node.op.operands().map(|operand| self.in_lane(operand, lane, known)).collect();
+                self.apply(node, &operands)
+            }
+        };
+        known.insert(value, result.clone());
+        result
     }
 
     pub fn variable(&mut self, variable: Id<Variable>) -> Slot {
