@@ -219,11 +219,13 @@ impl Generator {
         let (first_text, v) = (format!("mod({first_text}, 1000)"), format!("v{counter}"));
         let last_text = format!("{first_text} + ({step}) * (iand({span_text}, 3) - 1)");
         let depth = inner.depth;
+        // A step that comes from the grid makes gangs take turns.
+        let step_text = if step == BLOCKS { "gridDim%x".to_owned() } else { step.to_string() };
         let header = if is_counted {
-            format!("n{name}: do {v} = {first_text}, {last_text}, {step}")
+            format!("n{name}: do {v} = {first_text}, {last_text}, {step_text}")
         } else {
             let start = format!("last{depth} = {last_text}\n{v} = {first_text} - ({step})");
-            format!("{start}\nn{name}: do while ({v} /= last{depth})\n{v} = {v} + ({step})")
+            format!("{start}\nn{name}: do while ({v} /= last{depth})\n{v} = {v} + ({step_text})")
         };
 
         let run = move |block: &mut [Thread], active: &[usize]| {

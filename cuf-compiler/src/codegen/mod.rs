@@ -84,17 +84,16 @@ pub fn generate(
         let entries = workers::each(program.kernels.len(), settings.jobs, |n| {
             Ok(ptx::Entries::new(module, program.function(program.kernels[n])))
         })?;
-        let compiler = Compiler { program, entries, settings, llvm };
+        let compiler = Compiler { program, entries, settings, llvm, permits: workers::Permits::new(settings.jobs) };
         let mut code = Code { guards: compiler.entries.iter().map(ptx::Entries::guards).collect(), ..Code::default() };
         if wanted.llvm {
             code.llvm = ptx::optimised_text(&compiler)?;
         }
-        if wanted.ptx {
-            code.tiers = ptx::tiers(&compiler)?;
-        }
-        if wanted.objects {
-            code.objects = cpu::objects(&compiler)?;
-        }
+        (code.tiers, code.objects) = workers::both(
+            settings.jobs,
+            || if wanted.ptx { ptx::tiers(&compiler) } else { Ok(Vec::new()) },
+            || if wanted.objects { cpu::objects(&compiler) } else { Ok(Vec::new()) },
+        )?;
         Ok(code)
     })
 }
@@ -105,6 +104,7 @@ struct Compiler<'a> {
     entries: Vec<ptx::Entries>,
     settings: &'a Settings,
     llvm: &'a Llvm,
+    permits: workers::Permits,
 }
 
 impl Compiler<'_> {
@@ -129,7 +129,7 @@ impl Compiler<'_> {
     }
 
     fn compile(&self, job: &Job) -> Result<Vec<u8>, Diagnostic> {
-        self.llvm.compile(job).map_err(|message| {
+        self.permits.with_one(|| self.llvm.compile(job)).map_err(|message| {
             Diagnostic::general(format!("LLVM could not compile the kernels for `{}`", job.triple)).note(message)
         })
     }

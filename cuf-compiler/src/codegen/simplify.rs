@@ -4,11 +4,13 @@
 //! is passed straight to the `Get`s that can see no other, and a `Set` whose value stays within its list goes to a new
 //! variable. That also reveals constant conditions, and checks that were made already.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::analysis::{Key, Liveness, Point};
 use crate::arena::Id;
-use crate::ir::{self, Atomic, Builder, Function, Memory, Op, Statement, StatementKind, Value, Variable, Warp};
+use crate::ir::{
+    self, Atomic, Binary, Builder, Function, Memory, Node, Op, Statement, StatementKind, Value, Variable, Warp,
+};
 
 pub fn simplify(function: &Function) -> Function {
     let mut builder = Builder::new(function.symbol.clone(), function.span, function.kind.clone());
@@ -135,6 +137,7 @@ impl Simplifier<'_> {
 
     fn extend(&mut self, list: &[Statement]) {
         for statement in list {
+            self.builder.span = statement.span;
             if let Some(kind) = self.statement(statement) {
                 self.builder.span = statement.span;
                 self.builder.push(kind);
@@ -145,32 +148,86 @@ impl Simplifier<'_> {
         }
     }
 
+    fn get(&mut self, variable: Id<Variable>) -> Value {
+        let Binding { name, value } = self.bindings[variable.index()];
+        value.unwrap_or_else(|| {
+            let value = self.builder.get(name);
+            self.bind(variable, Binding { name, value: Some(value) });
+            value
+        })
+    }
+
+    /// Even a dead `Set` stays, since it marks the one place where its value is best computed.
+    fn set(&mut self, variable: Id<Variable>, value: Value) {
+        let escapes = self.joins.iter().any(|&join| self.liveness.at(join).contains(variable));
+        let ty = self.old.variables[variable].0;
+        let name = if escapes { self.bindings[variable.index()].name } else { self.builder.variable(ty) };
+        self.bind(variable, Binding { name, value: Some(value) });
+        self.builder.set(name, value);
+    }
+
+    /// Whether a list is like the end of `if (i > n) i = 1`.
+    fn only_moves_indices(&self, list: &[Statement]) -> bool {
+        fn is_simple(function: &Function, value: Value, depth: u32) -> bool {
+            match function.nodes[value] {
+                node if node.ty.is_real() => false,
+                Node { op: Op::Binary(Binary::Add | Binary::Subtract, a, b), .. } => {
+                    depth > 0 && [a, b].iter().all(|&operand| is_simple(function, operand, depth - 1))
+                }
+                node => node.op.operands().next().is_none(),
+            }
+        }
+        list.len() <= 8
+            && list.iter().all(|statement| match statement.kind {
+                StatementKind::Set { value, .. } => is_simple(self.old, value, 3),
+                ref kind => matches!(kind, StatementKind::Get { .. }),
+            })
+    }
+
+    /// Does such an `If` with selections, which have a range where a variable has none.
+    fn choose(&mut self, after: Point, condition: Value, arms: [&[Statement]; 2]) {
+        let mut outcomes: BTreeMap<Id<Variable>, [Option<Value>; 2]> = BTreeMap::new();
+        for (side, statement) in (0..2).flat_map(|side| arms[side].iter().map(move |statement| (side, statement))) {
+            match statement.kind {
+                StatementKind::Get { result, variable } => {
+                    let own = outcomes.get(&variable).and_then(|outcome| outcome[side]);
+                    self.values[result.index()] = Some(own.unwrap_or_else(|| self.get(variable)));
+                }
+                StatementKind::Set { variable, value } => {
+                    outcomes.entry(variable).or_default()[side] = Some(self.value(value))
+                }
+                _ => {}
+            }
+        }
+        for (variable, outcome) in outcomes {
+            if self.liveness.at(after).contains(variable) {
+                let [a, b] = outcome.map(|value| value.unwrap_or_else(|| self.get(variable)));
+                let value = self.builder.select(condition, a, b);
+                self.set(variable, value);
+            }
+        }
+    }
+
     fn statement(&mut self, statement: &Statement) -> Option<StatementKind> {
         use StatementKind::*;
         let kind = match statement.kind {
             Get { result, variable } => {
-                let Binding { name, value } = self.bindings[variable.index()];
-                if value.is_some() {
-                    self.values[result.index()] = value;
-                    return None;
-                }
-                let result = self.value(result);
-                self.bind(variable, Binding { name, value: Some(result) });
-                Get { result, variable: name }
+                self.values[result.index()] = Some(self.get(variable));
+                return None;
             }
-            // Even a dead `Set` stays, since it marks the one place where its value is best computed.
             Set { variable, value } => {
                 let value = self.value(value);
-                let escapes = self.joins.iter().any(|&join| self.liveness.at(join).contains(variable));
-                let ty = self.old.variables[variable].0;
-                let name = if escapes { self.bindings[variable.index()].name } else { self.builder.variable(ty) };
-                self.bind(variable, Binding { name, value: Some(value) });
-                Set { variable: name, value }
+                self.set(variable, value);
+                return None;
             }
             If { condition, ref then, ref otherwise } => {
                 let condition = self.value(condition);
                 if let Some(holds) = self.builder.as_integer(condition) {
                     self.extend(if holds != 0 { then } else { otherwise });
+                    return None;
+                }
+                if [then, otherwise].iter().all(|arm| self.only_moves_indices(arm)) {
+                    self.choose(Point::After(Key::of(statement)), condition, [then, otherwise]);
                     return None;
                 }
                 let join = [Point::After(Key::of(statement))];

@@ -2,6 +2,7 @@
 
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 use crate::source::Diagnostic;
@@ -23,6 +24,42 @@ fn finish<T>(thread: ScopedJoinHandle<T>) -> T {
 
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + Send) -> Result<T, Diagnostic> {
     thread::scope(|scope| finish(spawn(scope, work)?))
+}
+
+/// Does two things at the same time, unless there is only one job.
+pub fn both<A: Send, B>(
+    jobs: usize,
+    first: impl FnOnce() -> Result<A, Diagnostic> + Send,
+    second: impl FnOnce() -> Result<B, Diagnostic>,
+) -> Result<(A, B), Diagnostic> {
+    if jobs < 2 {
+        return Ok((first()?, second()?));
+    }
+    thread::scope(|scope| {
+        let (first, second) = (spawn(scope, first)?, second());
+        Ok((finish(first)?, second?))
+    })
+}
+
+/// Keeps the work of [`both`] sides within one limit of jobs.
+pub struct Permits {
+    left: Mutex<usize>,
+    returned: Condvar,
+}
+
+impl Permits {
+    pub fn new(jobs: usize) -> Self {
+        Self { left: Mutex::new(jobs.max(1)), returned: Condvar::new() }
+    }
+
+    pub fn with_one<T>(&self, work: impl FnOnce() -> T) -> T {
+        let lock = || self.left.lock().unwrap_or_else(PoisonError::into_inner);
+        *self.returned.wait_while(lock(), |left| *left == 0).unwrap_or_else(PoisonError::into_inner) -= 1;
+        let result = work();
+        *lock() += 1;
+        self.returned.notify_one();
+        result
+    }
 }
 
 /// Does the tasks numbered below `count` on at most `jobs` threads, this one included, and gives their results in order.

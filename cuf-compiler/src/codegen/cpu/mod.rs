@@ -17,7 +17,15 @@ use block::Scratch;
 use machine::Machine;
 
 /// The emitter has vectorised already. What is left is to unroll short loops, so that local arrays become registers.
-const PASSES: &str = "default<O2>";
+const PASSES: &str = "function(sroa,early-cse,simplifycfg),always-inline,\
+    function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm,loop-rotate,licm),\
+    loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,jump-threading,\
+    instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),loop-unroll<O2>,adce,simplifycfg)";
+
+/// LLVM's time grows faster than a kernel does. From this many IR nodes on, masked accesses get no plain form.
+const LARGE_NODES: usize = 1500;
+/// From this many on, the code for launches that cannot take a shortcut is not optimised.
+const HUGE_NODES: usize = 8000;
 
 /// For the variant that hardly any processor falls back to.
 const QUICK_PASSES: &str = "function(sroa,early-cse,simplifycfg)";
@@ -66,13 +74,20 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
         Ok((Prepared::new(proof), Prepared::new(kernel)))
     })?;
 
-    let pieces = compiler.pieces(&program.kernels, |_| 0);
+    let has = |nodes: usize, n: usize| program.function(program.kernels[n]).nodes.len() >= nodes;
+    let pieces = compiler.pieces(&program.kernels, |n| u32::from(has(LARGE_NODES, n)) + u32::from(has(HUGE_NODES, n)));
     let kernels =
         versions.iter().flat_map(|version| pieces.iter().map(move |piece| Task::Kernels(version, piece.clone())));
     let hosts = compiler.pieces(&program.host_procedures, |_| 0).into_iter().map(Task::HostProcedures);
     let tasks: Vec<Task> = kernels.chain(hosts).chain([Task::Proofs]).collect();
     let compiled = workers::each(tasks.len(), settings.jobs, |number| {
-        let machine = if let Task::Kernels(version, _) = tasks[number] { &version.machine } else { baseline };
+        let machine = &match &tasks[number] {
+            Task::Kernels(Version { machine, .. }, piece) if has(LARGE_NODES, piece.start) => {
+                Machine { masks_are_free: machine.has_masks, ..*machine }
+            }
+            Task::Kernels(version, _) => version.machine,
+            _ => *baseline,
+        };
         let (unit, mut scratch) = (Unit::new(program, machine, number), Vec::new());
         let effort = match &tasks[number] {
             Task::Kernels(Version { is_shortcut, name, .. }, piece) => {
@@ -80,7 +95,7 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
                     let kernel = if *is_shortcut { &proved[n].1 } else { &program.functions[id.index()] };
                     scratch.push(block::write(&unit, kernel, machine, *is_shortcut, &program.shared_name(id, name)));
                 }
-                match (is_shortcut, machine.is_fallback) {
+                match (is_shortcut, machine.is_fallback || has(HUGE_NODES, piece.start)) {
                     (true, _) => (PASSES, 2),
                     (false, false) => (LIGHT_PASSES, 1),
                     (false, true) => (QUICK_PASSES, 0),
