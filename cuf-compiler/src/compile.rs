@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use crate::library::Library;
-use crate::source::{self, Diagnostic, Sources};
+use crate::source::{self, Diagnostic, Sources, limits};
 use crate::{ir, lower, prelude, sema, syntax};
 
 /// The stack of the compiler's thread. The limits on nesting keep its recursion well inside this.
@@ -59,7 +59,16 @@ pub struct Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.diagnostics.iter().try_for_each(|diagnostic| writeln!(f, "{}\n", diagnostic.render(&self.sources)))
+        let mut shown: Vec<_> = self.diagnostics.iter().collect();
+        if shown.len() > limits::SHOWN_DIAGNOSTICS {
+            shown.sort_by_key(|diagnostic| !diagnostic.is_error());
+            shown.truncate(limits::SHOWN_DIAGNOSTICS);
+        }
+        shown.iter().try_for_each(|diagnostic| writeln!(f, "{}\n", diagnostic.render(&self.sources)))?;
+        match self.diagnostics.len() - shown.len() {
+            0 => Ok(()),
+            hidden => writeln!(f, "note: {hidden} more errors and warnings are not shown\n"),
+        }
     }
 }
 

@@ -18,6 +18,8 @@ use crate::source::{Diagnostic, Span};
 
 /// Inlining past this many values is refused, since the time to optimise them would run to hours.
 const VALUE_LIMIT: usize = 4_000_000;
+/// Statements are counted too, since those that make no value still take time.
+const STATEMENT_LIMIT: usize = 200_000;
 
 /// What belongs to one IR function, apart from its builder.
 #[derive(Default)]
@@ -55,6 +57,7 @@ pub struct Frame {
     /// `None` in device code.
     pub host: Option<Host>,
     pub unsafe_because: Option<String>,
+    statements: usize,
     deferred: Option<Diagnostic>,
     sites: HashMap<(u32, Span, Fault, String), u32>,
 }
@@ -119,12 +122,16 @@ impl Lowerer<'_> {
         self.error(format!("cuf cannot compile {what} here")).help("write the statement in simpler steps")
     }
 
-    pub fn check_growth(&self) -> Outcome<()> {
-        if self.b.function.nodes.len() <= VALUE_LIMIT {
-            return Ok(());
-        }
-        let message =
-            format!("`{}` has more than {VALUE_LIMIT} operations once its calls are inlined", self.frame.name);
+    /// Counts a statement against the limits on a function's size.
+    pub fn check_growth(&mut self) -> Outcome<()> {
+        self.frame.statements += 1;
+        let (limit, things) = match (self.b.function.nodes.len() > VALUE_LIMIT, self.frame.statements > STATEMENT_LIMIT)
+        {
+            (true, _) => (VALUE_LIMIT, "operations"),
+            (_, true) => (STATEMENT_LIMIT, "statements"),
+            _ => return Ok(()),
+        };
+        let message = format!("`{}` has more than {limit} {things} once its calls are inlined", self.frame.name);
         Err(self.error(message).help("call large procedures from fewer places, for example in a loop"))
     }
 

@@ -1,5 +1,6 @@
 //! The state of one analysis.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 
 use super::Settings;
@@ -57,6 +58,8 @@ pub struct Analyser<'a> {
     pub side_tests: usize,
     /// While an implied do is being written out, the steps that it may still take.
     pub expansion_budget: Option<i64>,
+    /// How many undeclared names have been reported.
+    pub undeclared_names: Cell<usize>,
     depth: usize,
 }
 
@@ -84,6 +87,7 @@ impl<'a> Analyser<'a> {
             long_literals: HashSet::new(),
             side_tests: 0,
             expansion_budget: None,
+            undeclared_names: Cell::new(0),
             depth: 0,
         }
     }

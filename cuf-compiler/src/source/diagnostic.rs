@@ -97,14 +97,17 @@ impl Diagnostic {
                 continue;
             }
             shown.push(file);
-            let text = &**sources.text(file);
-            let annotations = marks.iter().filter(|(at, _)| at.file() == file).map(|&(at, label)| {
+            let here = || marks.iter().filter(|(at, _)| at.file() == file);
+            // The renderer reads all that it is given, so it is given only the lines concerned.
+            let lines = sources.whole_lines(here().map(|(at, _)| *at).reduce(Span::to).unwrap_or_default());
+            let (text, origin) = (sources.snippet(lines), lines.range().start);
+            let annotations = here().map(|&(at, label)| {
                 let kind = if Some(at) == *span { AnnotationKind::Primary } else { AnnotationKind::Context };
-                let range = text.floor_char_boundary(at.range().start)..text.ceil_char_boundary(at.range().end);
-                kind.span(range).label(label)
+                let (start, end) = (at.range().start - origin, at.range().end - origin);
+                kind.span(text.floor_char_boundary(start)..text.ceil_char_boundary(end)).label(label)
             });
-            let path = sources.path(file).display().to_string();
-            group = group.element(Snippet::source(text).path(path).annotations(annotations));
+            let snippet = Snippet::source(text).line_start(sources.line(lines) as usize);
+            group = group.element(snippet.path(sources.path(file).display().to_string()).annotations(annotations));
         }
         group = group.elements(notes.iter().map(|text| Level::NOTE.message(text)));
         group = group.elements(helps.iter().map(|text| Level::HELP.message(text)));

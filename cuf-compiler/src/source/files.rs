@@ -176,6 +176,14 @@ impl Sources {
         self.file(span.file).line_starts.partition_point(|&start| start <= span.start) as u32
     }
 
+    /// The lines that a span touches, with the last one's newline.
+    pub(super) fn whole_lines(&self, span: Span) -> Span {
+        let File { line_starts, text, .. } = self.file(span.file);
+        let next_line = line_starts.get(self.line(Span { start: span.end, ..span }) as usize);
+        let end = next_line.copied().unwrap_or(text.len() as u32);
+        Span { start: line_starts[self.line(span) as usize - 1], end, ..span }
+    }
+
     /// Where a span starts.
     pub fn locate(&self, span: Span) -> Location {
         let (file, line) = (self.file(span.file), self.line(span));

@@ -24,3 +24,5 @@ pub const NESTING: usize = 500;
 pub const EXPRESSION_DEPTH: usize = 10_000;
 /// Errors and warnings from the preprocessor for one file.
 pub const PREPROCESSOR_DIAGNOSTICS: usize = 200;
+/// Errors and warnings that one compilation shows. The rest are only counted.
+pub const SHOWN_DIAGNOSTICS: usize = 200;

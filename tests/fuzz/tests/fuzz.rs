@@ -60,7 +60,11 @@ fn ptx_reader() {
     let cases = ["simt/spin-lock", "simt/cluster-indices", "language/module-variables"];
     for (number, case) in cases.into_iter().enumerate() {
         let mut build = Build::new();
-        build.file(format!("../cases/{case}.cuf")).out_dir(&built).try_compile(&format!("case{number}")).unwrap();
+        build
+            .file(format!("{}/../cases/{case}.cuf", env!("CARGO_MANIFEST_DIR")))
+            .out_dir(&built)
+            .try_compile(&format!("case{number}"))
+            .unwrap();
     }
     texts.extend(corpus(&[built.path().to_str().unwrap()], &["ptx"]));
     let damage = |rng: &mut Rng| {

@@ -10,6 +10,9 @@ use crate::sema::program::{Component, Constant, DerivedType, Indirection, Scalar
 use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::{self, AttrKind, DeclKind, TypeKind};
 
+/// Later stages walk every component of every part, and a few lines of source can nest billions.
+const MAX_COMPONENTS: usize = 100_000;
+
 /// What the checks need to know of a derived type beyond what lowering does.
 pub struct TypeInfo<'a> {
     pub definition: &'a ast::DerivedType,
@@ -25,6 +28,8 @@ pub struct TypeInfo<'a> {
     pub binds_assignment: bool,
     /// A component's own `assignment(=)` would be part of intrinsic assignment.
     pub part_binds_assignment: bool,
+    /// Its components, with those of its parts.
+    all_components: usize,
     is_finished: bool,
 }
 
@@ -112,6 +117,7 @@ impl<'a> Analyser<'a> {
                 .iter()
                 .any(|it| matches!(it, ast::Binding::Generic { name, .. } if name.text == "assignment(=)")),
             part_binds_assignment: false,
+            all_components: 0,
             is_finished: false,
         };
         self.type_info.push(info);
@@ -159,10 +165,21 @@ impl<'a> Analyser<'a> {
                 _ => {}
             }
         }
+        if self.type_info[id.index()].all_components > MAX_COMPONENTS {
+            let ast::Name { text: name, span } = &definition.name;
+            let error = error!(*span, "`{name}` has more than {MAX_COMPONENTS} components, counting its parts' own");
+            return Err(error.help("make repeated parts an array"));
+        }
         Ok(())
     }
 
     fn add_component(&mut self, id: Id<DerivedType>, name: &'a str, component: Result<Component>) {
+        self.type_info[id.index()].all_components += match component {
+            Ok(Component { ty: Type::Derived(part), indirection: None, .. }) => {
+                1 + self.type_info[part.index()].all_components
+            }
+            _ => 1,
+        };
         if let Ok(Component { ty: Type::Derived(part), indirection: None | Some(Indirection::Allocatable), .. }) =
             component
         {

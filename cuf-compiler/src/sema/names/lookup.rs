@@ -3,7 +3,7 @@
 use super::{Object, ScopeId, ScopeKind, Symbol, SymbolId, SymbolKind, with_suggestion};
 use crate::sema::analyser::{Analyser, Result, Side};
 use crate::sema::intrinsics;
-use crate::source::{Diagnostic, Span};
+use crate::source::{Diagnostic, Span, limits};
 use crate::syntax::ast;
 
 /// A name can be a generic as well as a type or a specific procedure, and generics of one name add up.
@@ -212,11 +212,17 @@ impl<'a> Analyser<'a> {
         if let Some(doubt) = doubt {
             return self.doubted(name, span, doubt);
         }
+        let error = error!(span, "{what}`{name}` is not declared");
+        // Each suggestion looks at every name in sight.
+        self.undeclared_names.update(|count| count + 1);
+        if self.undeclared_names.get() > limits::SHOWN_DIAGNOSTICS {
+            return error;
+        }
         let scopes = self.enclosing(self.place.scope).filter(|&scope| scope != self.units.global);
         let cudadevice = self.units.prelude.get("cudadevice").filter(|_| self.place.side == Side::Device);
         let mut names: Vec<_> = scopes.chain(cudadevice.copied()).flat_map(|scope| self.names_in(scope)).collect();
         names.extend(intrinsics::names());
-        with_suggestion(error!(span, "{what}`{name}` is not declared"), name, names)
+        with_suggestion(error, name, names)
     }
 
     /// The names that a scope declares or takes straight from a module, as candidates for a suggestion.
