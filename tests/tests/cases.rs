@@ -84,3 +84,14 @@ fn ptxas_assembles_every_ptx() {
     assert!(complaints.is_empty(), "in {}:\n{complaints}", folder.display());
     std::fs::remove_dir_all(folder).unwrap();
 }
+
+/// A process picks its native code once, so the other variants need processes of their own.
+#[test]
+fn cases_pass_with_fewer_instructions() {
+    for instructions in ["avx2", "baseline"] {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args(["language::", "simt::", "fault::", "random::"]);
+        let output = command.env("CUF_DEVICE", "cpu").env("CUF_CPU_INSTRUCTIONS", instructions).output().unwrap();
+        assert!(output.status.success(), "with {instructions}:\n{}", String::from_utf8_lossy(&output.stdout));
+    }
+}
