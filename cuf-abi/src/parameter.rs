@@ -51,6 +51,13 @@ pub enum Source {
     Library,
 }
 
+impl Source {
+    /// Whether the parameter is an address in device memory, or 0.
+    pub const fn is_address(self) -> bool {
+        matches!(self, Self::Address(_) | Self::Status)
+    }
+}
+
 /// The [`Source::Length`] of data that is not there.
 pub const UNALLOCATED: i64 = -1;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::stubs::printable;
 
 /// The variables that change what is built, beside those that Cargo itself sets.
-pub const WATCHED_VARIABLES: [&str; 3] = ["CUF_LLVM", "NVCC", "CUDA_PATH"];
+pub const WATCHED_VARIABLES: [&str; 4] = ["CUF_LLVM", "CUF_SPIRV_LLVM", "NVCC", "CUDA_PATH"];
 
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok()

@@ -125,6 +125,13 @@ impl Build {
         self
     }
 
+    /// Also compiles the kernels to SPIR-V, for the `opencl` device. That needs an installed LLVM 22 or later, such as
+    /// Debian's `llvm-22`.
+    pub fn spirv(&mut self, enabled: bool) -> &mut Self {
+        self.options.spirv = enabled;
+        self
+    }
+
     /// Sets the room that each thread has for automatic arrays and for temporaries of run-time size. The default is
     /// 8192 bytes. A kernel that needs more faults, with the number that it needs.
     pub fn automatic_bytes(&mut self, bytes: u32) -> &mut Self {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cuf_compiler::codegen::Wanted;
+use cuf_compiler::codegen::{SpirvKernel, Wanted};
 
 use crate::stamp::Stamp;
 use crate::{Build, Error, archive, cargo, pipeline};
@@ -49,7 +49,8 @@ pub fn compile(build: &Build, name: &str) -> Result<(), Error> {
 
 fn build_into(folder: &Path, build: &Build, name: &str, stamp: &mut Stamp) -> Result<(), Error> {
     let analysis = pipeline::analyse(build, name, &mut stamp.inputs)?;
-    let code = analysis.generate(Wanted { ptx: true, objects: true, llvm: false })?;
+    let code =
+        analysis.generate(Wanted { ptx: true, objects: true, spirv: build.options.spirv, ..Wanted::default() })?;
     stamp.warnings = analysis.warnings();
 
     let mut save = |file: String, bytes: &[u8]| {
@@ -65,6 +66,11 @@ fn build_into(folder: &Path, build: &Build, name: &str, stamp: &mut Stamp) -> Re
     }
     for tier in &code.tiers {
         save(analysis.ptx_file(tier), tier.text.as_bytes())?;
+    }
+    for (number, kernel) in code.spirv.iter().enumerate() {
+        if let SpirvKernel::Module(bytes) = kernel {
+            save(analysis.spirv_file(number), bytes)?;
+        }
     }
     for (number, file) in analysis.foreign.iter().enumerate() {
         save(analysis.foreign_file(number), file.text.as_bytes())?;

@@ -101,6 +101,10 @@ impl Analysis {
         format!("{}.sm_{}.ptx", self.name, tier.sm)
     }
 
+    pub(crate) fn spirv_file(&self, kernel: usize) -> String {
+        format!("{}.{kernel}.spv", self.name)
+    }
+
     /// `cuf_kernel!` looks here too, for the kernels that declarations name.
     pub(crate) fn foreign_file(&self, number: usize) -> String {
         format!(

@@ -23,6 +23,8 @@ pub struct Options {
     pub unchecked: bool,
     pub fast_math: bool,
     pub large_arrays: bool,
+    /// Whether SPIR-V is among the targets.
+    pub spirv: bool,
     /// The room that each thread has for automatic arrays and for temporaries of run-time size.
     pub automatic_bytes: u32,
 }
@@ -37,6 +39,7 @@ impl Default for Options {
             unchecked: false,
             fast_math: false,
             large_arrays: false,
+            spirv: false,
             automatic_bytes: 8192,
         }
     }
@@ -120,7 +123,8 @@ fn run(options: &Options, Report { sources, diagnostics }: &mut Report) -> Optio
     if diagnostics.iter().any(Diagnostic::is_error) {
         return None;
     }
-    let settings = sema::Settings { default_real8: options.default_real8, only: options.only.clone() };
+    let settings =
+        sema::Settings { default_real8: options.default_real8, only: options.only.clone(), spirv: options.spirv };
     let (program, found) = sema::analyse(&files, sources, &settings);
     diagnostics.extend(found);
     if diagnostics.iter().any(Diagnostic::is_error) {

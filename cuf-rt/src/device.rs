@@ -35,6 +35,8 @@ pub enum DeviceKind {
     Cpu,
     /// The GPU's code, interpreted and checked for races.
     Sim,
+    /// A device of an OpenCL runtime, which runs SPIR-V.
+    OpenCl,
 }
 
 impl fmt::Display for DeviceKind {
@@ -43,6 +45,7 @@ impl fmt::Display for DeviceKind {
             Self::Cuda => "cuda",
             Self::Cpu => "cpu",
             Self::Sim => "sim",
+            Self::OpenCl => "opencl",
         })
     }
 }
@@ -53,7 +56,7 @@ impl fmt::Display for DeviceKind {
 pub struct Properties {
     /// Its name, such as "NVIDIA H100 PCIe".
     pub name: String,
-    /// The major and minor compute capability, unless it is the CPU.
+    /// The major and minor compute capability, if it runs PTX.
     pub compute_capability: Option<(u32, u32)>,
     /// Its multiprocessors, or the cores that the CPU device uses.
     pub multiprocessors: u32,
@@ -136,7 +139,7 @@ impl DeviceState {
 }
 
 impl Device {
-    /// The device that `CUF_DEVICE` names: `cuda`, `cpu` or `sim`, with an optional `:N`; the first, if it lists several.
+    /// The device that `CUF_DEVICE` names: `cuda`, `cpu`, `sim` or `opencl`, with an optional `:N`; the first of several.
     /// Without that variable, the first GPU, or the CPU where there is no driver or no GPU.
     ///
     /// # Errors
@@ -165,6 +168,12 @@ impl Device {
     /// The simulator.
     pub fn sim() -> Result<Self> {
         Self::new(DeviceKind::Sim, 0)
+    }
+
+    /// The OpenCL device with this number among those that take SPIR-V, GPUs first. It needs the `opencl` feature, and
+    /// libraries that were built with `Build::spirv`.
+    pub fn opencl(ordinal: usize) -> Result<Self> {
+        Self::new(DeviceKind::OpenCl, ordinal)
     }
 
     /// The device of this kind and number. The CPU and the simulator take any number, each with memory of its own.
@@ -243,12 +252,12 @@ fn parse_list(list: &str) -> Result<Vec<(DeviceKind, usize)>> {
     let parse = |item: &str| {
         let item = item.trim();
         let (name, ordinal) = item.split_once(':').unwrap_or((item, "0"));
-        let kinds = [DeviceKind::Cuda, DeviceKind::Cpu, DeviceKind::Sim];
+        let kinds = [DeviceKind::Cuda, DeviceKind::Cpu, DeviceKind::Sim, DeviceKind::OpenCl];
         match (kinds.into_iter().find(|kind| kind.to_string().eq_ignore_ascii_case(name)), ordinal.parse()) {
             (Some(kind), Ok(ordinal)) => Ok((kind, ordinal)),
             _ => fail!(
                 NoDevice,
-                "CUF_DEVICE names {item:?}, which is not a device; use `cuda`, `cpu` or `sim`, \
+                "CUF_DEVICE names {item:?}, which is not a device; use `cuda`, `cpu`, `sim` or `opencl`, \
                  each with an optional `:N`, and commas between several"
             ),
         }
@@ -317,7 +326,7 @@ mod tests {
         assert_eq!(parse_list("cpu:0, CPU:1,sim,cuda:12").unwrap(), [(Cpu, 0), (Cpu, 1), (Sim, 0), (Cuda, 12)]);
         assert_eq!(
             parse_list("cpu,gpu:1").unwrap_err().to_string(),
-            "CUF_DEVICE names \"gpu:1\", which is not a device; use `cuda`, `cpu` or `sim`, \
+            "CUF_DEVICE names \"gpu:1\", which is not a device; use `cuda`, `cpu`, `sim` or `opencl`, \
              each with an optional `:N`, and commas between several"
         );
         for list in ["cpu:", "cpu:-1", "cpu,", ":0"] {

@@ -46,7 +46,7 @@ pub mod __private {
     pub use crate::backend::sim::simulated_instructions;
     pub use crate::host::{HostArgument, call};
     pub use crate::launch::{Argument, launch, occupancy};
-    pub use crate::library::{Dummy, Form, Kernel, Library, Loaded, Ptx, Site, Storage, Variable};
+    pub use crate::library::{Dummy, Form, Kernel, Library, Loaded, Ptx, Site, Spirv, Storage, Variable};
     pub use cuf_abi::rules::*;
 }
 

@@ -10,7 +10,7 @@ Compiles CUDA Fortran, as cuf-build does in a build script.
 
 Usage: cufc check [OPTIONS] FILES...    Print diagnostics; exit with 1 if there is an error
        cufc list  [OPTIONS] FILES...    Print each procedure's attributes and Rust signature, or why it has none
-       cufc build [OPTIONS] FILES...    Write PTX, LLVM IR or the Rust stubs
+       cufc build [OPTIONS] FILES...    Write PTX, SPIR-V, LLVM IR or the Rust stubs
        cufc report [OPTIONS] FILES...   Print each kernel's memory, registers and guards on a GPU
 
 Options:
@@ -28,7 +28,7 @@ Options:
   -V, --version                 Print the version
 
 Options of build:
-      --emit ptx|llvm|rust      What to write [default: ptx]
+      --emit KIND               What to write: ptx, spirv, llvm or rust [default: ptx]
   -o, --output FILE             Where to write it [default: standard output]
 ";
 
@@ -48,6 +48,7 @@ pub enum Command {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Emit {
     Ptx,
+    Spirv,
     Llvm,
     Rust,
 }
@@ -78,9 +79,12 @@ pub fn parse(mut parser: lexopt::Parser) -> Result<Request, lexopt::Error> {
             (Long("emit"), Some(Command::Build(emit, _))) => {
                 *emit = match parser.value()?.string()?.as_str() {
                     "ptx" => Emit::Ptx,
+                    "spirv" => Emit::Spirv,
                     "llvm" => Emit::Llvm,
                     "rust" => Emit::Rust,
-                    other => return Err(format!("`--emit` takes `ptx`, `llvm` or `rust`, not `{other}`").into()),
+                    other => {
+                        return Err(format!("`--emit` takes `ptx`, `spirv`, `llvm` or `rust`, not `{other}`").into());
+                    }
                 };
             }
             (Short('o') | Long("output"), Some(Command::Build(_, output))) => {
@@ -110,6 +114,6 @@ pub fn parse(mut parser: lexopt::Parser) -> Result<Request, lexopt::Error> {
     if files.is_empty() {
         return Err("no files; name at least one".into());
     }
-    build.files(files);
+    build.files(files).spirv(matches!(command, Command::Build(Emit::Spirv, _)));
     Ok(Request::Compile(command, build))
 }

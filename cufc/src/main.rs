@@ -35,9 +35,9 @@ fn run(command: Command, build: &Build) -> Result<()> {
     complain(&analysis.warnings());
     match command {
         Command::Check => Ok(()),
-        Command::Report => print(&report::report(&analysis)?),
-        Command::List => print(&analysis.list()),
-        Command::Build(emit, None) => print(&generate(&analysis, emit)?),
+        Command::Report => print(report::report(&analysis)?),
+        Command::List => print(analysis.list()),
+        Command::Build(emit, None) => print(generate(&analysis, emit)?),
         Command::Build(emit, Some(output)) => {
             let name = output.display();
             if inputs.iter().any(|input| is_same_file(input, &output)) {
@@ -49,14 +49,19 @@ fn run(command: Command, build: &Build) -> Result<()> {
     }
 }
 
-fn generate(analysis: &Analysis, emit: Emit) -> Result<String> {
-    let mut code = analysis.generate(Wanted { ptx: true, objects: emit == Emit::Rust, llvm: emit == Emit::Llvm })?;
+fn generate(analysis: &Analysis, emit: Emit) -> Result<Vec<u8>> {
+    let (objects, llvm, whole_spirv) = (emit == Emit::Rust, emit == Emit::Llvm, emit == Emit::Spirv);
+    let mut code = analysis.generate(Wanted { ptx: !whole_spirv, objects, llvm, whole_spirv, spirv: false })?;
     match emit {
-        Emit::Rust => Ok(analysis.stubs(&code)),
-        Emit::Llvm => Ok(code.llvm),
+        Emit::Rust => Ok(analysis.stubs(&code).into()),
+        Emit::Llvm => Ok(code.llvm.into()),
+        Emit::Spirv if code.whole_spirv.is_empty() => {
+            Err("error: there is no SPIR-V to write, since the files have no kernel".into())
+        }
+        Emit::Spirv => Ok(code.whole_spirv),
         // The highest tier has every kernel.
         Emit::Ptx => {
-            Ok(code.tiers.pop().ok_or("error: there is no PTX to write, since the files have no kernel")?.text)
+            Ok(code.tiers.pop().ok_or("error: there is no PTX to write, since the files have no kernel")?.text.into())
         }
     }
 }
@@ -66,8 +71,8 @@ fn is_same_file(first: &Path, second: &Path) -> bool {
 }
 
 /// A reader that has seen enough, as `head` has, is no failure.
-fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
+fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    match io::stdout().write_all(text.as_ref()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("error: cannot print: {error}").into()),
         _ => Ok(()),
     }

@@ -73,7 +73,7 @@ fn a_bad_command_line_points_to_the_help() {
         ("m.cuf", "`m.cuf` is not a command; start with `check`, `list`, `build` or `report`"),
         ("check", "no files; name at least one"),
         ("check -O3 m.cuf", "invalid option '-O'"),
-        ("build --emit exe m.cuf", "`--emit` takes `ptx`, `llvm` or `rust`, not `exe`"),
+        ("build --emit exe m.cuf", "`--emit` takes `ptx`, `spirv`, `llvm` or `rust`, not `exe`"),
     ] {
         assert_eq!(cufc(arguments, ""), (2, String::new(), format!("error: {message}\nSee `cufc --help`.\n"), None));
     }

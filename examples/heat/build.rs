@@ -1,3 +1,3 @@
 fn main() {
-    cuf_build::Build::new().file("kernels/heat.cuf").compile("kernels");
+    cuf_build::Build::new().file("kernels/heat.cuf").spirv(cfg!(feature = "opencl")).compile("kernels");
 }

@@ -13,8 +13,9 @@ fn main() -> std::io::Result<()> {
         print!("{}", fs::read_to_string("/proc/self/status").unwrap_or_default());
         return Ok(());
     }
-    Build::new().files(["suite/kernels.cuf", "suite/empty.cuf"]).compile("guarded");
-    Build::new().file("suite/kernels.cuf").unchecked(true).compile("unchecked");
+    let spirv = cfg!(feature = "opencl");
+    Build::new().files(["suite/kernels.cuf", "suite/empty.cuf"]).spirv(spirv).compile("guarded");
+    Build::new().file("suite/kernels.cuf").unchecked(true).spirv(spirv).compile("unchecked");
     println!("cargo::rustc-env=BUILD_SCRIPT={}", env::current_exe()?.display());
     Ok(())
 }

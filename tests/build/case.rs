@@ -42,6 +42,7 @@ impl Case {
         let parts = Path::new("cases/parts");
         let mut build = Build::new();
         build.file(&self.path).include(parts).cargo_warnings(false);
+        build.spirv(*crate::spirv::IS_ON && self.folder != "reject");
         build.files(self.setting("with", "").replace(',', " ").split_whitespace().map(|name| parts.join(name)));
         for option in self.setting("options", "").split_whitespace() {
             match (option, option.strip_prefix("-D")) {
@@ -79,7 +80,8 @@ impl Case {
                 };
                 let tolerance = self.setting("tolerance", "0").split_whitespace().next().unwrap();
                 let bits_vary = self.setting("bits", "").starts_with("vary");
-                format!("expect_values({expected:?}, {tolerance}f64, {bits_vary}, {call})")
+                let opencl_refuses = self.setting("opencl", "") == "refused";
+                format!("expect_values({expected:?}, {tolerance}f64, {bits_vary}, {opencl_refuses}, {call})")
             }
         };
         format!("mod kernels {{ cuf_rt::include_kernels!({:?}); }}\ncrate::{check};", self.library())

@@ -2,10 +2,11 @@
 
 mod case;
 mod random;
+mod spirv;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::{env, fs, thread};
 
 use case::Case;
@@ -18,6 +19,7 @@ fn main() {
     println!("cargo::rerun-if-changed=kernels");
     println!("cargo::rerun-if-env-changed=CUF_CASES");
     println!("cargo::rerun-if-env-changed=CUF_SEEDS");
+    LazyLock::force(&spirv::IS_ON);
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").unwrap());
     let filter = env::var("CUF_CASES").unwrap_or_default();
     let is_wanted = |label: &str| filter.split(',').any(|word| label.contains(word.trim().trim_end_matches('*')));
@@ -55,7 +57,7 @@ fn compile_library(path: &Path, out_dir: &Path) -> String {
     let name = path.file_stem().unwrap().to_string_lossy().into_owned();
     let mut build = Build::new();
     build.files(if path.is_dir() { files_in(path) } else { vec![path.to_owned()] });
-    build.unchecked(name.starts_with("unchecked")).cargo_warnings(false);
+    build.unchecked(name.starts_with("unchecked")).spirv(*spirv::IS_ON).cargo_warnings(false);
     if let Err(error) = build.try_compile(&name) {
         fs::write(out_dir.join(format!("{name}.rs")), format!("compile_error!({:?});", error.to_string())).unwrap();
     }

@@ -11,7 +11,12 @@ pub fn devices() -> Vec<Device> {
     if env::var_os("CUF_DEVICE").is_some() {
         return Device::all().unwrap();
     }
-    vec![Device::cpu().unwrap(), Device::sim().unwrap(), stand_in_gpu()]
+    [Device::cpu().unwrap(), Device::sim().unwrap(), stand_in_gpu()].into_iter().chain(opencl()).collect()
+}
+
+/// The first OpenCL device, if the tests were compiled for it.
+pub fn opencl() -> Option<Device> {
+    cfg!(spirv).then(|| Device::opencl(0).map_err(|error| skip(&error.to_string())).ok())?
 }
 
 /// The `cuda` device over the stand-in driver, which ends the process if it is misused.
@@ -27,7 +32,7 @@ fn stand_in_gpu() -> Device {
 
 /// Those of [`devices`] that run PTX.
 pub fn ptx_devices() -> Vec<Device> {
-    devices().into_iter().filter(|device| device.kind() != DeviceKind::Cpu).collect()
+    devices().into_iter().filter(|device| matches!(device.kind(), DeviceKind::Cuda | DeviceKind::Sim)).collect()
 }
 
 /// The simulator, whatever `CUF_DEVICE` says: nothing else finds races.
@@ -49,11 +54,16 @@ pub fn tool(name: &str) -> Option<PathBuf> {
     let file = format!("{name}{}", env::consts::EXE_SUFFIX);
     let found = env::split_paths(&path).map(|folder| folder.join(&file)).find(|program| program.is_file());
     if found.is_none() {
-        assert!(env::var_os("CI").is_none(), "{name} is not on PATH");
-        // The test harness would swallow `eprintln!`.
-        std::io::stderr().write_all(format!("skipped a test: {name} is not on PATH\n").as_bytes()).unwrap();
+        skip(&format!("{name} is not on PATH"));
     }
     found
+}
+
+/// Says why a test is skipped, which is a failure when `CI` is set.
+pub fn skip(reason: &str) {
+    assert!(env::var_os("CI").is_none(), "{reason}");
+    // The test harness would swallow `eprintln!`.
+    std::io::stderr().write_all(format!("skipped a test: {reason}\n").as_bytes()).unwrap();
 }
 
 /// Numbers that are the same in every run: SplitMix64.

@@ -1,6 +1,6 @@
 //! The static tables from which the run time launches.
 
-use cuf_compiler::codegen::Code;
+use cuf_compiler::codegen::{Code, SpirvKernel};
 use cuf_compiler::library::{Dummy, Entry, Form, Kernel, Procedure, Site, Structure, Variable};
 use cuf_compiler::sema::program::{DataAttribute, Type};
 use proc_macro2::{Ident, Literal, TokenStream};
@@ -83,6 +83,15 @@ impl Stubs<'_> {
         let native = option(has_objects.then(|| quote!(&NATIVE)));
         let ptx = code.tiers.iter().map(|tier| ptx(tier.sm, &self.analysis.ptx_file(tier)));
 
+        let spirv = code.spirv.iter().zip(&library.kernels).enumerate().map(|(number, (code, kernel))| {
+            let (file, sub_group_size) = (self.analysis.spirv_file(number), option(kernel.launch.sub_group_size));
+            let module = match code {
+                SpirvKernel::Module(_) => quote!(::core::result::Result::Ok(::core::include_bytes!(#file))),
+                SpirvKernel::Refused(reason) => quote!(::core::result::Result::Err(#reason)),
+            };
+            quote!(Spirv { module: #module, sub_group_size: #sub_group_size })
+        });
+
         let kernels = library.kernels.iter().enumerate().map(|(index, kernel)| {
             let lowest = code.tiers.iter().find(|tier| tier.kernels.contains(&index));
             self.kernel(kernel, lowest.map_or(0, |tier| tier.sm))
@@ -97,6 +106,7 @@ impl Stubs<'_> {
             pub static LIBRARY: Library = Library {
                 name: #name,
                 ptx: &[#(#ptx),*],
+                spirv: &[#(#spirv),*],
                 native: #native,
                 kernels: &[#(#kernels),*],
                 foreign: &[#(#foreign),*],

@@ -1,4 +1,4 @@
-//! Turns the IR into PTX and native object code, through LLVM.
+//! Turns the IR into PTX, SPIR-V and native object code, through LLVM.
 
 mod analysis;
 mod cpu;
@@ -6,6 +6,7 @@ mod emit;
 mod prove;
 mod ptx;
 mod simplify;
+mod spirv;
 #[cfg(test)]
 mod tests;
 mod workers;
@@ -38,6 +39,8 @@ pub struct Wanted {
     pub ptx: bool,
     pub objects: bool,
     pub llvm: bool,
+    pub spirv: bool,
+    pub whole_spirv: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +53,17 @@ pub struct Code {
     pub llvm: String,
     /// For each kernel.
     pub guards: Vec<Guards>,
+    /// One for each kernel.
+    pub spirv: Vec<SpirvKernel>,
+    /// One SPIR-V module with every kernel, or nothing if there are none.
+    pub whole_spirv: Vec<u8>,
+}
+
+#[derive(Clone, Debug)]
+pub enum SpirvKernel {
+    Module(Vec<u8>),
+    /// What the kernel does that OpenCL cannot, to follow its name in a message.
+    Refused(&'static str),
 }
 
 /// What becomes of a kernel's checks on a GPU, by their sites.
@@ -94,6 +108,12 @@ pub fn generate(
             || if wanted.ptx { ptx::tiers(&compiler) } else { Ok(Vec::new()) },
             || if wanted.objects { cpu::objects(&compiler) } else { Ok(Vec::new()) },
         )?;
+        if wanted.spirv {
+            code.spirv = spirv::kernels(&compiler)?;
+        }
+        if wanted.whole_spirv {
+            code.whole_spirv = spirv::whole(&compiler)?;
+        }
         Ok(code)
     })
 }

@@ -46,6 +46,12 @@ impl Llvm {
         FOUND.get_or_init(search::find).as_ref().map_err(Clone::clone)
     }
 
+    /// An LLVM with the SPIR-V target, which Rust's own lacks.
+    pub fn for_spirv() -> Result<&'static Self, Diagnostic> {
+        static FOUND: OnceLock<Result<Llvm, Diagnostic>> = OnceLock::new();
+        FOUND.get_or_init(search::find_spirv).as_ref().map_err(Clone::clone)
+    }
+
     /// The error is what LLVM said.
     pub fn compile(&self, job: &Job) -> Result<Vec<u8>, String> {
         match self {

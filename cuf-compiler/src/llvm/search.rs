@@ -36,6 +36,31 @@ pub fn find() -> Result<Llvm, Diagnostic> {
     Err(error.help("run `rustup component add llvm-tools`, or set `CUF_LLVM` to LLVM's shared library"))
 }
 
+/// Only programs will do: a second LLVM cannot be loaded safely beside the first.
+pub fn find_spirv() -> Result<Llvm, Diagnostic> {
+    let folders = match env::var_os("CUF_SPIRV_LLVM").filter(|path| !path.is_empty()) {
+        Some(folder) => vec![folder.into()],
+        None => {
+            let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
+            let packaged = entries("/usr/lib".as_ref(), "llvm-").into_iter().rev().map(|folder| folder.join("bin"));
+            let all = env::var_os("CUF_LLVM").map(PathBuf::from).into_iter().chain(packaged).chain(on_path);
+            all.filter(|folder| Tools::program(folder, "llc").exists()).collect()
+        }
+    };
+    let mut error = Diagnostic::general(format!(
+        "cannot find LLVM {MINIMUM_VERSION} or later with the SPIR-V target, which Rust's own lacks"
+    ));
+    for folder in folders {
+        match Tools::open(&folder).and_then(|tools| tools.with_target("spirv64")) {
+            Ok(tools) => return Ok(Llvm::Tools(tools)),
+            Err(why) => error = error.note(format!("cannot use `{}`: {why}", folder.display())),
+        }
+    }
+    Err(error.help(format!(
+        "run `apt install llvm-{MINIMUM_VERSION}`, or set `CUF_SPIRV_LLVM` to a folder with such an `opt` and `llc`"
+    )))
+}
+
 fn open(path: &Path) -> Result<Llvm, String> {
     if path.is_dir() {
         Tools::open(path).map(Llvm::Tools)

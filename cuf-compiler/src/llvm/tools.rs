@@ -27,6 +27,12 @@ impl Tools {
         Ok(tools)
     }
 
+    pub fn with_target(self, target: &str) -> Result<Self, String> {
+        let banner = run(Command::new(&self.llc).arg("--version"), &[])?;
+        let has_it = String::from_utf8_lossy(&banner).split_whitespace().any(|word| word == target);
+        if has_it { Ok(self) } else { Err(format!("it was built without the {target} target")) }
+    }
+
     pub fn compile(&self, job: &Job) -> Result<Vec<u8>, String> {
         let command = |program| {
             let mut command = Command::new(program);

@@ -37,6 +37,8 @@ pub struct Settings {
     pub default_real8: bool,
     /// The procedures to compile, as `name` or `module::name` in any case. `None` is all of them.
     pub only: Option<Vec<String>>,
+    /// SPIR-V is among the targets, so a sub-group need not be a warp.
+    pub spirv: bool,
 }
 
 /// Checks the prelude's files and the user's, in any order. The program is usable if no diagnostic is an error.

@@ -6,6 +6,8 @@
 mod cpu;
 mod cuda;
 pub(crate) mod host;
+#[cfg(feature = "opencl")]
+mod opencl;
 #[cfg(feature = "sim")]
 pub(crate) mod sim;
 
@@ -224,6 +226,10 @@ pub(crate) fn open(kind: DeviceKind, ordinal: usize) -> Result<Box<dyn Backend>>
         DeviceKind::Sim => Ok(Box::new(sim::Sim::new())),
         #[cfg(not(feature = "sim"))]
         DeviceKind::Sim => crate::error::fail!(NoDevice, "the `sim` device needs the `sim` feature of cuf-rt"),
+        #[cfg(feature = "opencl")]
+        DeviceKind::OpenCl => Ok(Box::new(opencl::OpenCl::new(ordinal)?)),
+        #[cfg(not(feature = "opencl"))]
+        DeviceKind::OpenCl => crate::error::fail!(NoDevice, "the `opencl` device needs the `opencl` feature of cuf-rt"),
     }
 }
 

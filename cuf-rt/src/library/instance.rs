@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
+use cuf_abi::limits::WARP;
 use cuf_abi::{Data, Source, native};
 
 use super::{Library, Storage, Variable};
@@ -12,7 +13,7 @@ use crate::device::DeviceState;
 use crate::error::fail;
 use crate::memory::{Memory, Owner};
 use crate::stream::Mode;
-use crate::{Result, host, lock};
+use crate::{DeviceKind, Result, host, lock};
 
 /// The libraries in use. The first has the number 1.
 static LIBRARIES: Mutex<Vec<&'static Library>> = Mutex::new(Vec::new());
@@ -202,6 +203,15 @@ impl Instance {
         }
         if kernel.rules.is_cooperative && !properties.has_cooperative_launch {
             fail!(Unsupported, "`{name}` is grid_global, but {label} has no cooperative launch");
+        }
+        if let Some(size) = self.library.spirv.get(index).and_then(|spirv| spirv.sub_group_size)
+            && size != WARP
+            && self.device.kind != DeviceKind::OpenCl
+        {
+            fail!(
+                Unsupported,
+                "`{name}` asks for sub-groups of {size}, but a warp of {label} has {WARP} threads; use an `opencl` device"
+            );
         }
         let code = self.code()?;
         let load = |entry: &str| self.device.backend.function(code.module, self.library, index, entry);

@@ -21,6 +21,8 @@ pub struct Library {
     pub name: &'static str,
     /// By rising architecture. A GPU loads the last that it can run.
     pub ptx: &'static [Ptx],
+    /// One for each kernel, or none if the library was built without SPIR-V.
+    pub spirv: &'static [Spirv],
     /// The code for the `cpu` device, which foreign kernels lack.
     pub native: Option<&'static native::Table>,
     /// In the order of the native table.
@@ -48,6 +50,15 @@ pub struct Ptx {
     pub architecture: u32,
     /// The text, without a final NUL.
     pub text: &'static str,
+}
+
+/// A kernel's code for the `opencl` device.
+#[derive(Debug)]
+pub struct Spirv {
+    /// A module with this kernel alone; or what the kernel does that OpenCL cannot, to follow its name in a message.
+    pub module: Result<&'static [u8], &'static str>,
+    /// Its `intel_reqd_sub_group_size`.
+    pub sub_group_size: Option<u32>,
 }
 
 /// A kernel.
@@ -168,6 +179,7 @@ impl Library {
         Self {
             name,
             ptx,
+            spirv: &[],
             native: None,
             kernels,
             foreign: &[],

@@ -48,6 +48,7 @@ static LIBRARY: Library = Library {
         module!("6.3", 60, entry!("add", "")),
         module!("7.8", 90, entry!("add", ""), entry!("in_clusters", ".reqnctapercluster 16")),
     ],
+    spirv: &[],
     native: None,
     kernels: &[
         kernel(Rules::new("plain"), "add", 0),

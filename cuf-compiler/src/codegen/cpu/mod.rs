@@ -5,6 +5,9 @@ mod machine;
 mod target;
 mod warp;
 
+pub use target::saturating_conversion;
+pub use warp::shuffle_sources;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
 

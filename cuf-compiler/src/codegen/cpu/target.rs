@@ -37,8 +37,11 @@ impl Target for Machine {
         }
         Traits {
             is_gpu: false,
+            is_ptx: false,
             global_space: 0,
+            generic_space: 0,
             atomic_scope: "",
+            has_every_atomic: true,
             has_masks: self.has_masks,
             masks_are_free: self.masks_are_free,
             attributes: if self.probes_stack { full_width!(r#""probe-stack"="inline-asm""#) } else { full_width!() },
@@ -103,23 +106,27 @@ impl Target for Machine {
         emitter.enter(&next);
     }
 
-    /// As PTX's `cvt`: it saturates, and a NaN gives the least integer, or 0 from 32 bits to 32 bits.
     fn real_to_integer(&self, emitter: &mut Emitter, real: &Reg, to: Type) -> Reg {
-        let ty = real.ty.of(to);
-        let least = i64::MIN >> (64 - ty.bits());
-        let exact = emitter.cast("fptosi", real, to);
-        let is_low = emitter.compare("ule", real, &real.ty.real(least as f64));
-        let is_high = emitter.compare("oge", real, &real.ty.real(-(least as f64)));
-        let result = emitter.select(&is_low, &ty.constant(least), &exact);
-        let result = emitter.select(&is_high, &ty.constant(!least), &result);
-        if (real.ty.element, to) != (Type::F32, Type::I32) {
-            return result;
-        }
-        let is_nan = emitter.compare("uno", real, real);
-        emitter.select(&is_nan, &ty.constant(0), &result)
+        saturating_conversion(emitter, real, to)
     }
 
     fn approximate(&self, _: &mut Emitter, _: Approximation, x: &Reg) -> Reg {
         x.ty.constant(0)
     }
+}
+
+/// As PTX's `cvt`: it saturates, and a NaN gives the least integer, or 0 from 32 bits to 32 bits.
+pub fn saturating_conversion(emitter: &mut Emitter, real: &Reg, to: Type) -> Reg {
+    let ty = real.ty.of(to);
+    let least = i64::MIN >> (64 - ty.bits());
+    let exact = emitter.cast("fptosi", real, to);
+    let is_low = emitter.compare("ule", real, &real.ty.real(least as f64));
+    let is_high = emitter.compare("oge", real, &real.ty.real(-(least as f64)));
+    let result = emitter.select(&is_low, &ty.constant(least), &exact);
+    let result = emitter.select(&is_high, &ty.constant(!least), &result);
+    if (real.ty.element, to) != (Type::F32, Type::I32) {
+        return result;
+    }
+    let is_nan = emitter.compare("uno", real, real);
+    emitter.select(&is_nan, &ty.constant(0), &result)
 }

@@ -31,7 +31,7 @@ pub fn operation(emitter: &mut Emitter, operation: Warp) -> Option<Reg> {
         }
         Warp::Shuffle { mode, value, lane, width } => {
             let [value, lane, width] = [value, lane, width].map(|value| emitter.vector(value));
-            let sources = sources(emitter, mode, &lane, &width);
+            let sources = shuffle_sources(emitter, mode, lane.ty.ramp(1), &lane, &width);
             // LLVM makes one permutation of this once it knows the sources.
             build(emitter, value.ty.element, |emitter, lane| {
                 let source = emitter.extract(&sources, lane);
@@ -59,8 +59,8 @@ fn build(emitter: &mut Emitter, ty: Type, element: impl Fn(&mut Emitter, &Reg) -
 }
 
 /// The lane that each lane reads, as PTX's `shfl` picks it.
-fn sources(emitter: &mut Emitter, mode: Shuffle, operand: &Reg, width: &Reg) -> Reg {
-    let (own, last) = (operand.ty.ramp(1), i64::from(WARP) - 1);
+pub fn shuffle_sources(emitter: &mut Emitter, mode: Shuffle, own: Reg, operand: &Reg, width: &Reg) -> Reg {
+    let last = i64::from(WARP) - 1;
     let operand = emitter.op_constant("and", operand, last);
     let segment_bits = emitter.op("sub", &own.ty.constant(WARP.into()), width);
     let segment_bits = emitter.op_constant("and", &segment_bits, last);

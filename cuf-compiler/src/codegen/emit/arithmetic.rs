@@ -56,7 +56,7 @@ impl Emitter<'_> {
             Unary::CountOnes => self.call(ty, "ctpop", &[a]),
             Unary::LeadingZeros => self.call(ty, "ctlz", &[a, &defined_everywhere]),
             Unary::TrailingZeros => self.call(ty, "cttz", &[a, &defined_everywhere]),
-            Unary::ReverseBits => self.call(ty, "bitreverse", &[a]),
+            Unary::ReverseBits => self.unit.target.reverse_bits(self, a),
             Unary::Approximate(function) => self.unit.target.approximate(self, function, a),
             Unary::Convert => self.convert(a, to),
             Unary::ZeroExtend => self.cast("zext", a, to),
@@ -80,6 +80,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn binary(&mut self, binary: Binary, a: &Reg, b: &Reg) -> Reg {
+        if let Some(result) = self.unit.target.own_binary(self, binary, a, b) {
+            return result;
+        }
         let is_real = a.ty.element.is_real();
         let mut either = |integer: &str, real: &str| {
             let instruction = if is_real { format!("{real}{}", self.flags()) } else { integer.to_owned() };

@@ -102,6 +102,11 @@ impl Emitter<'_> {
                 return self.cast("bitcast", &old, ty.element);
             }
             Atomic::Max | Atomic::Min if ty.element.is_real() => return self.retry(operation, pointer, value, tag),
+            _ if !self.traits.has_every_atomic
+                && (ty.element.is_real() || matches!(operation, Atomic::Increment | Atomic::Decrement)) =>
+            {
+                return self.retry(operation, pointer, value, tag);
+            }
             Atomic::Add if ty.element.is_real() => "fadd",
             Atomic::Add => "add",
             Atomic::Max => "max",

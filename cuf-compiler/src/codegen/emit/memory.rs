@@ -77,7 +77,7 @@ impl<'a> Emitter<'a> {
         let spacing = if is_local && !region.is_raw { u64::from(self.gang.lanes) } else { 1 };
         let mut pointer = match self.regions[address.region.index()].clone() {
             Some(start) => start,
-            None => self.pointer_from(&terms.remove(0).0, 0),
+            None => self.pointer_from(&terms.remove(0).0, self.traits.generic_space),
         };
         // Vectors come last, where a gather can take them as its indices.
         let (scalars, vectors): (Vec<_>, Vec<_>) = terms.into_iter().partition(|term| term.0.ty.lanes == 1);
@@ -113,8 +113,9 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn address_of(&mut self, address: &Address) -> Reg {
         let mut pointer = self.addresses(address, 0);
-        if pointer.space != 0 {
-            pointer = Pointer::new(0, self.named(format!("addrspacecast {pointer} to ptr")));
+        let generic = Pointer::new(self.traits.generic_space, "");
+        if pointer.space != generic.space {
+            pointer = Pointer { name: self.named(format!("addrspacecast {pointer} to {}", generic.ty())), ..generic };
         }
         let ty = Ty { element: Type::I64, lanes: pointer.lanes };
         define!(self, ty, "ptrtoint {pointer} to {ty}")

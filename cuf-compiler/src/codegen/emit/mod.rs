@@ -21,7 +21,7 @@ pub(super) use text::{define, perform};
 pub use unit::{Prepared, Program, Unit};
 
 use super::analysis::{Gang, Liveness, Point, Shape, Shapes};
-use crate::ir::{Approximation, Function, Index, Label, Statement, Type, Value};
+use crate::ir::{Approximation, Binary, Function, Index, Label, Statement, Type, Value};
 
 /// What differs between machines.
 pub trait Target {
@@ -39,16 +39,30 @@ pub trait Target {
     fn real_to_integer(&self, emitter: &mut Emitter, real: &Reg, to: Type) -> Reg;
 
     fn approximate(&self, emitter: &mut Emitter, function: Approximation, x: &Reg) -> Reg;
+
+    fn reverse_bits(&self, emitter: &mut Emitter, x: &Reg) -> Reg {
+        emitter.call(x.ty, "bitreverse", &[x])
+    }
+
+    /// An operation whose usual form LLVM cannot compile for this target.
+    fn own_binary(&self, _: &mut Emitter, _: Binary, _: &Reg, _: &Reg) -> Option<Reg> {
+        None
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Traits {
     /// If not, one processor thread runs a whole block, and barriers suspend gangs.
     pub is_gpu: bool,
+    pub is_ptx: bool,
     /// The address space of device memory.
     pub global_space: u32,
+    /// The address space that takes in all the others.
+    pub generic_space: u32,
     /// The `syncscope` clause of an atomic.
     pub atomic_scope: &'static str,
+    /// If not, atomics on reals and those that cycle are loops.
+    pub has_every_atomic: bool,
     /// Whether there are masked loads and stores, and whether they are as fast as plain ones when every lane is active.
     pub has_masks: bool,
     pub masks_are_free: bool,

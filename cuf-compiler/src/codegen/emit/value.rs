@@ -107,7 +107,7 @@ impl Emitter<'_> {
             Op::Constant(bits) => Ty::from(node.ty).constant(bits),
             Op::Parameter(index) => self.parameters[index as usize].clone(),
             Op::Index(index, axis) => self.unit.target.index(self, index, axis),
-            Op::OnGpu => Ty::from(Type::Bool).constant(self.traits.is_gpu.into()),
+            Op::OnGpu => Ty::from(Type::Bool).constant(self.traits.is_ptx.into()),
             op => {
                 // A uniform condition chooses between whole vectors.
                 let is_scalar = |n| is_linear || n == 0 && matches!(op, Op::Select(..));

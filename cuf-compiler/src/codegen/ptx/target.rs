@@ -90,8 +90,11 @@ impl Target for Gpu {
     fn traits(&self) -> Traits {
         Traits {
             is_gpu: true,
+            is_ptx: true,
             global_space: GLOBAL,
+            generic_space: 0,
             atomic_scope: "syncscope(\"device\")",
+            has_every_atomic: true,
             has_masks: false,
             masks_are_free: false,
             attributes: "",

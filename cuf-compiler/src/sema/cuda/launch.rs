@@ -114,6 +114,7 @@ impl<'a> Analyser<'a> {
                         Some([x, y, z]);
                 }
                 (_, &[limits::WARP]) => launch.sub_group_size = Some(limits::WARP),
+                (_, &[size]) if self.settings.spirv => launch.sub_group_size = Some(size),
                 _ => {
                     return Err(error!(
                         operands[0].span,

@@ -20,6 +20,8 @@ pub struct Runtime {
     /// One word, for a column.
     pub name: String,
     pub description: String,
+    /// As `cuf_rt::Properties` has it.
+    pub device_name: String,
     context: Context,
     queue: CommandQueue,
     program: Program,
@@ -45,6 +47,7 @@ impl Runtime {
         Ok(Self {
             name: name.to_owned(),
             description: format!("{full_name} {}, {options}", device.driver_version()?),
+            device_name: format!("{}: {}", full_name.trim(), device.name()?.trim()),
             queue: CommandQueue::create_default(&context, 0)?,
             program: Program::create_and_build_from_source(&context, OPENCL_C, options)?,
             context,

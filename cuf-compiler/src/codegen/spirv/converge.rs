@@ -1,0 +1,447 @@
+//! Rewrites a kernel so that all the threads of a block reach every barrier, as OpenCL demands.
+//!
+//! In CUDA a thread that returns or faults just stops counting. Here it goes on, and does nothing. Each thread has a
+//! *state*, which says whether it is active, has ended, or waits for the block to come to some place. All threads run
+//! the joint statements of the [`Plan`]. The runs of statements between those are *segments*, for active threads alone.
+//!
+//! The result has no `Check` and no `Return`, and is valid but for one thing: a `Get` after a segment defines again
+//! each value that the segment did.
+
+use std::collections::HashSet;
+use std::mem::{offset_of, take};
+
+use cuf_abi::{Source, Status};
+
+use super::plan::{Plan, is_loop, label_of};
+use crate::arena::Id;
+use crate::codegen::analysis::{Point, contains, polling_loops};
+use crate::ir::StatementKind::{self, *};
+use crate::ir::{
+    self, Address, Binary, Compare, Function, Group, Index, Label, Memory, Node, Op, Region, Statement, Type, Unary,
+    Value, Variable,
+};
+
+const ACTIVE: i64 = 0;
+const ENDED: i64 = -1;
+
+/// An endless loop that the threads leave together still looks, once in this many trips, whether any is left.
+const POLL_INTERVAL: i64 = 1024;
+
+/// The state of a thread that waits to go on from a point.
+fn waiting_at(point: Point) -> i64 {
+    match point {
+        Point::Exit(label) => 2 * i64::from(label.0) + 1,
+        Point::Repeat(label) => 2 * i64::from(label.0) + 2,
+        _ => ENDED,
+    }
+}
+
+pub fn converge(kernel: &Function) -> Function {
+    let mut function = kernel.clone();
+    let mut labels = 0;
+    ir::walk(&kernel.body, &mut |statement| labels = labels.max(label_of(statement).map_or(0, |label| label.0)));
+    let state = function.variables.add(Variable(Type::I32));
+    let fault = [Type::I32, Type::I64, Type::I64].map(|ty| function.variables.add(Variable(ty)));
+    let memory = Memory::Global(parameter(kernel, Source::Status));
+    let status = function.regions.add(Region { name: "status".into(), memory, is_written: true, is_raw: true });
+    let (plan, polling) = (Plan::of(kernel), polling_loops(kernel));
+    let mut rewriter = Rewriter { function, plan, polling, out: Vec::new(), labels, state, fault, status };
+    rewriter.hide_early_exits();
+    rewriter.joint_list(&kernel.body);
+    Function { body: rewriter.out, ..rewriter.function }
+}
+
+fn parameter(kernel: &Function, source: Source) -> u32 {
+    let is_it = |parameter: &ir::Parameter| parameter.slot.is_some_and(|slot| slot.source == source);
+    kernel.parameters.iter().position(is_it).expect("every kernel has `Status` and `Library`") as u32
+}
+
+struct Rewriter<'a> {
+    function: Function,
+    plan: Plan<'a>,
+    polling: HashSet<Label>,
+    /// The list that is being written.
+    out: Vec<Statement>,
+    /// The highest in use.
+    labels: u32,
+    state: Id<Variable>,
+    /// The site and details of a failed check.
+    fault: [Id<Variable>; 3],
+    status: Id<Region>,
+}
+
+/// The ways out of a segment.
+#[derive(Clone, Copy)]
+struct Exits {
+    end: Label,
+    fault: Label,
+}
+
+impl Rewriter<'_> {
+    fn push(&mut self, kind: StatementKind) {
+        self.out.push(Statement { kind, span: self.function.span });
+    }
+
+    fn nested(&mut self, write: impl FnOnce(&mut Self)) -> Vec<Statement> {
+        let outer = take(&mut self.out);
+        write(self);
+        std::mem::replace(&mut self.out, outer)
+    }
+
+    fn when(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
+        let then = self.nested(write);
+        self.push(If { condition, then, otherwise: Vec::new() });
+    }
+
+    fn unless(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
+        let otherwise = self.nested(write);
+        self.push(If { condition, then: Vec::new(), otherwise });
+    }
+
+    fn label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels)
+    }
+
+    fn node(&mut self, ty: Type, op: Op) -> Value {
+        self.function.nodes.add(Node { ty, op })
+    }
+
+    fn int(&mut self, value: i64) -> Value {
+        self.node(Type::I32, Op::Constant(value))
+    }
+
+    fn binary(&mut self, binary: Binary, a: Value, b: Value) -> Value {
+        self.node(self.function.nodes[a].ty, Op::Binary(binary, a, b))
+    }
+
+    fn compare(&mut self, compare: Compare, a: Value, b: Value) -> Value {
+        self.node(Type::Bool, Op::Compare(compare, a, b))
+    }
+
+    fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        self.node(self.function.nodes[a].ty, Op::Select(condition, a, b))
+    }
+
+    fn equals(&mut self, value: Value, constant: i64) -> Value {
+        let constant = self.int(constant);
+        self.compare(Compare::Equal, value, constant)
+    }
+
+    fn get(&mut self, variable: Id<Variable>) -> Value {
+        let result = self.node(self.function.variables[variable].0, Op::Defined);
+        self.push(Get { result, variable });
+        result
+    }
+
+    /// A new variable with this value.
+    fn keep(&mut self, value: Value) -> Id<Variable> {
+        let variable = self.function.variables.add(Variable(self.function.nodes[value].ty));
+        self.push(Set { variable, value });
+        variable
+    }
+
+    fn is_active(&mut self) -> Value {
+        let state = self.get(self.state);
+        self.equals(state, ACTIVE)
+    }
+
+    /// Changes the state of the threads that are in the first one, or of those among them where `unless` fails.
+    fn change(&mut self, from: i64, to: i64, unless: Option<Value>) {
+        let (state, to) = (self.get(self.state), self.int(to));
+        let (is_there, to) = (self.equals(state, from), unless.map_or(to, |stays| self.select(stays, state, to)));
+        let value = self.select(is_there, to, state);
+        self.push(Set { variable: self.state, value });
+    }
+
+    fn resume(&mut self, point: Point) {
+        self.change(waiting_at(point), ACTIVE, None);
+    }
+
+    /// The whole block leaves the construct if none of its threads is active.
+    fn leave_if_idle(&mut self, label: Label) {
+        let (result, predicate) = (self.node(Type::I32, Op::Defined), self.is_active());
+        self.push(BarrierCount { result, predicate });
+        let is_idle = self.equals(result, 0);
+        self.when(is_idle, |this| this.push(Break(label)));
+    }
+
+    fn joint_list(&mut self, mut list: &[Statement]) {
+        while !list.is_empty() {
+            let length = list.iter().position(|statement| self.plan.is_joint(statement)).unwrap_or(list.len());
+            let (segment, rest) = list.split_at(length);
+            self.segment(segment, !rest.is_empty());
+            rest.first().into_iter().for_each(|statement| self.joint(statement));
+            list = rest.get(1..).unwrap_or_default();
+        }
+    }
+
+    fn joint(&mut self, statement: &Statement) {
+        let is_uniform = self.plan.has_uniform_operands(statement);
+        let kind = match statement.kind {
+            If { condition, ref then, ref otherwise } if is_uniform => {
+                let [then, otherwise] = [then, otherwise].map(|list| self.nested(|this| this.joint_list(list)));
+                If { condition, then, otherwise }
+            }
+            If { condition, ref then, ref otherwise } => {
+                let [second, after] = [self.label(), self.label()].map(Point::Exit);
+                self.change(ACTIVE, waiting_at(second), Some(condition));
+                self.branch(then);
+                self.change(ACTIVE, waiting_at(after), None);
+                self.resume(second);
+                self.branch(otherwise);
+                return self.resume(after);
+            }
+            Block { label, ref body } => Block { label, body: self.nested(|this| this.joint_list(body)) },
+            Loop { label, ref body } => self.endless_loop(label, body),
+            Count { label, index, first, last, step, unroll, ref body } if is_uniform => {
+                Count { label, index, first, last, step, unroll, body: self.nested(|this| this.trip(label, body)) }
+            }
+            Count { label, index, first, last, step, ref body, .. } => {
+                self.varying_count(label, index, [first, last, step], body)
+            }
+            BarrierCount { result, predicate } => BarrierCount { result, predicate: self.and_active(predicate) },
+            Warp { result, operation } => Warp { result, operation: self.among_active(operation) },
+            _ if self.plan.is_in_step(statement) => {
+                self.segment(std::slice::from_ref(statement), true);
+                Barrier(Group::Block)
+            }
+            ref kind => kind.clone(),
+        };
+        self.push(kind);
+        if let Some(label) = label_of(statement).filter(|&label| self.plan.is_varying(label)) {
+            self.resume(Point::Exit(label));
+        }
+    }
+
+    /// One list of a varying `If`. Running it with no active thread is harmless, but could take long if it loops.
+    fn branch(&mut self, list: &[Statement]) {
+        if !contains(list, &|statement| is_loop(statement) && self.plan.is_joint(statement)) {
+            return self.joint_list(list);
+        }
+        let label = self.label();
+        let body = self.nested(|this| {
+            this.leave_if_idle(label);
+            this.joint_list(list);
+        });
+        self.push(Block { label, body });
+    }
+
+    fn trip(&mut self, label: Label, body: &[Statement]) {
+        if !self.plan.is_varying(label) {
+            return self.joint_list(body);
+        }
+        self.leave_if_idle(label);
+        self.joint_list(body);
+        self.resume(Point::Repeat(label));
+    }
+
+    fn endless_loop(&mut self, label: Label, body: &[Statement]) -> StatementKind {
+        let zero = self.int(0);
+        let counter = self.keep(zero);
+        let body = self.nested(|this| {
+            if this.polling.contains(&label) {
+                let has_faulted = this.has_faulted();
+                let goes_on = this.node(Type::Bool, Op::Unary(Unary::Not, has_faulted));
+                this.change(ACTIVE, ENDED, Some(goes_on));
+            }
+            if !this.plan.is_varying(label) {
+                let (trips, one, mask) = (this.get(counter), this.int(1), this.int(POLL_INTERVAL - 1));
+                let value = this.binary(Binary::Add, trips, one);
+                this.push(Set { variable: counter, value });
+                let phase = this.binary(Binary::And, value, mask);
+                let is_due = this.equals(phase, 0);
+                this.when(is_due, |this| this.leave_if_idle(label));
+            }
+            this.trip(label, body);
+        });
+        Loop { label, body }
+    }
+
+    /// A `Count` with bounds of each thread's own goes round until the last of them is done.
+    fn varying_count(&mut self, label: Label, index: Value, bounds: [Value; 3], body: &[Statement]) -> StatementKind {
+        let ([first, last, step], done) = (bounds, waiting_at(Point::Exit(label)));
+        let ty = self.function.nodes[index].ty;
+        let (zero, size) = (self.node(ty, Op::Constant(0)), self.node(ty, Op::Unary(Unary::Abs, step)));
+        let (rises, moves) = (self.compare(Compare::Less, zero, step), self.compare(Compare::NotEqual, zero, step));
+        let ordered = |this: &mut Self, index| (this.select(rises, index, last), this.select(rises, last, index));
+        let (low, high) = ordered(self, first);
+        let has_room = self.compare(Compare::LessEqual, low, high);
+        let enters = self.binary(Binary::And, moves, has_room);
+        self.change(ACTIVE, done, Some(enters));
+        let variable = self.keep(first);
+        let body = self.nested(|this| {
+            this.push(Get { result: index, variable });
+            this.trip(label, body);
+            let (low, high) = ordered(this, index);
+            let distance = this.binary(Binary::Subtract, high, low);
+            let is_last = this.compare(Compare::Below, distance, size);
+            let goes_on = this.node(Type::Bool, Op::Unary(Unary::Not, is_last));
+            this.change(ACTIVE, done, Some(goes_on));
+            let value = this.binary(Binary::Add, index, step);
+            this.push(Set { variable, value });
+        });
+        Loop { label, body }
+    }
+
+    fn and_active(&mut self, predicate: Value) -> Value {
+        let is_active = self.is_active();
+        self.binary(Binary::And, is_active, predicate)
+    }
+
+    /// The same operation, where idle threads take part too. It is never `ActiveMask`.
+    fn among_active(&mut self, operation: ir::Warp) -> ir::Warp {
+        use ir::Warp::*;
+        match operation {
+            ActiveMask => Ballot { mask: self.int(-1), predicate: self.is_active() },
+            Ballot { mask, predicate } => Ballot { mask, predicate: self.and_active(predicate) },
+            MatchAny { mask, value } => {
+                let (active, operation) =
+                    (self.node(Type::I32, Op::Defined), Ballot { mask, predicate: self.is_active() });
+                self.push(Warp { result: Some(active), operation });
+                MatchAny { mask: active, value }
+            }
+            Sync { .. } | Shuffle { .. } => operation,
+        }
+    }
+
+    fn segment(&mut self, list: &[Statement], has_sequel: bool) {
+        if list.is_empty() {
+            return;
+        }
+        let exits = Exits { end: self.label(), fault: self.label() };
+        let mut kept = Vec::new();
+        let body = self.nested(|this| {
+            for statement in list {
+                this.own(statement, exits);
+                let results = statement.results().iter().filter(|_| has_sequel && !is_loop(statement));
+                kept.extend(results.map(|&result| (result, this.keep(result))));
+            }
+            this.push(Break(exits.end));
+        });
+        let body = self.nested(|this| {
+            this.push(Block { label: exits.fault, body });
+            if contains(list, &|statement| matches!(statement.kind, Check { .. })) {
+                this.record_fault();
+                this.depart(ENDED, exits);
+            }
+        });
+        // Nothing is carried from the last time that the segment ran.
+        for &(result, variable) in &kept {
+            let value = self.node(self.function.nodes[result].ty, Op::Constant(0));
+            self.push(Set { variable, value });
+        }
+        let is_active = self.is_active();
+        self.when(is_active, |this| this.push(Block { label: exits.end, body }));
+        kept.into_iter().for_each(|(result, variable)| self.push(Get { result, variable }));
+    }
+
+    fn depart(&mut self, state: i64, exits: Exits) {
+        let value = self.int(state);
+        self.push(Set { variable: self.state, value });
+        self.push(Break(exits.end));
+    }
+
+    /// Writes a statement of a segment.
+    fn own(&mut self, statement: &Statement, exits: Exits) {
+        let own =
+            |this: &mut Self, list: &[Statement]| this.nested(|this| list.iter().for_each(|it| this.own(it, exits)));
+        let kind = match statement.kind {
+            Return => return self.depart(ENDED, exits),
+            Break(label) if self.plan.is_joint_label(label) => {
+                return self.depart(waiting_at(Point::Exit(label)), exits);
+            }
+            Continue(label) if self.plan.is_joint_label(label) => {
+                return self.depart(waiting_at(Point::Repeat(label)), exits);
+            }
+            Check { site, holds, fallback, details } => {
+                let fail = |this: &mut Self| {
+                    for (variable, value) in this.fault.into_iter().zip([this.int(site.into()), details[0], details[1]])
+                    {
+                        this.push(Set { variable, value });
+                    }
+                    this.push(Break(exits.fault));
+                };
+                return self.unless(holds, |this| match fallback {
+                    Some(fallback) => this.unless(fallback, fail),
+                    None => fail(this),
+                });
+            }
+            If { condition, ref then, ref otherwise } => {
+                If { condition, then: own(self, then), otherwise: own(self, otherwise) }
+            }
+            Block { label, ref body } => Block { label, body: own(self, body) },
+            Loop { label, ref body } => {
+                // The thread that this one waits for may have faulted.
+                let mut trip = self.nested(|this| {
+                    if this.polling.contains(&label) {
+                        let has_faulted = this.has_faulted();
+                        this.when(has_faulted, |this| this.depart(ENDED, exits));
+                    }
+                });
+                trip.extend(own(self, body));
+                Loop { label, body: trip }
+            }
+            Count { label, index, first, last, step, ref body, .. } => {
+                Count { label, index, first, last, step, unroll: None, body: own(self, body) }
+            }
+            ref kind => kind.clone(),
+        };
+        self.push(kind);
+    }
+
+    fn field(&self, offset: usize) -> Address {
+        Address { region: self.status, terms: Vec::new(), displacement: offset as i64 }
+    }
+
+    fn has_faulted(&mut self) -> Value {
+        let (result, zero) = (self.node(Type::I32, Op::Defined), self.int(0));
+        self.push(Load { result, address: self.field(offset_of!(Status, faulted)), is_volatile: true });
+        self.compare(Compare::NotEqual, result, zero)
+    }
+
+    fn library(&mut self) -> Value {
+        let number = parameter(&self.function, Source::Library);
+        let library = self.node(self.function.parameters[number as usize].ty, Op::Parameter(number));
+        self.node(Type::I32, Op::Unary(Unary::Convert, library))
+    }
+
+    /// Raises the flag of a fault, and gives what it was.
+    fn claim_status(&mut self) -> Value {
+        let (result, value) = (self.node(Type::I32, Op::Defined), self.int(1));
+        let address = self.field(offset_of!(Status, faulted));
+        self.push(Atomic { result, operation: ir::Atomic::Exchange, address, value });
+        result
+    }
+
+    /// Intel's CPU runtime gives wrong answers for a kernel that starts with `if (i <= m .and. j <= n)`: the threads at
+    /// the bounds do not run. An atomic before the test prevents that. It never runs, since no library has the number 0.
+    fn hide_early_exits(&mut self) {
+        let library = self.library();
+        let never = self.equals(library, 0);
+        self.when(never, |this| _ = this.claim_status());
+    }
+
+    fn record_fault(&mut self) {
+        let before = self.claim_status();
+        let is_first = self.equals(before, 0);
+        self.when(is_first, |this| {
+            let [site, first, second] = this.fault.map(|variable| this.get(variable));
+            let mut fields = vec![
+                (offset_of!(Status, library), this.library()),
+                (offset_of!(Status, site), site),
+                (offset_of!(Status, details), first),
+                (offset_of!(Status, details) + 8, second),
+            ];
+            for (start, index) in
+                [(offset_of!(Status, block), Index::Block), (offset_of!(Status, thread), Index::Thread)]
+            {
+                let each = |axis| (start + 4 * usize::from(axis), this.node(Type::I32, Op::Index(index, axis)));
+                fields.extend((0..3).map(each));
+            }
+            for (offset, value) in fields {
+                this.push(Store { address: this.field(offset), value, is_volatile: false });
+            }
+        });
+    }
+}

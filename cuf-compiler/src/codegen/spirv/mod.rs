@@ -1,0 +1,81 @@
+//! The SPIR-V target, for OpenCL.
+//!
+//! Each kernel is a module of its own, so that a runtime compiles only what is launched, and so that one kernel's needs
+//! do not stop the others. LLVM only tidies the code: the runtime optimises it for its device.
+
+mod converge;
+mod kernel;
+mod plan;
+mod target;
+
+use super::emit::{Prepared, Unit};
+use super::{Compiler, SpirvKernel, workers};
+use crate::arena::Id;
+use crate::ir::{self, Function, FunctionKind, Group, StatementKind};
+use crate::llvm::{Job, Llvm, Product};
+use crate::source::Diagnostic;
+
+const GLOBAL: u32 = 1;
+const SHARED: u32 = 3;
+const GENERIC: u32 = 4;
+
+/// What OpenCL cannot do for a kernel, to follow its name in a message.
+fn refusal(kernel: &Function) -> Option<&'static str> {
+    let mut reason = match &kernel.kind {
+        FunctionKind::Kernel { launch, .. } if launch.cluster.is_some() => Some("has `cluster_dims`"),
+        _ => None,
+    };
+    ir::walk(&kernel.body, &mut |statement| {
+        reason = reason.or(match statement.kind {
+            StatementKind::Barrier(Group::Grid) => Some("has a grid barrier"),
+            StatementKind::Clock { .. } => Some("reads the clock"),
+            _ => None,
+        });
+    });
+    reason
+}
+
+fn compile(compiler: &Compiler, kernels: &[Id<Function>]) -> Result<Vec<u8>, Diagnostic> {
+    let program = &compiler.program;
+    let kernels: Vec<_> = kernels.iter().map(|&id| Prepared::new(converge::converge(program.function(id)))).collect();
+    let unit = Unit::new(program, &target::OpenCl, 0);
+    unit.add(include_str!("group.ll"));
+    kernels.iter().for_each(|kernel| kernel::write(&unit, kernel));
+    let job = Job {
+        text: &unit.finish("internal").0,
+        triple: "spirv64v1.2-unknown-unknown",
+        processor: "",
+        features: "",
+        passes: "always-inline,globaldce,function(sroa,early-cse,sccp,instsimplify,simplifycfg,early-cse,adce)",
+        level: 0,
+        product: Product::Object,
+    };
+    Llvm::for_spirv()?.compile(&job).map_err(|message| {
+        let text = "LLVM could not compile this to SPIR-V";
+        match &kernels[..] {
+            [kernel] => Diagnostic::error(kernel.function.span, text),
+            _ => Diagnostic::general(text),
+        }
+        .note(message)
+    })
+}
+
+pub fn kernels(compiler: &Compiler) -> Result<Vec<SpirvKernel>, Diagnostic> {
+    let Compiler { program, settings, .. } = compiler;
+    workers::each(program.kernels.len(), settings.jobs, |n| match refusal(program.function(program.kernels[n])) {
+        Some(reason) => Ok(SpirvKernel::Refused(reason)),
+        None => compile(compiler, &program.kernels[n..=n]).map(SpirvKernel::Module),
+    })
+}
+
+/// One module with every kernel.
+pub fn whole(compiler: &Compiler) -> Result<Vec<u8>, Diagnostic> {
+    let program = &compiler.program;
+    for kernel in program.kernels.iter().map(|&id| program.function(id)) {
+        if let Some(reason) = refusal(kernel) {
+            return Err(Diagnostic::error(kernel.span, format!("this kernel {reason}, which OpenCL does not allow"))
+                .help("name the other kernels with `--only`"));
+        }
+    }
+    if program.kernels.is_empty() { Ok(Vec::new()) } else { compile(compiler, &program.kernels) }
+}
