@@ -46,7 +46,9 @@ impl Tools {
             Product::Assembly => "-filetype=asm",
             Product::Object => "-filetype=obj",
         };
-        run(command(&self.llc).args([kind, "-relocation-model=pic", &format!("-O{}", job.level)]), &text)
+        // Unlike the library, `llc` would put comments at the ends of directives.
+        let options = [kind, "-asm-verbose=false", "-relocation-model=pic", &format!("-O{}", job.level)];
+        run(command(&self.llc).args(options), &text)
     }
 }
 
