@@ -45,6 +45,13 @@ macro_rules! numbers {
 numbers!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, Complex<f32>, Complex<f64>);
 numbers!(Logical<i8>, Logical<i16>, Logical<i32>, Logical<i64>);
 
+// SAFETY: this is `character(N)`, and any bytes are a string.
+#[diagnostic::do_not_recommend]
+unsafe impl<const N: usize> DeviceType for [u8; N] {}
+// SAFETY: it is not an address.
+#[diagnostic::do_not_recommend]
+unsafe impl<const N: usize> Element for [u8; N] {}
+
 /// A Fortran `logical` in memory, stored as the integer `I`. Any value but 0 is true.
 ///
 /// ```
