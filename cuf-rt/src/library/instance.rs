@@ -218,9 +218,8 @@ impl Instance {
         let (mut function, mut shortcut) = (load(kernel.symbol)?, None);
         let runs_ptx = properties.compute_capability.is_some();
         // SAFETY: a stub's table is one that the compiler wrote.
-        if let Some(proof) =
-            self.library.native.filter(|_| runs_ptx).and_then(|table| unsafe { table.gpu_proof(index) })
-        {
+        let proof = self.library.native.filter(|_| runs_ptx).and_then(|table| unsafe { table.gpu_proof(index) });
+        if let Some(proof) = proof {
             let proved = load(&format!("{}{}", kernel.symbol, cuf_abi::PROVED_SUFFIX))?;
             function.block_threads = function.block_threads.min(proved.block_threads);
             shortcut = Some((proved, proof));
