@@ -1,4 +1,4 @@
-//! SPIR-V modules, and what the `opencl` device refuses. The other tests run on that device too.
+//! SPIR-V modules, and what the `opencl` device refuses. The cases run on that device too.
 
 #[test]
 #[cfg(not(spirv))]

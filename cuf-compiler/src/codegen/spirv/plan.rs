@@ -181,7 +181,7 @@ impl<'a> Plan<'a> {
     fn find_joint(&mut self, list: &[Statement]) -> bool {
         let mut any = false;
         for statement in list {
-            let holds_joint = statement.children().fold(false, |found, child| self.find_joint(child) || found);
+            let holds_joint = statement.children().filter(|child| self.find_joint(child)).count() > 0;
             let steers = match statement.kind {
                 StatementKind::Set { variable, .. } => self.steering.contains(&variable),
                 StatementKind::Break(label) | StatementKind::Continue(label) => {
