@@ -53,6 +53,7 @@ mod spirv {
             let lines = text.lines().filter_map(|line| line.trim().strip_prefix("OpExecutionMode ")?.split_once(' '));
             let mut found: Vec<&str> = lines.map(|(_, mode)| mode).collect();
             found.sort_unstable();
+            found.dedup();
             assert_eq!(found, ["ContractionOff", mode]);
         }
     }

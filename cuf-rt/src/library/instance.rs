@@ -216,9 +216,9 @@ impl Instance {
         let code = self.code()?;
         let load = |entry: &str| self.device.backend.function(code.module, self.library, index, entry);
         let (mut function, mut shortcut) = (load(kernel.symbol)?, None);
-        let runs_ptx = properties.compute_capability.is_some();
+        let has_entries = self.device.kind != DeviceKind::Cpu;
         // SAFETY: a stub's table is one that the compiler wrote.
-        let proof = self.library.native.filter(|_| runs_ptx).and_then(|table| unsafe { table.gpu_proof(index) });
+        let proof = self.library.native.filter(|_| has_entries).and_then(|table| unsafe { table.gpu_proof(index) });
         if let Some(proof) = proof {
             let proved = load(&format!("{}{}", kernel.symbol, cuf_abi::PROVED_SUFFIX))?;
             function.block_threads = function.block_threads.min(proved.block_threads);

@@ -8,9 +8,11 @@ mod kernel;
 mod plan;
 mod target;
 
+use cuf_abi::PROVED_SUFFIX;
+
 use super::emit::{Prepared, Unit};
+use super::prove::{Device, prove};
 use super::{Compiler, SpirvKernel, workers};
-use crate::arena::Id;
 use crate::ir::{self, Function, FunctionKind, Group, StatementKind};
 use crate::llvm::{Job, Llvm, Product};
 use crate::source::Diagnostic;
@@ -35,9 +37,9 @@ fn refusal(kernel: &Function) -> Option<&'static str> {
     reason
 }
 
-fn compile(compiler: &Compiler, kernels: &[Id<Function>]) -> Result<Vec<u8>, Diagnostic> {
+fn compile(compiler: &Compiler, kernels: &[&Function]) -> Result<Vec<u8>, Diagnostic> {
     let program = &compiler.program;
-    let kernels: Vec<_> = kernels.iter().map(|&id| Prepared::new(converge::converge(program.function(id)))).collect();
+    let kernels: Vec<_> = kernels.iter().map(|kernel| Prepared::new(converge::converge(kernel))).collect();
     let unit = Unit::new(program, &target::OpenCl, 0);
     unit.add(include_str!("group.ll"));
     kernels.iter().for_each(|kernel| kernel::write(&unit, kernel));
@@ -53,7 +55,9 @@ fn compile(compiler: &Compiler, kernels: &[Id<Function>]) -> Result<Vec<u8>, Dia
     Llvm::for_spirv()?.compile(&job).map_err(|message| {
         let text = "LLVM could not compile this to SPIR-V";
         match &kernels[..] {
-            [kernel] => Diagnostic::error(kernel.function.span, text),
+            [first, rest @ ..] if rest.iter().all(|other| other.function.span == first.function.span) => {
+                Diagnostic::error(first.function.span, text)
+            }
             _ => Diagnostic::general(text),
         }
         .note(message)
@@ -62,20 +66,29 @@ fn compile(compiler: &Compiler, kernels: &[Id<Function>]) -> Result<Vec<u8>, Dia
 
 pub fn kernels(compiler: &Compiler) -> Result<Vec<SpirvKernel>, Diagnostic> {
     let Compiler { program, settings, .. } = compiler;
-    workers::each(program.kernels.len(), settings.jobs, |n| match refusal(program.function(program.kernels[n])) {
-        Some(reason) => Ok(SpirvKernel::Refused(reason)),
-        None => compile(compiler, &program.kernels[n..=n]).map(SpirvKernel::Module),
+    workers::each(program.kernels.len(), settings.jobs, |n| {
+        let kernel = program.function(program.kernels[n]);
+        if let Some(reason) = refusal(kernel) {
+            return Ok(SpirvKernel::Refused(reason));
+        }
+        // As in PTX, a second entry serves the launches in which the host can prove that some checks pass.
+        let proved = compiler.entries[n].shortcut.as_ref().map(|_| Function {
+            symbol: format!("{}{PROVED_SUFFIX}", kernel.symbol),
+            ..prove(program.module, kernel, Device::Gpu).kernel
+        });
+        compile(compiler, &Vec::from_iter([kernel].into_iter().chain(&proved))).map(SpirvKernel::Module)
     })
 }
 
 /// One module with every kernel.
 pub fn whole(compiler: &Compiler) -> Result<Vec<u8>, Diagnostic> {
     let program = &compiler.program;
-    for kernel in program.kernels.iter().map(|&id| program.function(id)) {
+    let kernels: Vec<_> = program.kernels.iter().map(|&id| program.function(id)).collect();
+    for kernel in &kernels {
         if let Some(reason) = refusal(kernel) {
             return Err(Diagnostic::error(kernel.span, format!("this kernel {reason}, which OpenCL does not allow"))
                 .help("name the other kernels with `--only`"));
         }
     }
-    if program.kernels.is_empty() { Ok(Vec::new()) } else { compile(compiler, &program.kernels) }
+    if kernels.is_empty() { Ok(Vec::new()) } else { compile(compiler, &kernels) }
 }

@@ -26,8 +26,9 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    pub fn new(Session { label, device, context, .. }: &Session, library: &Library, index: usize) -> Result<Self> {
-        let (name, symbol) = (library.kernels[index].rules.name, library.kernels[index].symbol);
+    pub fn new(session: &Session, library: &Library, index: usize, entry: &str) -> Result<Self> {
+        let Session { label, device, context, programs, .. } = session;
+        let name = library.kernels[index].rules.name;
         let Some(spirv) = library.spirv.get(index) else {
             if library.native.is_none() {
                 fail!(
@@ -61,14 +62,18 @@ impl Compiled {
         let is_exact = device.single_fp_config().is_ok_and(|has| has & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0);
         let options = if is_exact { "-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt" } else { "-cl-std=CL3.0" };
         let task = format!("load `{name}` on {label}");
-        // The bytes are not aligned where they are embedded, and a runtime reads them as words.
-        let mut program = Program::create_from_il(context, &Vec::from(module)).map_err(failed(&task))?;
-        if let Err(error) = program.build(context.devices(), options) {
-            let log = program.get_build_log(device.id()).unwrap_or_default();
-            fail!(Unsupported, "{label} cannot compile `{name}`: {error}\n{}", log.trim());
+        let mut programs = lock(programs);
+        if !programs.contains_key(module) {
+            // The bytes are not aligned where they are embedded, and a runtime reads them as words.
+            let mut program = Program::create_from_il(context, &Vec::from(module)).map_err(failed(&task))?;
+            if let Err(error) = program.build(context.devices(), options) {
+                let log = program.get_build_log(device.id()).unwrap_or_default();
+                fail!(Unsupported, "{label} cannot compile `{name}`: {error}\n{}", log.trim());
+            }
+            programs.insert(module, program);
         }
         let load = || {
-            let kernel = Kernel::create(&program, symbol)?;
+            let kernel = Kernel::create(&programs[module], entry)?;
             Ok::<_, ClError>(Self {
                 block_threads: kernel.get_work_group_size(device.id())?.min(limits::BLOCK_THREADS as usize) as u32,
                 dynamic_bytes: device.local_mem_size()?.saturating_sub(kernel.get_local_mem_size(device.id())?),

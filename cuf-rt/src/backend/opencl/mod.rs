@@ -5,7 +5,7 @@
 
 mod kernel;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::c_void;
 use std::sync::Mutex;
 
@@ -17,6 +17,7 @@ use opencl3::device::{self, Device};
 use opencl3::error_codes::{self, ClError};
 use opencl3::memory::{self, CL_MEM_READ_WRITE, CL_MEM_SVM_FINE_GRAIN_BUFFER};
 use opencl3::platform::get_platforms;
+use opencl3::program::Program;
 use opencl3::types::CL_NON_BLOCKING;
 
 use super::{Backend, Function, Handle, Launch, MemoryKind, Module, Place, Space, Transfer, Work, host};
@@ -37,6 +38,8 @@ struct Session {
     queue: CommandQueue,
     /// A kernel may reach any of these through a pointer, which the runtime has to be told.
     allocations: Mutex<BTreeSet<u64>>,
+    /// What the runtime has made of each module, which a kernel's entries share.
+    programs: Mutex<HashMap<&'static [u8], Program>>,
 }
 
 pub(super) struct OpenCl {
@@ -122,7 +125,14 @@ impl OpenCl {
         };
         let label = format!("{}:{ordinal}", DeviceKind::OpenCl);
         let (context, queue, properties) = open().map_err(failed(&format!("open {label}")))?;
-        let session = Box::leak(Box::new(Session { label, device, context, queue, allocations: Mutex::default() }));
+        let session = Box::leak(Box::new(Session {
+            label,
+            device,
+            context,
+            queue,
+            allocations: Mutex::default(),
+            programs: Mutex::default(),
+        }));
         lock(&OPEN).push((ordinal, session));
         Ok(Self { session, ordinal, properties })
     }
@@ -190,8 +200,8 @@ impl Backend for OpenCl {
         Ok(Module { handle: Handle::default(), constants })
     }
 
-    fn function(&self, _: Module, library: &'static Library, index: usize, _: &str) -> Result<Function> {
-        let compiled = Box::leak(Box::new(Compiled::new(self.session, library, index)?));
+    fn function(&self, _: Module, library: &'static Library, index: usize, entry: &str) -> Result<Function> {
+        let compiled = Box::leak(Box::new(Compiled::new(self.session, library, index, entry)?));
         Ok(Function { handle: Handle::of(compiled), block_threads: compiled.block_threads, cluster_blocks: 0 })
     }
 
