@@ -328,6 +328,16 @@ impl Statement {
         lists.into_iter().flatten()
     }
 
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Vec<Statement>> {
+        use StatementKind::*;
+        let lists = match &mut self.kind {
+            If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Block { body, .. } | Loop { body, .. } | Count { body, .. } => [Some(body), None],
+            _ => [None, None],
+        };
+        lists.into_iter().flatten()
+    }
+
     /// The memory that it accesses or takes the address of.
     pub fn address(&self) -> Option<&Address> {
         use StatementKind::*;

@@ -289,11 +289,11 @@ impl Emitter<'_> {
         self.set(&counter, &start);
 
         let [low, high, stride] = bounds.map(|bound| form(self, bound));
-        let zero = stride.ty.constant(0);
-        let (rises, falls) = (self.compare("sgt", &stride, &zero), self.compare("slt", &stride, &zero));
-        let (upwards, downwards) = (self.compare("sle", &low, &high), self.compare("sge", &low, &high));
-        let downwards = self.op("and", &falls, &downwards);
-        let enters = self.select(&rises, &upwards, &downwards);
+        // Inverting all their bits reverses the order of integers, so a falling loop can be seen as a rising one.
+        let sign = self.op_constant("ashr", &stride, stride.ty.bits() - 1);
+        let [low, high] = [low, high].map(|bound| self.op("xor", &bound, &sign));
+        let (moves, has_room) = (self.compare("ne", &stride, &stride.ty.constant(0)), self.compare("sle", &low, &high));
+        let enters = self.op("and", &moves, &has_room);
         self.open(Point::Exit(label));
         let depth = self.landings.len() - 1;
         let exit = self.landings[depth].block.clone();
@@ -303,8 +303,7 @@ impl Emitter<'_> {
         // Counting down the distance saves telling the step's sign on every trip.
         let constant = if let Op::Constant(step) = self.function.nodes[step].op { Some(step) } else { None };
         let distance = (self.traits.is_gpu && constant.is_none()).then(|| {
-            let (ahead, behind) = (self.op("sub", &high, &low), self.op("sub", &low, &high));
-            let (slot, distance) = (self.lasting_slot(low.ty), self.select(&rises, &ahead, &behind));
+            let (slot, distance) = (self.lasting_slot(low.ty), self.op("sub", &high, &low));
             self.set(&slot, &distance);
             slot
         });

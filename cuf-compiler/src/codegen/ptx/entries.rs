@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use cuf_abi::PROVED_SUFFIX;
 
+use super::loads::load_early;
 use super::merge::merge_checks;
 use super::unroll::hint_unrolling;
 use crate::codegen::Guards;
@@ -48,6 +49,7 @@ impl Entries {
 fn prepare(mut function: Function) -> Prepared {
     hint_unrolling(&mut function);
     merge_checks(&mut function);
+    load_early(&mut function);
     Prepared::new(function)
 }
 

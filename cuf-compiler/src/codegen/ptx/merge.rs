@@ -3,24 +3,22 @@
 //! A GPU hides the latency of loads by issuing them together, which it cannot do across a branch. So checks move up to
 //! an earlier one, where their first conditions are tested at once. Only if that fails do they run one by one.
 
+use super::ready::Readiness;
 use crate::codegen::analysis::Point;
-use crate::ir::{Binary, Function, Label, Node, Op, Statement, StatementKind, Type, Value};
+use crate::ir::{Binary, Function, Label, Node, Op, Statement, StatementKind, Type};
 
 /// More would keep too many subscripts in registers.
 const MOST_CHECKS: usize = 24;
 
 pub fn merge_checks(function: &mut Function) {
     let body = std::mem::take(&mut function.body);
-    let mut merger = Merger { ready: vec![None; function.nodes.len()], function, clock: 0 };
+    let mut merger = Merger { readiness: Readiness::new(function), function };
     merger.function.body = merger.list(body).0;
 }
 
 struct Merger<'a> {
     function: &'a mut Function,
-    /// Counts statements in the order of the text.
-    clock: usize,
-    /// For each value, the last statement whose result it depends on.
-    ready: Vec<Option<usize>>,
+    readiness: Readiness,
 }
 
 /// Checks that will stand at one place.
@@ -34,21 +32,12 @@ struct Group {
 type Exits = Vec<Option<Label>>;
 
 impl Merger<'_> {
-    fn ready(&mut self, value: Value) -> usize {
-        if let Some(time) = self.ready[value.index()] {
-            return time;
-        }
-        let time = self.function.nodes[value].op.operands().map(|operand| self.ready(operand)).max().unwrap_or(0);
-        *self.ready[value.index()].insert(time)
-    }
-
     fn list(&mut self, list: Vec<Statement>) -> (Vec<Statement>, Exits) {
         let (mut rest, mut exits) = (Vec::new(), Exits::new());
         // A check may join the groups from `open` on: whoever passes them gets to it, or faults on the way.
         let (mut groups, mut open) = (Vec::<Group>::new(), 0);
         for mut statement in list {
-            self.clock += 1;
-            statement.results().iter().for_each(|result| self.ready[result.index()] = Some(self.clock));
+            let time = self.readiness.pass(&statement);
             if !self.is_guard(&statement) {
                 let leaves = self.statement(&mut statement);
                 open = if leaves.is_empty() { open } else { groups.len() };
@@ -56,11 +45,11 @@ impl Merger<'_> {
                 rest.push(statement);
                 continue;
             }
-            let ready = statement.operands().into_iter().map(|value| self.ready(value)).max().unwrap_or(0);
+            let ready = self.readiness.of(self.function, &statement);
             // Only the last group will do, so that faults keep their order.
             match groups[open..].last_mut().filter(|group| ready < group.time && group.checks.len() < MOST_CHECKS) {
                 Some(group) => group.checks.push(statement),
-                None => groups.push(Group { position: rest.len(), time: self.clock, checks: vec![statement] }),
+                None => groups.push(Group { position: rest.len(), time, checks: vec![statement] }),
             }
         }
 

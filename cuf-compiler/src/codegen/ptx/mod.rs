@@ -6,8 +6,10 @@
 mod entries;
 mod kernel;
 mod link;
+mod loads;
 mod merge;
 mod needs;
+mod ready;
 mod target;
 mod unroll;
 
