@@ -3,9 +3,9 @@
 //! Both go through the function that stubs call, so that one list of arguments serves every library.
 
 use cuf_rt::__private::{self as rt, Dummy, Form, Kernel, Library, Parameter, Ptx, Rules, Source};
-use cuf_rt::{Array, Device, DeviceKind, Event, LaunchConfig};
+use cuf_rt::{Device, DeviceKind, Event, LaunchConfig};
 
-use super::{Runner, seconds};
+use super::{OnDevice, Runner, seconds};
 use crate::problem::{Argument, Data, Problem, any_type};
 use crate::suite::{CUDA_C, Size};
 use crate::{Result, suite, tools};
@@ -72,12 +72,6 @@ pub fn twins(architecture: u32) -> Result<&'static Library> {
     Ok(Box::leak(Box::new(Library::foreign("twins.cu", ptx, kernels.leak()))))
 }
 
-enum OnDevice {
-    I32(Array<i32>),
-    F32(Array<f32>),
-    F64(Array<f64>),
-}
-
 /// A problem on a device.
 pub struct Loaded<'a> {
     device: Device,
@@ -90,14 +84,7 @@ pub struct Loaded<'a> {
 
 impl<'a> Loaded<'a> {
     pub fn new(device: &Device, library: &'static Library, name: &str, problem: &'a Problem) -> Result<Self> {
-        let upload = |argument: &Argument| {
-            Ok(match argument.data() {
-                Data::I32(values) => OnDevice::I32(device.upload(values)?),
-                Data::F32(values) => OnDevice::F32(device.upload(values)?),
-                Data::F64(values) => OnDevice::F64(device.upload(values)?),
-            })
-        };
-        let arrays = problem.arguments.iter().map(upload).collect::<Result<_>>()?;
+        let arrays = OnDevice::arguments(device, problem)?;
         Ok(Self { device: device.clone(), library, kernel: find(library, name)?, problem, arrays })
     }
 
@@ -137,7 +124,7 @@ impl Runner for Loaded<'_> {
     }
 
     fn read(&mut self, position: usize) -> Result<Data> {
-        Ok(any_type!(OnDevice, &self.arrays[position], array => array.to_vec()?.into()))
+        self.arrays[position].read()
     }
 
     fn time(&mut self) -> Result<f64> {
@@ -153,22 +140,35 @@ mod tests {
     use super::*;
     use crate::run::check;
 
-    fn check_suite(device: &Device, library: &'static Library) {
+    /// Gives the instructions that the simulator ran for it.
+    fn check_suite(device: &Device, library: &'static Library) -> u64 {
+        static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let _turn = ONE_AT_A_TIME.lock();
+        let before = rt::simulated_instructions();
         for benchmark in suite::SUITE {
             let problem = benchmark.problem(Size::Simulator);
             let outcome = Loaded::new(device, library, benchmark.name, &problem)
                 .and_then(|mut loaded| check(&mut loaded, &problem));
             outcome.unwrap_or_else(|error| panic!("{} of {} on {device}: {error}", benchmark.name, library.name));
         }
+        rt::simulated_instructions() - before
     }
 
     #[test]
     fn every_kernel_gives_the_reference_answer() {
-        for device in [Device::cpu().unwrap(), Device::sim().unwrap()] {
-            check_suite(&device, guarded::LIBRARY);
-            check_suite(&device, unchecked::LIBRARY);
-        }
-        check_suite(&Device::sim().unwrap(), unproved());
+        let (cpu, sim) = (Device::cpu().unwrap(), Device::sim().unwrap());
+        check_suite(&cpu, guarded::LIBRARY);
+        check_suite(&cpu, unchecked::LIBRARY);
+        let counts = [unchecked::LIBRARY, guarded::LIBRARY, unproved()].map(|library| check_suite(&sim, library));
+        assert!(counts[0] < counts[1] && counts[1] < counts[2], "proofs should spare most guards: {counts:?}");
+    }
+
+    #[test]
+    fn local_arrays_are_registers_and_loads_come_first() {
+        let ptx = unchecked::LIBRARY.ptx[0].text;
+        assert!(!ptx.contains(".local"));
+        let entry = ptx.split(".entry ").find(|entry| entry.contains("black_scholes(")).unwrap();
+        assert!(entry.rfind("ld.global").unwrap() < entry.find("sqrt").unwrap());
     }
 
     #[test]

@@ -4,10 +4,41 @@ pub mod cuf;
 pub mod opencl;
 pub mod openmp;
 
+use std::ffi::c_void;
 use std::time::{Duration, Instant};
 
+use cuf_rt::{Array, Device};
+
 use crate::Result;
-use crate::problem::{Data, Problem};
+use crate::problem::{Argument, Data, Problem, any_type};
+
+/// An argument in a device's memory. The peers on the CPU work in it too, so that all have the same pages and alignment.
+enum OnDevice {
+    I32(Array<i32>),
+    F32(Array<f32>),
+    F64(Array<f64>),
+}
+
+impl OnDevice {
+    fn arguments(device: &Device, problem: &Problem) -> Result<Vec<Self>> {
+        let upload = |argument: &Argument| {
+            Ok(match argument.data() {
+                Data::I32(values) => Self::I32(device.upload(values)?),
+                Data::F32(values) => Self::F32(device.upload(values)?),
+                Data::F64(values) => Self::F64(device.upload(values)?),
+            })
+        };
+        problem.arguments.iter().map(upload).collect()
+    }
+
+    fn address(&mut self) -> Result<*mut c_void> {
+        Ok(any_type!(Self, self, array => array.as_device_ptr_mut()?.cast()))
+    }
+
+    fn read(&self) -> Result<Data> {
+        Ok(any_type!(Self, self, array => array.to_vec()?.into()))
+    }
+}
 
 /// A problem that is loaded and ready to run.
 pub trait Runner {

@@ -6,12 +6,12 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_CPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
 use opencl3::kernel::Kernel;
-use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
+use opencl3::memory::{Buffer, CL_MEM_USE_HOST_PTR, ClMem};
 use opencl3::platform::{Platform, get_platforms};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 
-use super::Runner;
+use super::{OnDevice, Runner};
 use crate::Result;
 use crate::problem::{Argument, Data, Problem, any_type};
 use crate::suite::OPENCL_C;
@@ -56,24 +56,23 @@ impl Runtime {
 
     pub fn load<'a>(&'a self, name: &str, problem: &'a Problem) -> Result<Loaded<'a>> {
         let kernel = Kernel::create(&self.program, &format!("twin_{name}"))?;
-        let mut buffers = Vec::new();
-        for (position, argument) in (0..).zip(&problem.arguments) {
+        let (mut buffers, mut memory) = (Vec::new(), OnDevice::arguments(&cuf_rt::Device::cpu()?, problem)?);
+        for ((position, argument), array) in (0..).zip(&problem.arguments).zip(&mut memory) {
             if let Argument::Value(data) = argument {
                 // SAFETY: the twin declares this argument with the value's type.
                 any_type!(Data, data, values => unsafe { kernel.set_arg(position, &values[0]) })?;
                 buffers.push(None);
                 continue;
             }
-            let bytes = argument.data().bytes();
-            // SAFETY: the buffer has the size of the bytes, the write blocks, and the twin takes a pointer here.
+            let (address, bytes) = (array.address()?, argument.data().bytes().len());
+            // SAFETY: the array has that many bytes and outlives the buffer, and the twin takes a pointer here.
             unsafe {
-                let mut buffer = Buffer::<u8>::create(&self.context, CL_MEM_READ_WRITE, bytes.len(), null_mut())?;
-                self.queue.enqueue_write_buffer(&mut buffer, CL_BLOCKING, 0, bytes, &[])?;
+                let buffer = Buffer::<u8>::create(&self.context, CL_MEM_USE_HOST_PTR, bytes, address)?;
                 kernel.set_arg(position, &buffer.get())?;
                 buffers.push(Some(buffer));
             }
         }
-        Ok(Loaded { queue: &self.queue, kernel, problem, buffers })
+        Ok(Loaded { queue: &self.queue, kernel, problem, buffers, _memory: memory })
     }
 }
 
@@ -82,6 +81,8 @@ pub struct Loaded<'a> {
     kernel: Kernel,
     problem: &'a Problem,
     buffers: Vec<Option<Buffer<u8>>>,
+    /// Dropped after the buffers, which lie in it.
+    _memory: Vec<OnDevice>,
 }
 
 impl Runner for Loaded<'_> {

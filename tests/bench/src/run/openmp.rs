@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use super::Runner;
+use super::{OnDevice, Runner};
 use crate::problem::{Data, Problem};
 use crate::suite::OPENMP;
 use crate::{Result, tools};
@@ -23,23 +23,22 @@ impl Twins {
         Ok(Self(Box::leak(Box::new(library))))
     }
 
-    pub fn load(&self, name: &str, problem: &Problem) -> Loaded {
-        let arguments = problem.arguments.iter().map(|argument| argument.data().clone()).collect();
-        Loaded { library: self.0, symbol: format!("twin_{name}"), arguments }
+    pub fn load(&self, name: &str, problem: &Problem) -> Result<Loaded> {
+        let arguments = OnDevice::arguments(&cuf_rt::Device::cpu()?, problem)?;
+        Ok(Loaded { library: self.0, symbol: format!("twin_{name}"), arguments })
     }
 }
 
 pub struct Loaded {
     library: &'static libloading::Library,
     symbol: String,
-    arguments: Vec<Data>,
+    arguments: Vec<OnDevice>,
 }
 
 impl Runner for Loaded {
     fn run(&mut self) -> Result<()> {
         type Address = *mut c_void;
-        let addresses: Vec<Address> =
-            self.arguments.iter_mut().map(|data| data.bytes_mut().as_mut_ptr().cast()).collect();
+        let addresses = self.arguments.iter_mut().map(OnDevice::address).collect::<Result<Vec<_>>>()?;
         macro_rules! call {
             ($([$($name:ident)*])*) => {
                 match addresses[..] {
@@ -56,6 +55,6 @@ impl Runner for Loaded {
     }
 
     fn read(&mut self, position: usize) -> Result<Data> {
-        Ok(self.arguments[position].clone())
+        self.arguments[position].read()
     }
 }

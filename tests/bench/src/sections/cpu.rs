@@ -50,7 +50,7 @@ pub fn run(kernels: &[&Benchmark]) -> Result<()> {
             runners.push(checked(&runtime.name, benchmark, problem, runtime.load(name, problem))?);
         }
         if let Some(twins) = &fortran {
-            runners.push(checked("gfortran", benchmark, problem, Ok(twins.load(name, problem)))?);
+            runners.push(checked("gfortran", benchmark, problem, twins.load(name, problem))?);
         }
         let times = race(&mut runners, ROUNDS, PAUSE)?;
         let (opencl, gfortran) = times[2..].split_at(runtimes.len());
