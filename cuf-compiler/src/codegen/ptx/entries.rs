@@ -35,10 +35,6 @@ impl Entries {
         Self { general: prepare(kernel.clone()), shortcut }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Prepared> {
-        [&self.general].into_iter().chain(self.shortcut.as_ref().map(|shortcut| &shortcut.kernel))
-    }
-
     pub fn guards(&self) -> Guards {
         let fastest = self.shortcut.as_ref().map_or(&self.general, |shortcut| &shortcut.kernel);
         let [all, remaining] = [&self.general, fastest].map(|entry| BTreeSet::from_iter(sites(&entry.function)));

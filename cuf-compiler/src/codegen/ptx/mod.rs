@@ -15,7 +15,7 @@ mod unroll;
 
 use std::ops::Range;
 
-use super::emit::Unit;
+use super::emit::{Prepared, Unit};
 use super::{Compiler, PtxTier, workers};
 use crate::llvm::{Job, Product};
 use crate::source::Diagnostic;
@@ -27,18 +27,46 @@ const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
 const CONSTANT: u32 = 4;
 
+/// LLVM's passes, and the level of its code generator.
+type Effort = (&'static str, u32);
+const FULL_EFFORT: Effort = ("default<O3>", 3);
+const LIGHT_EFFORT: Effort = ("function(sroa,early-cse),always-inline,function(simplifycfg,adce),globaldce", 0);
+/// LLVM's time grows faster than a kernel does. From this many IR nodes on, the entry for launches whose proof fails
+/// is left for the driver to optimise.
+const HUGE_NODES: usize = 8000;
+
+/// What goes into one LLVM module.
+struct Task<'a> {
+    needs: Needs,
+    /// The kernels that count as compiled with it.
+    kernels: Range<usize>,
+    entries: Vec<&'a Prepared>,
+    effort: Effort,
+}
+
 fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnostic> {
     let Compiler { program, settings, .. } = compiler;
     let floor = Needs::floor(settings.arch)?;
     let needs: Vec<Needs> = program.kernels.iter().map(|&id| Needs::of(program.function(id)).max(floor)).collect();
-    let pieces: Vec<Range<usize>> = compiler.pieces(&program.kernels, |n| needs[n].sm * 1000 + needs[n].version);
-    workers::each(pieces.len(), settings.jobs, |number| {
-        let kernels = pieces[number].clone();
-        let needs = needs[kernels.start];
+    let is_huge = |entries: &Entries| entries.shortcut.is_some() && entries.general.function.nodes.len() >= HUGE_NODES;
+    let mut tasks = Vec::new();
+    for kernels in compiler.pieces(&program.kernels, |n| needs[n].sm * 1000 + needs[n].version) {
+        let (needs, mut entries) = (needs[kernels.start], Vec::new());
+        for all in &compiler.entries[kernels.clone()] {
+            if is_huge(all) {
+                tasks.push(Task { needs, kernels: 0..0, entries: vec![&all.general], effort: LIGHT_EFFORT });
+            } else {
+                entries.push(&all.general);
+            }
+            entries.extend(all.shortcut.as_ref().map(|shortcut| &shortcut.kernel));
+        }
+        tasks.push(Task { needs, kernels, entries, effort: FULL_EFFORT });
+    }
+    workers::each(tasks.len(), settings.jobs, |number| {
+        let Task { needs, ref kernels, ref entries, effort: (passes, level) } = tasks[number];
         let unit = Unit::new(program, &target::Gpu, number);
         kernel::declare_shared_parts(&unit);
-        let entries = || compiler.entries[kernels.clone()].iter().flat_map(Entries::all);
-        entries().for_each(|entry| kernel::write(&unit, entry, settings.max_registers, needs));
+        entries.iter().for_each(|entry| kernel::write(&unit, entry, settings.max_registers, needs));
         // The optimiser sees the tables' contents, but the tier's header defines them.
         let (text, tables) = unit.finish("available_externally");
         let job = Job {
@@ -46,17 +74,17 @@ fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnost
             triple: "nvptx64-nvidia-cuda",
             processor: &format!("sm_{}", needs.sm),
             features: &format!("+ptx{}", needs.version),
-            passes: "default<O3>",
-            level: 3,
+            passes,
+            level,
             product,
         };
         let text = String::from_utf8_lossy(&compiler.compile(&job)?).into_owned();
         if product == Product::Assembly {
-            for entry in entries() {
+            for entry in entries {
                 kernel::check_directives(&entry.function, settings.max_registers, needs, &text)?;
             }
         }
-        Ok(Piece { needs, text, kernels, tables })
+        Ok(Piece { needs, text, kernels: kernels.clone(), tables })
     })
 }
 
