@@ -81,8 +81,8 @@ fn measure(table: &mut Table, stream: &Stream, mut launchers: Vec<(&str, Launche
 }
 
 fn through_cuf(stream: &Stream, blocks: u32) -> Result<Launcher<'_>> {
-    let (x, mut y) = (stream.device().zeros::<f32>(256)?, stream.device().zeros::<f32>(256)?);
-    Ok(Box::new(move || Ok(cuf_kernel!(guarded::nothing::empty<<<blocks, 256, 0, stream>>>(256, 2.0, &x, &mut y))?)))
+    let (x, y) = (stream.device().zeros::<f32>(256)?, stream.device().zeros::<f32>(256)?);
+    Ok(Box::new(move || Ok(cuf_kernel!(guarded::nothing::empty<<<blocks, 256, 0, stream>>>(256, 2.0, &x, &y))?)))
 }
 
 /// Launches the same PTX on the same stream, with nothing between the caller and the driver.
@@ -108,8 +108,8 @@ fn bare(stream: &Stream) -> Result<Launcher<'static>> {
     let handle = stream.with_raw(|raw| raw.handle());
     static ZERO: u64 = 0;
     let mut parameters: Vec<Handle> = vec![(&raw const ZERO).cast_mut().cast(); kernel.parameters.len()];
-    // SAFETY: each parameter has at most 8 bytes, which the driver only reads, and the kernel uses none.
     Ok(Box::new(move || {
+        // SAFETY: each parameter has at most 8 bytes, which the driver only reads, and the kernel uses none.
         Ok(check(unsafe { launch(function, 1, 1, 1, 256, 1, 1, 0, handle, parameters.as_mut_ptr(), null_mut()) })?)
     }))
 }
