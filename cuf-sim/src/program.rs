@@ -29,8 +29,6 @@ pub(crate) struct Program {
     /// Registers of the kernel that start as the parameter at some offset.
     pub parameter_registers: Vec<(Register, usize, Type)>,
     pub directives: Directives,
-    /// Whether the target has `debug`.
-    pub is_debug: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -146,6 +146,10 @@ fn unwritten_memory() {
     );
     let stale = ["@first st.local.u32 [depot], 1; ld.local.u32 x, [depot]; st.shared.u32 [own], x;"];
     assert_eq!(summary(1, 2, &stale), "read of local memory where nothing has written");
+    let copy = "ld.local.u32 x, [depot]; st.local.u32 [depot+4], x; ld.local.u32 x, [depot+4];";
+    assert_eq!(report(1, 1, &[copy, "and.b32 x, x, b; st.u32 [out], x;"]), "", "its bits make no difference");
+    let decides = "setp.lt.s32 p, x, 0; @p ret;";
+    assert_eq!(summary(1, 1, &[copy, decides]), "read of local memory where nothing has written");
     assert_eq!(summary(1, 1, &["red.shared.add.u32 [own], 1;"]), "read of shared `s` where nothing has written");
 }
 
@@ -157,6 +161,11 @@ fn a_load_ahead_of_its_condition_counts_only_where_its_value_is_chosen() {
         report(1, 2, &["@first st.shared.u32 [own], 5;", read, &choose, "}"])
     };
     assert_eq!(chosen_if("first"), "");
+    let skipped = [
+        "@first st.shared.u32 [own], 5; @!first bra JOIN; ld.shared.u32 x, [m$k$s$0];",
+        "JOIN: selp.u32 b, x, 0, block0; st.local.u32 [depot], b;",
+    ];
+    assert_eq!(report(1, 2, &skipped), "");
     assert!(chosen_if("block0").contains("k.cuf:2: thread (2, 1, 1) of block (1, 1, 1) reads it"));
 }
 

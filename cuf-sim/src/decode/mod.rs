@@ -43,7 +43,6 @@ pub(crate) fn kernel(module: &Module, entry: &cuf_ptx::Function) -> std::result:
         parameters: entry.parameter_offsets().into_iter().map(|offset| offset as usize).zip(sizes).collect(),
         parameter_bytes: entry.parameter_bytes() as usize,
         directives: entry.directives,
-        is_debug: module.syntax().target.iter().any(|word| word == "debug"),
         ..Program::default()
     };
     let origin = Origin { ptx_line: entry.line, source: None };

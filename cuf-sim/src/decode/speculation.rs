@@ -1,7 +1,7 @@
 //! Loads that the optimiser has moved ahead of their condition.
 //!
-//! `if (c) v = v * s` becomes a load of `s` by every thread and a `selp`, when `s` is local or at a fixed shared address.
-//! Such a load is a mistake only in the threads that choose its value, so its checks move to the `selp`.
+//! `if (c) v = v * s` becomes a load of `s` by every thread and a `selp`, when `s` is at a fixed shared address. Such a
+//! load is a mistake only in the threads that choose its value, so its checks move to the `selp`.
 
 use super::{Body, SINK};
 use crate::program::{Op, Pc, Register, Select, Space, Step, Transfer};
@@ -9,32 +9,17 @@ use crate::program::{Op, Pc, Register, Select, Space, Step, Transfer};
 /// How far after a load its `selp` is looked for.
 const REACH: usize = 64;
 
-fn writes(op: &Op, register: Register) -> bool {
-    match *op {
-        Op::Compute { to, .. } | Op::Special { to, .. } => to == register,
-        Op::Select(ref select) => select.to == register,
-        Op::Load(ref load) => load.values.contains(&register),
-        _ => false,
-    }
-}
-
 impl Body<'_> {
     pub(super) fn defer_speculative_checks(&self, steps: &mut [Step]) {
         for at in self.function.start as usize..steps.len() {
             let Op::Load(load) = &steps[at].op else { continue };
-            let may_be_early = match load.address.space {
-                Space::Shared => self.is_literal(load.address.base),
-                space => space == Space::Local,
-            };
-            if !may_be_early || load.is_strong || load.used == 0 {
+            let is_fixed = load.address.space == Space::Shared && self.is_literal(load.address.base);
+            if !is_fixed || load.is_strong || load.used == 0 {
                 continue;
             }
             let (address, ty, values) = (load.address, load.ty, load.values.clone());
             for (index, &value) in values.iter().enumerate() {
                 let Some((select, side)) = self.only_select(value, at + 1, steps) else { continue };
-                if steps[at..select].iter().any(|step| writes(&step.op, address.base)) {
-                    continue;
-                }
                 if let Op::Load(load) = &mut steps[at].op {
                     load.used &= !(1 << index);
                 }
@@ -52,7 +37,9 @@ impl Body<'_> {
 
     /// The `selp`, and which of its operands, that is the one use of `value` or of what is computed from it.
     fn only_select(&self, mut value: Register, start: usize, steps: &[Step]) -> Option<(usize, usize)> {
-        for (at, step) in steps.iter().enumerate().skip(start).take(REACH) {
+        // A thread that jumps in past the load has not made it.
+        let end = self.labels.values().map(|&pc| pc as usize).filter(|&pc| pc >= start).fold(start + REACH, usize::min);
+        for (at, step) in steps.iter().enumerate().take(end).skip(start) {
             let (to, from) = match step.op {
                 Op::Compute { to, from, .. } => (to, from),
                 Op::Select(ref select) => (select.to, select.from),

@@ -1,9 +1,10 @@
 //! Loads, stores and atomics, with their checks.
 
+use super::doubt::Doubt;
 use super::step::Context;
 use super::{Machine, Result};
 use crate::memory::Region;
-use crate::program::{Address, Atomic, Space, Transfer, extend, from_bytes};
+use crate::program::{Address, Atomic, Register, Space, Transfer, extend, from_bytes};
 use crate::race::shadow::{Accessor, Kind, Shadow, Stamp};
 use std::ops::Range;
 
@@ -211,18 +212,14 @@ impl Machine<'_> {
     }
 
     #[cold]
-    fn read_unwritten(&mut self, element: Element, context: &Context) -> Result<()> {
+    fn read_unwritten(&mut self, element: Element, to: Register, other: u64, context: &mut Context) {
+        let cause = (element.access(Kind::Read), context.thread.pc);
         match element.area {
             _ if !self.launch.is_checked => {}
-            // Unoptimised code copies whole structures, unset members included.
-            Area::Local if self.program.is_debug => {}
-            Area::Local => return Err(self.unwritten(element.access(Kind::Read), context)),
-            _ if self.unwritten_read.is_none() => {
-                self.unwritten_read = Some(self.unwritten(element.access(Kind::Read), context))
-            }
+            Area::Local => context.set_doubt(to, Some(Doubt { other, cause })),
+            _ if self.unwritten_read.is_none() => self.unwritten_read = Some(self.unwritten(cause.0, cause.1, context)),
             _ => {}
         }
-        Ok(())
     }
 
     /// A name for the location that is the same in every thread.
@@ -286,7 +283,7 @@ impl Machine<'_> {
                     self.record(element, Kind::Read, false, context)?;
                 }
                 if !is_written && load.address.space != Space::Argument {
-                    self.read_unwritten(element, context)?;
+                    self.read_unwritten(element, to, extend(!value, load.ty), context);
                 }
             }
             element.advance();
@@ -339,7 +336,7 @@ impl Machine<'_> {
         };
         self.record_any(element, kind, atomic.is_used, context)?;
         if !is_written && (atomic.is_used || formula(!old, b, c) != new) {
-            self.read_unwritten(element, context)?;
+            self.read_unwritten(element, atomic.to, !old, context);
         }
         self.poke(element, new, context);
         self.has_progressed |= changes;

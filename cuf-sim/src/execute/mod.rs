@@ -4,6 +4,7 @@
 //! launch says otherwise) start one after another, and several are resident only when one cannot finish alone.
 
 mod access;
+mod doubt;
 mod print;
 mod report;
 mod state;

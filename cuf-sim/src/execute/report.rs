@@ -147,9 +147,9 @@ impl Machine<'_> {
     }
 
     #[cold]
-    pub(super) fn unwritten(&self, access: Access, context: &Context) -> Box<Report> {
+    pub(super) fn unwritten(&self, access: Access, next: Pc, context: &Context) -> Box<Report> {
         let (name, object) = self.describe(access, context);
-        let site = self.access_site(context.thread.id, context.thread.pc, &object);
+        let site = self.access_site(context.thread.id, next, &object);
         let advice = "shared and local variables start with no value: assign to each element before reading it";
         report(ReportKind::Unwritten, format!("read of {name} where nothing has written"), vec![site], advice)
     }

@@ -68,7 +68,11 @@ impl Machine<'_> {
         let mut registers = std::mem::take(&mut storage.registers);
         while context.thread.state == State::Ready {
             let frame = &mut registers[context.thread.frame.registers..];
-            match self.run_frame(context, frame)? {
+            let exit = match context.thread.storage.doubts.is_empty() {
+                true => self.run_frame::<false>(context, frame),
+                false => self.run_frame::<true>(context, frame),
+            };
+            match exit? {
                 Exit::Wait(state) => context.thread.state = state,
                 Exit::Call(call) => self.call(call, context.thread, &mut registers)?,
                 Exit::Return => self.return_from_call(context.thread, &mut registers),
@@ -80,6 +84,7 @@ impl Machine<'_> {
             let mut storage = std::mem::take(&mut thread.storage);
             storage.registers.clear();
             storage.callers.clear();
+            storage.doubts.clear();
             storage.resize_local(0);
             self.spare.push(storage);
             self.has_progressed = true;
@@ -115,6 +120,7 @@ impl Machine<'_> {
         }
         thread.storage.resize_local(frame.caller_local_end);
         registers.truncate(frame.registers);
+        thread.storage.doubts.retain(|&register, _| register < frame.registers);
         thread.pc = frame.return_pc;
     }
 
@@ -162,13 +168,16 @@ enum Exit<'a> {
 impl<'a> Machine<'a> {
     /// The inner loop: runs within one call.
     #[inline(never)]
-    fn run_frame(&mut self, context: &mut Context, registers: &mut [u64]) -> Result<Exit<'a>> {
+    fn run_frame<const HAS_DOUBTS: bool>(&mut self, context: &mut Context, registers: &mut [u64]) -> Result<Exit<'a>> {
         let steps = &self.program.steps[..];
         let (mut pc, mut executed) = (context.thread.pc as usize, self.device.executed);
         loop {
             let step = &steps[pc];
             pc += 1;
             executed = executed.wrapping_add(step.weight.into());
+            if HAS_DOUBTS {
+                self.track_doubts(&step.op, context, registers)?;
+            }
             match step.op {
                 Op::Compute { formula, to, from: [a, b, c] } => {
                     registers[to as usize] =
@@ -188,13 +197,19 @@ impl<'a> Machine<'a> {
                     if let Some(exit) = self.perform(op, context, registers)? {
                         return Ok(exit);
                     }
+                    if HAS_DOUBTS {
+                        Self::store_doubts(op, context, registers);
+                    }
+                    if HAS_DOUBTS == context.thread.storage.doubts.is_empty() {
+                        return Ok(Exit::Wait(State::Ready));
+                    }
                 }
             }
         }
     }
 
     /// The steps that are too large for the inner loop.
-    #[inline]
+    #[inline(always)]
     fn perform(&mut self, op: &'a Op, context: &mut Context, registers: &mut [u64]) -> Result<Option<Exit<'a>>> {
         let get = |register: u32| registers[register as usize];
         let wait = |state| Ok(Some(Exit::Wait(state)));
