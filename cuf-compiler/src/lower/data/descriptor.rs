@@ -71,6 +71,7 @@ impl<'a> Lowerer<'a> {
             is_assumed_size: false,
             packed_rank: if is_allocatable { *rank } else { 0 },
             has_length: is_allocatable || *rank == 0,
+            reaches_back: !is_allocatable,
         }
     }
 

@@ -128,6 +128,7 @@ impl Lowerer<'_> {
             is_assumed_size: false,
             packed_rank: dimensions.len(),
             has_length: true,
+            reaches_back: false,
             dimensions,
         }
     }
@@ -149,6 +150,16 @@ impl Lowerer<'_> {
         let mut place = origin.part(origin.ty, (shift as u64).wrapping_mul(unit));
         place.address.terms.push((base, unit));
         place
+    }
+
+    /// The element of a view at the offset `base + shift`.
+    fn at_offset(&mut self, view: &View, base: Value, shift: i64) -> Place {
+        if !view.reaches_back {
+            return self.displaced(&view.origin, view.unit, base, shift);
+        }
+        // Only the whole sum is sure to fit the index type as a signed number.
+        let offset = self.b.add_constant(base, shift);
+        self.displaced(&view.origin, view.unit, offset, 0)
     }
 
     /// Adds up offsets, keeping small constants apart.
@@ -222,7 +233,7 @@ impl Lowerer<'_> {
             && !view.is_assumed_size;
         let stored = (!is_whole_storage).then(|| self.is_in_storage(view, exact));
         self.guard_bounds(view, declared, stored, exact);
-        self.displaced(&view.origin, view.unit, base, shift)
+        self.at_offset(view, base, shift)
     }
 
     /// An element of a trusted view, by positions that count from 0.
@@ -231,7 +242,7 @@ impl Lowerer<'_> {
             positions.iter().zip(&view.dimensions).map(|(at, dimension)| self.b.multiply(*at, dimension.stride));
         let terms: Vec<Value> = [view.offset].into_iter().chain(steps).collect();
         let (base, shift) = self.sum_offsets(terms);
-        self.displaced(&view.origin, view.unit, base, shift)
+        self.at_offset(view, base, shift)
     }
 
     /// The storage from an element on, as a dummy array sees it. Nothing is accessed, so nothing is guarded.
@@ -334,7 +345,14 @@ impl Lowerer<'_> {
     /// A trusted view without gaps, as storage of its own.
     pub fn as_storage(&mut self, view: &View) -> View {
         let origin = self.element_at(view, &[]);
-        View { origin, offset: self.index(0), length: self.size_of(&view.dimensions), has_length: true, ..view.clone() }
+        View {
+            origin,
+            offset: self.index(0),
+            length: self.size_of(&view.dimensions),
+            has_length: true,
+            reaches_back: false,
+            ..view.clone()
+        }
     }
 
     /// The elements that the storage has from the view's first one on, as an `I64`.

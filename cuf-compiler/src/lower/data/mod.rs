@@ -81,6 +81,8 @@ pub struct View {
     pub packed_rank: usize,
     /// Whether `length` is sure to describe the storage, and is not 0 because of gaps.
     pub has_length: bool,
+    /// Whether offsets may be negative: a pointer's origin is its first element, and its strides may lead back.
+    pub reaches_back: bool,
 }
 
 impl View {
