@@ -28,6 +28,8 @@ pub struct Frame {
     pub name: String,
     /// Device code does not recurse, so a variable has one binding at a time.
     pub bindings: HashMap<Id<Variable>, Binding>,
+    /// The variable that each associate name is a part of, if its selector is a designator.
+    pub selected: HashMap<Id<Variable>, Id<Variable>>,
     /// The `Bool` that says whether each optional dummy is present.
     pub presence: HashMap<Id<Variable>, Value>,
     /// Regions that all inlined copies of a procedure share.

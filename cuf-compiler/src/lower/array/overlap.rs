@@ -147,6 +147,17 @@ impl<'a> Lowerer<'a> {
             || variable.is_target && matches!(variable.storage, Storage::Dummy)
     }
 
+    /// Records which variable an associate name is a part of.
+    pub fn note_selector(&mut self, name: Id<Variable>, selector: &Expr) {
+        if let Some(variable) = root(selector) {
+            self.frame.selected.insert(name, self.behind(variable));
+        }
+    }
+
+    fn behind(&self, id: Id<Variable>) -> Id<Variable> {
+        self.frame.selected.get(&id).copied().unwrap_or(id)
+    }
+
     /// Whether two variables of different names may share memory, the first being reached through a designator.
     fn may_alias(&self, a: &Expr, a_root: Id<Variable>, b_is_alias: bool, b_root: Id<Variable>) -> bool {
         let is_exposed = |id: Id<Variable>| {
@@ -155,8 +166,10 @@ impl<'a> Lowerer<'a> {
         };
         let names_anything =
             |id: Id<Variable>| matches!(self.program.variables[id].storage, Storage::Associate | Storage::Pointee(_));
-        let a_is_alias = self.is_alias(a);
-        names_anything(a_root)
+        // An associate name still counts as an alias, since a pointer may lead to its selector.
+        let (a_is_alias, a_root, b_root) = (self.is_alias(a), self.behind(a_root), self.behind(b_root));
+        a_root == b_root
+            || names_anything(a_root)
             || names_anything(b_root)
             || a_is_alias && (b_is_alias || is_exposed(b_root))
             || b_is_alias && is_exposed(a_root)

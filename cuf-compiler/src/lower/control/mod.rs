@@ -171,6 +171,7 @@ impl<'a> Lowerer<'a> {
                 },
             };
             bindings.push((*name, binding));
+            self.note_selector(*name, selector);
         }
         for (name, mut binding) in bindings {
             if let Binding::View(view) = &mut binding {
