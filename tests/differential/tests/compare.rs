@@ -27,13 +27,15 @@ const LINKED: &[(u64, Kernel)] = include!(concat!(env!("OUT_DIR"), "/table.rs"))
 
 /// `out`, or why there is none.
 type Outcome = Result<Vec<f64>, String>;
+/// Runs a batch of programs, or says why it could not be built.
+type Runner<'a> = dyn Fn(&[Program]) -> Result<Vec<Outcome>, String> + 'a;
 
 fn input() -> Vec<i32> {
     (0..200).map(|i| i * i * 37 % 101 % 19 - 9).collect()
 }
 
 /// Gives a compiler all the programs at once, or else halves them until each refusal has one program.
-fn in_halves(programs: &[Program], run: &dyn Fn(&[Program]) -> Result<Vec<Outcome>, String>) -> Vec<Outcome> {
+fn in_halves(programs: &[Program], run: &Runner) -> Vec<Outcome> {
     match run(programs) {
         Ok(outcomes) => outcomes,
         Err(refusal) if programs.len() == 1 => vec![Err(refusal)],
