@@ -8,8 +8,10 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
+    container: rust:1.95-bookworm
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup component add clippy rustfmt && git config --global --add safe.directory "$PWD"
       - run: .ci/run
