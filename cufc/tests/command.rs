@@ -48,6 +48,22 @@ m::twice  attributes(device)
 }
 
 #[test]
+fn a_constant_launch_in_fortran_meets_the_rules() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "attributes(global) subroutine k()\nend\nsubroutine p()\n  call k<<<1, 4096>>>()\nend\n";
+    fs::write(folder.path().join("p.cuf"), source).unwrap();
+    let run = |arguments: &[&str]| {
+        Command::new(env!("CARGO_BIN_EXE_cufc")).args(arguments).current_dir(&folder).output().unwrap()
+    };
+    let words = "the block of `k` has 4096 threads, but the limit is 1024; use a smaller block and a larger grid";
+    let list = String::from_utf8(run(&["list", "p.cuf"]).stdout).unwrap();
+    assert!(list.ends_with(&format!("p  attributes(host)\n    left out: p.cuf:4: {words}\n")), "{list}");
+    let named = run(&["check", "--only", "p", "p.cuf"]);
+    assert_eq!(named.status.code(), Some(1));
+    assert!(String::from_utf8(named.stderr).unwrap().starts_with(&format!("error: {words}\n --> p.cuf:4:3")));
+}
+
+#[test]
 fn build_writes_each_form() {
     let ptx = cufc("build m.cuf -DSIZE=64 --arch sm_80 -o m.ptx", "m.ptx").3.unwrap();
     assert!([".target sm_80", ".maxntid 64"].iter().all(|text| ptx.contains(text)), "{ptx}");

@@ -84,7 +84,7 @@ impl Compiled {
     }
 
     /// # Safety
-    /// The launch's parameters must suit the kernel, and name memory of this session.
+    /// The launch's parameters must suit the kernel, and name memory that `session` allocated.
     pub unsafe fn run(&self, session: &Session, launch: &Launch) -> Result<()> {
         let (name, label) = (launch.kernel.rules.name, &session.label);
         if u64::from(launch.shared_bytes) > self.dynamic_bytes {
