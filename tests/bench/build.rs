@@ -14,7 +14,7 @@ fn main() -> std::io::Result<()> {
         return Ok(());
     }
     let spirv = cfg!(feature = "opencl");
-    Build::new().files(["suite/kernels.cuf", "suite/empty.cuf"]).spirv(spirv).compile("guarded");
+    Build::new().files(["suite/kernels.cuf", "suite/empty.cuf", "suite/loops.cuf"]).spirv(spirv).compile("guarded");
     Build::new().file("suite/kernels.cuf").unchecked(true).spirv(spirv).compile("unchecked");
     println!("cargo::rustc-env=BUILD_SCRIPT={}", env::current_exe()?.display());
     Ok(())

@@ -5,6 +5,7 @@ mod cpu;
 mod gpu;
 mod instructions;
 mod launch;
+mod loops;
 mod opencl;
 mod sim;
 
@@ -26,6 +27,7 @@ pub const SECTIONS: &[Section] = &[
     Section { name: "gpu", title: "Time on the GPU", run: gpu::run },
     Section { name: "cpu", title: "Time on the CPU", run: cpu::run },
     Section { name: "opencl", title: "Time through OpenCL", run: opencl::run },
+    Section { name: "loops", title: "A kernel loop beside a hand-written kernel", run: loops::run },
     Section { name: "launch", title: "Cost of a launch", run: launch::run },
     Section { name: "sim", title: "Speed of the simulator", run: sim::run },
     Section { name: "compile", title: "Compile time", run: compile::beside_nvcc },
