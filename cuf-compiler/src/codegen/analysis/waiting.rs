@@ -22,13 +22,14 @@ pub fn waiting_loops(function: &Function) -> HashSet<Label> {
     })
 }
 
-/// The innermost loops that step through data by a multiple of the grid's size, and are inside no other loop.
+/// The innermost loops that step through data by a multiple of the grid's size or the block's width, and are inside no
+/// other loop.
 pub fn striding_loops(function: &Function) -> HashSet<Label> {
     let mut is_stride = Vec::new();
     for (_, node) in function.nodes.iter() {
         let has_stride = node.op.operands().any(|operand| is_stride[operand.index()]);
         is_stride.push(match node.op {
-            Op::Index(Index::GridSize, _) => true,
+            Op::Index(Index::GridSize, _) | Op::Index(Index::BlockSize, 0) => true,
             Op::Binary(Binary::Multiply, ..) | Op::Unary(Unary::Convert, _) => has_stride,
             _ => false,
         });

@@ -11,7 +11,7 @@ use crate::codegen::analysis::{Key, Point, Shape};
 use crate::codegen::emit::{Emitter, Pointer, Reg, Target, Traits, define, int, perform};
 use crate::ir::{Approximation, FunctionKind, Group, Index, Label, Scope, Statement, StatementKind, Type};
 
-/// A gang that ran a grid-stride loop to its end would touch one cache line in each page. With short turns, the gangs of
+/// A gang that ran a striding loop to its end would touch a cache line or two in each page. With short turns, the gangs of
 /// a block go through memory side by side.
 const TRIPS_PER_TURN: i64 = 8;
 

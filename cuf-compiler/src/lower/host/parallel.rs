@@ -323,7 +323,9 @@ impl<'a> Lowerer<'a> {
         let left = self.b.subtract(trips, start);
         let taken = self.b.binary(Binary::Min, left, length);
         let end = self.b.add(start, taken);
-        let last = self.b.add_constant(end, -1);
+        let [last, very_last] = [end, trips].map(|end| self.b.add_constant(end, -1));
+        // This changes no value. It shows the launch's proof a limit that no block passes.
+        let last = self.b.binary(Binary::Min, last, very_last);
         self.count([first, last, threads], None, |this, position, _| next(this, position))
     }
 

@@ -172,6 +172,14 @@ mod tests {
     }
 
     #[test]
+    fn the_proof_covers_every_guard_of_a_kernel_loop() {
+        let entries = guarded::LIBRARY.ptx[0].text.split(".entry ");
+        let of_loop = entries.filter(|entry| entry.starts_with("_QMloops"));
+        let can_fault: Vec<_> = of_loop.map(|entry| entry.contains("atom.global.cas")).collect();
+        assert_eq!(can_fault, [true, false]);
+    }
+
+    #[test]
     fn the_cuda_c_twins_give_it_on_the_simulator() {
         if tools::version("nvcc").is_err() && std::env::var_os("CI").is_none() {
             return eprintln!("skipped: nvcc is not on PATH");
