@@ -54,6 +54,9 @@ pub struct NamedConstant {
 pub struct Structure {
     pub name: String,
     pub module: Option<String>,
+    /// The type that it extends, which is also its first field.
+    pub parent: Option<usize>,
+    pub is_abstract: bool,
     pub bytes: u64,
     pub align: u64,
     pub fields: Vec<Field>,
@@ -131,6 +134,8 @@ pub struct Dummy {
     pub intent: Option<Intent>,
     pub data: Option<DataAttribute>,
     pub is_optional: bool,
+    /// Declared with `class`.
+    pub is_polymorphic: bool,
     /// Whether Rust has to lend it mutably.
     pub is_written: bool,
     /// `!dir$ ignore_tkr`.

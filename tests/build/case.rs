@@ -67,6 +67,8 @@ impl Case {
         let (grid, block) = (self.setting("grid", "1,1,1"), self.setting("block", "1,1,1"));
         let call = if stubs.contains("pub fn check") {
             "kernels::m::check".to_owned()
+        } else if stubs.contains("pub unsafe fn check") {
+            "|device, out| {\n// SAFETY: the case follows only its own pointers.\nunsafe { kernels::m::check(device, out) } }".to_owned()
         } else {
             let launch = format!("<<<({grid}), ({block}), {}>>>", self.setting("shared", "0"));
             format!("|_, out| cuf_rt::cuf_kernel!(kernels::m::check{launch}(out))")

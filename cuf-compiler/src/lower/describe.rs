@@ -2,7 +2,7 @@
 
 use cuf_abi::limits;
 
-use super::layout::{CONSTANT_BYTES, constant_extents, element_count};
+use super::layout::{CONSTANT_BYTES, constant_extents, element_count, stored_rank};
 use super::{Lowerer, Outcome};
 use crate::arena::Id;
 use crate::library::{self, Dummy, Entry, Form, NamedConstant};
@@ -65,7 +65,7 @@ impl Lowerer<'_> {
             ty: *ty,
             data: variable.data,
             indirection: variable.indirection,
-            rank: variable.shape.rank(),
+            rank: stored_rank(variable.shape.rank(), variable.is_polymorphic),
             bounds: variable.shape.constant_bounds().unwrap_or_default(),
             element_bytes,
             constant_offset,
@@ -78,10 +78,12 @@ impl Lowerer<'_> {
         let mut described = library::Module { name: module.name.clone(), ..Default::default() };
         described.types = module.types.iter().map(|id| id.index()).collect();
         for id in &module.variables {
-            let Variable { name, ty, shape, storage, initial, .. } = &self.program.variables[*id];
+            let Variable { name, ty, shape, storage, initial, is_polymorphic, .. } = &self.program.variables[*id];
             if let (Storage::Parameter, Some(value)) = (storage, initial) {
                 let extents = constant_extents(shape);
                 described.constants.push(NamedConstant { name: name.clone(), ty: *ty, extents, value: value.clone() });
+            } else if *is_polymorphic && shape.rank() == 0 {
+                // Rust must not see it: the bounds that it could set hold the dynamic type.
             } else if let Some(Ok(number)) = self.variable_numbers.get(id) {
                 described.variables.push(*number as usize);
             }
@@ -167,6 +169,7 @@ impl Lowerer<'_> {
                 intent: variable.intent,
                 data: variable.data,
                 is_optional: variable.is_optional,
+                is_polymorphic: variable.is_polymorphic,
                 is_written: is_written && form != Form::Value,
                 ignores_type: variable.ignores_type,
             }

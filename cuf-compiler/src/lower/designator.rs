@@ -30,11 +30,13 @@ pub fn split_subscript(expr: &Expr) -> (&Expr, i64) {
 }
 
 impl<'a> Lowerer<'a> {
-    /// A whole variable, or a whole array, pointer or allocatable component of a scalar, without accessing it.
+    /// A whole variable, a whole array, pointer or allocatable component of a scalar, or a function's scalar pointer or
+    /// allocatable result, without accessing it.
     pub fn whole(&mut self, expr: &'a Expr) -> Outcome<Option<Binding>> {
         let (parent, index) = match &expr.kind {
             ExprKind::Variable(variable) => return self.binding(*variable).map(Some),
             ExprKind::Component(parent, index) if parent.rank() == 0 => (parent, *index),
+            ExprKind::Call(id, actuals) if expr.rank() == 0 => return self.indirect_result(*id, actuals, expr.span),
             _ => return Ok(None),
         };
         let Type::Derived(id) = parent.ty else { return Ok(None) };
@@ -56,13 +58,7 @@ impl<'a> Lowerer<'a> {
                 if !self.is_host() || indirection == Indirection::Pointer {
                     self.make_unsafe("follows an address that a derived type holds");
                 }
-                Binding::Descriptor(Descriptor {
-                    name: name.into(),
-                    place,
-                    rank: component.shape.rank(),
-                    indirection,
-                    space,
-                })
+                Binding::Descriptor(Descriptor::of_component(&name, place, component))
             }
             None => {
                 Binding::View(self.fixed_view(&name, place, &component.shape.constant_bounds().unwrap_or_default()))

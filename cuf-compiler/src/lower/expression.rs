@@ -118,18 +118,10 @@ impl<'a> Lowerer<'a> {
         for (index, (component, value)) in self.program.types[id].components.iter().zip(values).enumerate() {
             let part = place.part(component.ty, self.layouts.structure(id).fields[index].offset);
             match (component.indirection, value) {
-                (Some(indirection), _) => {
-                    let rank = component.shape.rank();
-                    self.clear_descriptor(&part, rank)?;
+                (Some(_), _) => {
+                    self.clear_descriptor(&part, component.shape.rank())?;
                     if let Some(value) = value {
-                        let descriptor = Descriptor {
-                            name: component.name.as_str().into(),
-                            place: part,
-                            rank,
-                            indirection,
-                            space: super::host::space(component.data),
-                        };
-                        self.give_component(&descriptor, value)?;
+                        self.give_component(&Descriptor::of_component(&component.name, part, component), value)?;
                     }
                 }
                 (None, Some(value)) => {

@@ -49,6 +49,8 @@ pub struct Frame {
     pub dynamic_shared: Option<String>,
     /// Each static shared variable's size and declaration.
     pub static_shared: Vec<(u64, Span)>,
+    /// The structures whose allocatable components are being walked, outermost first.
+    pub walked_types: Vec<crate::sema::program::Type>,
     /// The regions that pointers may lead to.
     pub pointer_targets: Vec<Id<ir::Region>>,
     /// The ways out of the procedure being inlined.

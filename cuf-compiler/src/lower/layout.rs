@@ -19,6 +19,17 @@ pub fn descriptor_bytes(rank: usize) -> u64 {
     8 * (2 + 3 * rank as u64)
 }
 
+/// The rank that a descriptor is stored with. A `class` scalar's is that of an array of one element, whose lower bound
+/// is its [`type_number`], so the run time need know nothing of dynamic types.
+pub fn stored_rank(rank: usize, is_polymorphic: bool) -> usize {
+    rank.max(is_polymorphic.into())
+}
+
+/// What stands for a derived type at run time.
+pub fn type_number(ty: Type) -> i64 {
+    if let Type::Derived(id) = ty { id.index() as i64 + 1 } else { 0 }
+}
+
 /// The extents of a shape whose bounds are constants; otherwise none.
 pub fn constant_extents(shape: &Shape) -> Vec<u64> {
     let extent = |(lower, upper): (i64, i64)| upper.saturating_sub(lower).saturating_add(1).max(0) as u64;
@@ -58,6 +69,8 @@ impl<'a> Layouts<'a> {
         let mut structure = Structure {
             name: derived.name.clone(),
             module: derived.module.clone(),
+            parent: derived.parent.map(|parent| parent.index()),
+            is_abstract: derived.is_abstract,
             bytes: 0,
             align: 1,
             fields: Vec::new(),
@@ -66,7 +79,8 @@ impl<'a> Layouts<'a> {
         };
         let aligned = |bytes: u64, align: u64| bytes.checked_next_multiple_of(align).unwrap_or(u64::MAX);
         for component in &derived.components {
-            let descriptor_rank = component.indirection.map(|_| component.shape.rank());
+            let descriptor_rank =
+                component.indirection.map(|_| stored_rank(component.shape.rank(), component.is_polymorphic));
             let extents = constant_extents(&component.shape);
             if let (Type::Derived(inner), None) = (component.ty, descriptor_rank) {
                 self.lay_out(inner);

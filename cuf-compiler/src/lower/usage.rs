@@ -252,7 +252,7 @@ impl<'a> Usages<'a> {
             }
             Stop { code, .. } => self.read(code, usage),
             Print(items) => self.read(items.iter().flat_map(item_operands), usage),
-            Allocate { objects, source, mold, stat } => {
+            Allocate { objects, source, mold, stat, .. } => {
                 self.change(objects.iter().map(|allocation| &allocation.object).chain(stat), usage);
                 let bounds = objects.iter().flat_map(|allocation| &allocation.bounds);
                 self.read(bounds.flat_map(|(lower, upper)| [lower, upper]).chain(source).chain(mold), usage);

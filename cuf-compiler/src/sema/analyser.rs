@@ -41,6 +41,10 @@ pub struct Analyser<'a> {
     pub type_of: HashMap<SymbolId<'a>, Result<Id<DerivedType>>>,
     pub procedure_of: HashMap<(SymbolId<'a>, Side), Id<Procedure>>,
 
+    /// The made-up procedures that choose by dynamic type, and the declared type that each serves.
+    pub dispatchers: HashMap<SymbolId<'a>, Type>,
+    pub dispatcher_of: HashMap<(Type, &'a str), SymbolId<'a>>,
+
     /// What the checks need beyond the program, in the order of the program's arenas.
     pub traits: Vec<Traits<'a>>,
     pub type_info: Vec<TypeInfo<'a>>,
@@ -77,6 +81,8 @@ impl<'a> Analyser<'a> {
             variable_of: HashMap::new(),
             type_of: HashMap::new(),
             procedure_of: HashMap::new(),
+            dispatchers: HashMap::new(),
+            dispatcher_of: HashMap::new(),
             traits: Vec::new(),
             type_info: Vec::new(),
             instances: Vec::new(),

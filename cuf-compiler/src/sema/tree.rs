@@ -213,7 +213,7 @@ pub fn expressions(statement: &StatementKind) -> Vec<&Expr> {
         S::Forall { counters, mask, .. } => counters.iter().flat_map(limits).chain(mask).collect(),
         S::Stop { code, .. } => code.iter().collect(),
         S::Print(items) => item_values(items),
-        S::Allocate { objects, source, mold, stat } => {
+        S::Allocate { objects, source, mold, stat, .. } => {
             let objects = objects.iter().flat_map(|it| it.bounds.iter().flat_map(|(a, b)| [a, b]).chain([&it.object]));
             objects.chain(source).chain(mold).chain(stat).collect()
         }

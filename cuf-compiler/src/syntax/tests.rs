@@ -26,6 +26,7 @@ fn errors(units: &[Unit]) -> Vec<Diagnostic> {
                 }
                 StmtKind::Where { arms } => arms.iter().for_each(|arm| in_block(&arm.1, found)),
                 StmtKind::Select { cases, .. } => cases.iter().for_each(|case| in_block(&case.body, found)),
+                StmtKind::SelectType { arms, .. } => arms.iter().for_each(|arm| in_block(&arm.2, found)),
                 StmtKind::KernelLoop(kernel) => in_block(std::slice::from_ref(&kernel.nest), found),
                 StmtKind::Do(Do { body, .. }) | StmtKind::Forall { body, .. } | StmtKind::Associate { body, .. } => {
                     in_block(body, found);
@@ -131,6 +132,7 @@ fn outline(block: &[Stmt]) -> String {
             StmtKind::Select { cases, .. } => {
                 cases.iter().map(|case| format!("case({})[{}]", show_all(&case.values), outline(&case.body))).collect()
             }
+            StmtKind::SelectType { arms, .. } => arms.iter().map(|arm| format!("type[{}]", outline(&arm.2))).collect(),
             StmtKind::Unsupported { what } => format!("<{what}>"),
             other => format!("{other:?}").split(['(', ' ']).next().unwrap().to_lowercase(),
         };
@@ -171,7 +173,8 @@ fn constructs_nest() {
         ("n: if (p) then; a=1; else if (q) then n; else n; b=1; 5 endif n", "if[a]if[]if[b] 5:continue"),
         ("if (p) then = 1; if (p) 1, 2, 3; if(1) = 2", "if[then] arithmeticif if(1)"),
         ("select case (i); case (:0, 2); a=1; case default; end select", "case(:0 2)[a]case()[]"),
-        ("select type (p); type is (real); a=1; class default; end select; b=1", "<`select type`> b"),
+        ("select type (p); type is (real); a=1; class default; end select; b=1", "type[a]type[] b"),
+        ("select rank (p); rank (1); a=1; rank default; end select; b=1", "<`select rank`> b"),
         ("!$cuf kernel do\n!dir$ unroll\ndo i=1,2; a=1; enddo", "kernel do[a]"),
         ("write(*,*) a; write(6,'(i3)',advance='no') a; read *, a", "print <this form of `write`> <`read`>"),
         ("f(x) = x; real y; a=1; data y /1/; 9 format(a/*(i3)) ! */", "f(x) a 9:continue"),

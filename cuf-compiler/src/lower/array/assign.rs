@@ -8,9 +8,9 @@ use crate::sema::program::{Expr, ExprKind, Indirection, Subscript, Type};
 
 impl<'a> Lowerer<'a> {
     pub fn assign(&mut self, variable: &'a Expr, value: &'a Expr) -> Outcome<()> {
-        if self.has_allocatables(variable.ty) {
-            let error = self.error("cuf cannot assign a whole structure that has allocatable components");
-            return Err(error.help("assign its components one by one"));
+        let is_class = self.program.is_polymorphic(variable) && self.is_allocatable(variable);
+        if is_class || self.has_allocatables(variable.ty) {
+            return self.assign_deeply(variable, value);
         }
         if variable.rank() == value.rank()
             && self.is_allocatable(variable)
@@ -40,15 +40,7 @@ impl<'a> Lowerer<'a> {
         self.orders(variable, value, true).forwards && !has_section(value)
     }
 
-    fn has_allocatables(&self, ty: Type) -> bool {
-        let Type::Derived(id) = ty else { return false };
-        self.program.types[id].components.iter().any(|component| match component.indirection {
-            Some(indirection) => indirection == Indirection::Allocatable,
-            None => self.has_allocatables(component.ty),
-        })
-    }
-
-    fn is_allocatable(&self, expr: &Expr) -> bool {
+    pub fn is_allocatable(&self, expr: &Expr) -> bool {
         let indirection = match &expr.kind {
             ExprKind::Variable(id) => self.program.variables[*id].indirection,
             ExprKind::Component(parent, index) => match parent.ty {

@@ -4,7 +4,7 @@ use crate::arena::Id;
 use crate::ir::{self, Binary, Compare, Value};
 use crate::lower::array::Object;
 use crate::lower::data::{Binding, View};
-use crate::lower::layout::stored_type;
+use crate::lower::layout::{stored_type, type_number};
 use crate::lower::{Lowerer, Outcome};
 use crate::sema::program::{Expr, ExprKind, Indirection, Procedure, Shape, Type, Variable};
 
@@ -30,6 +30,30 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn argument(&mut self, callee: Id<Procedure>, id: Id<Variable>, actual: Option<&'a Expr>) -> Outcome<Argument> {
+        let argument = self.evaluated(callee, id, actual)?;
+        self.with_type(argument, id, actual)
+    }
+
+    /// Tells a `class` dummy its dynamic type.
+    pub(super) fn with_type(
+        &mut self,
+        mut argument: Argument,
+        id: Id<Variable>,
+        actual: Option<&Expr>,
+    ) -> Outcome<Argument> {
+        let dummy = &self.program.variables[id];
+        if dummy.is_polymorphic && !matches!(argument.binding, Binding::Descriptor(_)) {
+            let mut view = self.view_of_binding(&argument.binding, dummy.ty)?;
+            match actual {
+                Some(actual) => self.note_type(&mut view.origin, actual),
+                None => view.origin.dynamic_type = Some(self.wide(type_number(dummy.ty))),
+            }
+            argument.binding = Binding::View(view);
+        }
+        Ok(argument)
+    }
+
+    fn evaluated(&mut self, callee: Id<Procedure>, id: Id<Variable>, actual: Option<&'a Expr>) -> Outcome<Argument> {
         let dummy = &self.program.variables[id];
         let Some(actual) = actual else {
             let binding = Binding::View(self.absent(dummy)?);
@@ -41,8 +65,11 @@ impl<'a> Lowerer<'a> {
         };
         let whole = self.whole(actual)?;
         if let Some(indirection) = dummy.indirection {
+            // An `intent(in)` pointer may be declared otherwise than its argument, and then only sees its target.
+            let is_alike = self.program.is_polymorphic(actual) == dummy.is_polymorphic
+                && (!dummy.is_polymorphic || actual.ty == dummy.ty);
             let binding = match whole {
-                Some(binding @ Binding::Descriptor(_)) => {
+                Some(binding @ Binding::Descriptor(_)) if is_alike => {
                     if self.usages.changes(callee, id) && !self.program.procedures[callee].attribute.is_kernel() {
                         self.note_rebound(actual);
                     }
@@ -173,7 +200,7 @@ impl<'a> Lowerer<'a> {
         actual: Option<&'a Expr>,
     ) -> Outcome<Argument> {
         let argument = self.argument(callee, id, actual)?;
-        if !self.is_true(argument.is_present) {
+        if !self.is_true(argument.is_present) || self.program.variables[id].is_polymorphic {
             return Ok(argument);
         }
         let object = self.object_of_binding(argument.binding);

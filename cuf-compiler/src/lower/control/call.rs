@@ -64,11 +64,33 @@ impl<'a> Lowerer<'a> {
         if procedure.is_elemental && actuals.iter().flatten().any(|actual| actual.rank() > 0) {
             return self.elemental_call(id, actuals, span).map(Some);
         }
-        let pairs = procedure.dummies.iter().zip(actuals);
-        let arguments =
-            pairs.map(|(dummy, actual)| self.argument(id, *dummy, actual.as_ref())).collect::<Outcome<Vec<_>>>()?;
-        self.at(span);
+        let arguments = self.arguments(id, actuals, span)?;
         self.invoke(id, arguments)
+    }
+
+    fn arguments(&mut self, id: Id<Procedure>, actuals: &'a [Option<Expr>], span: Span) -> Outcome<Vec<Argument>> {
+        let pairs = self.program.procedures[id].dummies.iter().zip(actuals);
+        let arguments = pairs.map(|(dummy, actual)| self.argument(id, *dummy, actual.as_ref())).collect();
+        self.at(span);
+        arguments
+    }
+
+    /// Calls a function if its result is a pointer or allocatable, and gives that, which may lead nowhere.
+    pub fn indirect_result(
+        &mut self,
+        id: Id<Procedure>,
+        actuals: &'a [Option<Expr>],
+        span: Span,
+    ) -> Outcome<Option<Binding>> {
+        let result = self.program.procedures[id].result;
+        let Some(result) = result.filter(|it| self.program.variables[*it].indirection.is_some()) else {
+            return Ok(None);
+        };
+        let arguments = self.arguments(id, actuals, span)?;
+        // Such a function is never called, but this refuses recursion.
+        self.is_called(id)?;
+        self.inline(id, arguments, |this| this.inline_statements(id))?;
+        self.binding(result).map(Some)
     }
 
     fn elemental_call(&mut self, id: Id<Procedure>, actuals: &'a [Option<Expr>], span: Span) -> Outcome<Object<'a>> {
@@ -87,12 +109,13 @@ impl<'a> Lowerer<'a> {
         self.map(ty, arrays, move |this, elements| {
             let mut elements = elements.into_iter();
             let mut arguments = Vec::new();
-            for (&dummy, scalar) in procedure.dummies.iter().zip(&scalars) {
+            for ((&dummy, scalar), actual) in procedure.dummies.iter().zip(&scalars).zip(actuals) {
                 arguments.push(match scalar.clone() {
                     Some(argument) => argument,
                     None => {
                         let element = elements.next().ok_or_else(|| this.unexpected("this call"))?;
-                        this.scalar_argument(id, dummy, element)?
+                        let argument = this.scalar_argument(id, dummy, element)?;
+                        this.with_type(argument, dummy, actual.as_ref())?
                     }
                 });
             }
@@ -103,7 +126,6 @@ impl<'a> Lowerer<'a> {
     }
 
     fn invoke(&mut self, id: Id<Procedure>, arguments: Vec<Argument>) -> Outcome<Option<Object<'a>>> {
-        let procedure = &self.program.procedures[id];
         if let Some(function) = self.pure_function(id)? {
             let mut values = Vec::new();
             for argument in arguments {
@@ -125,6 +147,17 @@ impl<'a> Lowerer<'a> {
                 .try_for_each(|copy| self.copy_back(copy))?;
             return Ok(result);
         }
+        self.inline(id, arguments, |this| this.inline_body(id))
+    }
+
+    /// Binds a procedure's dummies for `body`.
+    fn inline<T>(
+        &mut self,
+        id: Id<Procedure>,
+        arguments: Vec<Argument>,
+        body: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let procedure = &self.program.procedures[id];
         let mut copies = Vec::new();
         for (&dummy, argument) in procedure.dummies.iter().zip(arguments) {
             let mut binding = argument.binding;
@@ -138,13 +171,12 @@ impl<'a> Lowerer<'a> {
             self.frame.presence.insert(dummy, argument.is_present);
             copies.extend(argument.copy_back);
         }
-        let result = self.while_inlining(id, |this| this.inline_body(id))?;
+        let result = self.while_inlining(id, body)?;
         copies.into_iter().try_for_each(|copy| self.copy_back(copy))?;
         Ok(result)
     }
 
-    /// Lowers a procedure whose dummies are bound, and gives its result.
-    pub fn inline_body(&mut self, id: Id<Procedure>) -> Outcome<Option<Object<'a>>> {
+    fn inline_statements(&mut self, id: Id<Procedure>) -> Outcome<()> {
         let procedure = &self.program.procedures[id];
         let scope = match &procedure.body {
             Body::Defined(scope) => scope,
@@ -169,9 +201,13 @@ impl<'a> Lowerer<'a> {
         });
         (self.frame.usage, self.frame.jumps, self.frame.in_prelude) = (outer_usage, outer_jumps, outer_in_prelude);
         (self.b.span, self.frame.dynamic_shared_top) = (span, shared_top);
-        lowered?;
+        lowered
+    }
 
-        let Some(result) = procedure.result else { return Ok(None) };
+    /// Lowers a procedure whose dummies are bound, and gives its result.
+    pub fn inline_body(&mut self, id: Id<Procedure>) -> Outcome<Option<Object<'a>>> {
+        self.inline_statements(id)?;
+        let Some(result) = self.program.procedures[id].result else { return Ok(None) };
         let binding = self.binding(result)?;
         Ok(Some(match self.object_of_binding(binding) {
             Object::View(view) => {

@@ -57,8 +57,8 @@ impl<'a> Lowerer<'a> {
             Forall { counters, mask, body } => self.forall(counters, mask.as_ref(), body),
             Stop { is_error, code } => self.stop(*is_error, code.as_ref()),
             Print(items) => self.print(items),
-            Allocate { objects, source, mold, stat } => {
-                self.allocate(objects, source.as_ref(), mold.as_ref(), stat.as_ref())
+            Allocate { objects, ty, source, mold, stat } => {
+                self.allocate(objects, *ty, source.as_ref(), mold.as_ref(), stat.as_ref())
             }
             Deallocate { objects, stat } => self.deallocate(objects, stat.as_ref()),
             Launch { kernel, chevrons, arguments } => self.launch(*kernel, chevrons, arguments),
@@ -170,7 +170,7 @@ impl<'a> Lowerer<'a> {
                     object => Binding::View(self.in_memory(object, selector.ty)?),
                 },
             };
-            bindings.push((*name, binding));
+            bindings.push((*name, self.associated_as(*name, binding, selector)?));
             self.note_selector(*name, selector);
         }
         for (name, mut binding) in bindings {

@@ -102,6 +102,9 @@ impl<'a> Lowerer<'a> {
         };
         view.name = variable.name.as_str().into();
         view.origin.is_volatile |= variable.is_volatile;
+        if variable.is_polymorphic {
+            view.origin.ty = variable.ty;
+        }
         match &variable.shape {
             _ if variable.indirection.is_some() => {}
             Shape::Assumed(lower) if lower.len() != view.dimensions.len() => {
@@ -125,8 +128,12 @@ impl<'a> Lowerer<'a> {
         }
         if variable.intent == Some(Intent::Out) && variable.indirection.is_none() && !view.is_assumed_size {
             let is_present = self.is_present(id);
-            if self.layouts.has_default(view.origin.ty) {
-                self.when(is_present, |this| this.store_all_defaults(&view))?;
+            let types = if variable.is_polymorphic { self.family(variable.ty) } else { vec![view.origin.ty] };
+            if types.iter().any(|ty| self.layouts.has_default(*ty)) {
+                self.when(is_present, |this| match variable.is_polymorphic {
+                    true => this.as_dynamic_type(&view, &mut |this, view| this.store_all_defaults(&view)),
+                    false => this.store_all_defaults(&view),
+                })?;
             }
         }
         self.frame.bindings.insert(id, Binding::View(view));

@@ -9,10 +9,10 @@ use super::{Binding, Dimension, Place, View};
 use crate::ir::{self, Compare, Value};
 use crate::lower::array::Object;
 use crate::lower::host::{is_device, space};
-use crate::lower::layout::descriptor_bytes;
+use crate::lower::layout::{descriptor_bytes, stored_rank, type_number};
 use crate::lower::usage::root;
 use crate::lower::{Lowerer, Outcome};
-use crate::sema::program::{Allocation, Expr, Indirection, Type, Variable};
+use crate::sema::program::{Allocation, Component, Expr, Indirection, Type, Variable};
 
 /// The words that [`crate::library::Field::descriptor_rank`] lays out.
 #[derive(Clone, Debug)]
@@ -22,21 +22,54 @@ pub struct Descriptor {
     pub place: Place,
     pub rank: usize,
     pub indirection: Indirection,
+    pub is_polymorphic: bool,
     /// Where the data that it leads to lies.
     pub space: Space,
 }
 
-fn word(place: &Place, number: usize) -> Place {
+impl Descriptor {
+    /// That of a pointer or allocatable component, which lies at `place`.
+    pub fn of_component(name: &str, place: Place, component: &Component) -> Self {
+        let (rank, indirection) = (component.shape.rank(), component.indirection.unwrap_or(Indirection::Pointer));
+        Self {
+            name: name.into(),
+            place,
+            rank,
+            indirection,
+            is_polymorphic: component.is_polymorphic,
+            space: space(component.data),
+        }
+    }
+
+    /// Whether it has words for a dynamic type; see [`stored_rank`].
+    pub(super) fn holds_type(&self) -> bool {
+        self.is_polymorphic && self.rank == 0
+    }
+
+    pub(super) fn is_class_array(&self) -> bool {
+        self.is_polymorphic && self.rank > 0
+    }
+}
+
+pub(super) fn word(place: &Place, number: usize) -> Place {
     place.part(Type::Integer(8), 8 * number as u64)
 }
 
 impl<'a> Lowerer<'a> {
     /// A local descriptor with nothing behind it.
     pub fn new_descriptor(&mut self, variable: &Variable, rank: usize) -> Outcome<Descriptor> {
-        let place = self.local(&variable.name, Type::Integer(8), descriptor_bytes(rank) / 8)?.part(variable.ty, 0);
-        self.clear_descriptor(&place, rank)?;
+        let stored = stored_rank(rank, variable.is_polymorphic);
+        let place = self.local(&variable.name, Type::Integer(8), descriptor_bytes(stored) / 8)?.part(variable.ty, 0);
+        self.clear_descriptor(&place, stored)?;
         let indirection = variable.indirection.unwrap_or(Indirection::Pointer);
-        Ok(Descriptor { name: variable.name.as_str().into(), place, rank, indirection, space: space(variable.data) })
+        Ok(Descriptor {
+            name: variable.name.as_str().into(),
+            place,
+            rank,
+            indirection,
+            is_polymorphic: variable.is_polymorphic,
+            space: space(variable.data),
+        })
     }
 
     pub fn clear_descriptor(&mut self, place: &Place, rank: usize) -> Outcome<()> {
@@ -51,10 +84,15 @@ impl<'a> Lowerer<'a> {
 
     /// What a descriptor leads to now.
     pub fn described(&mut self, descriptor: &Descriptor) -> View {
-        let Descriptor { name, place, rank, indirection, space } = descriptor;
+        let Descriptor { name, place, rank, indirection, space, .. } = descriptor;
         let is_allocatable = *indirection == Indirection::Allocatable;
         let (address, exists) = self.described_address(descriptor);
         let (length, none) = (self.load_word(&word(place, 1), ir::Type::I64), self.wide(UNALLOCATED));
+        let mut dynamic_type = self.wide(type_number(place.ty));
+        if descriptor.holds_type() {
+            let stored = self.load_word(&word(place, 2), ir::Type::I64);
+            dynamic_type = self.b.select(exists, stored, dynamic_type);
+        }
         let dimension = |axis: usize| {
             let [lower, extent, stride] = [2, 3, 4].map(|n| self.load_word(&word(place, n + 3 * axis), ir::Type::I64));
             let stride = if is_allocatable && axis == 0 { self.index(1) } else { self.as_index(stride) };
@@ -63,7 +101,7 @@ impl<'a> Lowerer<'a> {
         View {
             dimensions: (0..*rank).map(dimension).collect(),
             name: name.clone(),
-            origin: self.place_in(*space, name, place.ty, address),
+            origin: Place { dynamic_type: Some(dynamic_type), ..self.place_in(*space, name, place.ty, address) },
             unit: self.layouts.bytes(place.ty),
             offset: self.index(0),
             length: self.b.select(exists, length, none),
@@ -92,7 +130,7 @@ impl<'a> Lowerer<'a> {
     /// Makes a descriptor lead to a trusted view.
     pub fn describe(&mut self, place: &Place, view: &View) -> Outcome<()> {
         let bytes = self.layouts.bytes(view.origin.ty).max(1);
-        if !view.unit.is_multiple_of(bytes) {
+        if !view.dimensions.is_empty() && !view.unit.is_multiple_of(bytes) {
             let error = self.error(format!("the elements of `{}` are not a whole number of elements apart", view.name));
             return Err(error.help("copy them to an array of their own"));
         }
@@ -147,7 +185,8 @@ impl<'a> Lowerer<'a> {
         bounds: &'a [(Expr, Option<Expr>)],
         target: &'a Expr,
     ) -> Outcome<()> {
-        let view = self.view(target)?;
+        let mut view = self.view(target)?;
+        self.note_type(&mut view.origin, target);
         if self.is_host() && self.is_remote(&view.origin) != is_device(pointer.space) {
             let error = self
                 .error(format!("`{}` and its target `{}` are not in the same kind of memory", pointer.name, view.name));
@@ -185,7 +224,8 @@ impl<'a> Lowerer<'a> {
                 return Err(this.error(format!("`{}` is constant, so it cannot be a pointer's target", view.name)));
             }
             this.frame.pointer_targets.push(view.origin.address.region);
-            this.describe(&pointer.place, &view)
+            this.describe(&pointer.place, &view)?;
+            this.store_type(pointer, &view)
         };
         self.branch(exists, point, |this| this.clear_descriptor(&pointer.place, pointer.rank))
     }
@@ -198,7 +238,8 @@ impl<'a> Lowerer<'a> {
         let bounds: Vec<_> = extents.into_iter().map(|extent| (self.wide(1), self.bound(extent))).collect();
         let dimensions = self.packed_dimensions(&bounds);
         let size = self.size_of(&dimensions);
-        self.write_descriptor(&pointer.place, address, size, &dimensions)
+        self.write_descriptor(&pointer.place, address, size, &dimensions)?;
+        self.store_exact_type(&pointer)
     }
 
     pub fn move_allocation(&mut self, from: &'a Expr, to: &'a Expr) -> Outcome<()> {
@@ -206,16 +247,31 @@ impl<'a> Lowerer<'a> {
         if is_device(from.space) != is_device(to.space) && self.is_host() {
             return Err(self.error(format!("`{}` and `{}` are not in the same kind of memory", from.name, to.name)));
         }
-        self.release(&to)?;
-        for number in 0..2 + 3 * from.rank {
-            let value = self.load_word(&word(&from.place, number), ir::Type::I64);
-            self.store_word(&word(&to.place, number), value)?;
-        }
-        self.clear_descriptor(&from.place, from.rank)
+        self.move_descriptor(&from, &to)
+    }
+
+    /// Frees what `to` has, and gives it what `from` has.
+    pub(super) fn move_descriptor(&mut self, from: &Descriptor, to: &Descriptor) -> Outcome<()> {
+        // `from` may be a part of what is freed, and is read first.
+        let view = self.described(from);
+        let words: Vec<_> =
+            (0..2 + 3 * from.rank).map(|it| self.load_word(&word(&from.place, it), ir::Type::I64)).collect();
+        self.clear_descriptor(&from.place, from.rank)?;
+        self.release(to)?;
+        words
+            .into_iter()
+            .enumerate()
+            .try_for_each(|(number, value)| self.store_word(&word(&to.place, number), value))?;
+        self.store_type(to, &view)
     }
 
     /// Gives a descriptor new storage with default values. If that `may_fail`, the result says whether there was room.
-    fn acquire(&mut self, descriptor: &Descriptor, bounds: &[(Value, Value)], may_fail: bool) -> Outcome<Value> {
+    pub(super) fn acquire(
+        &mut self,
+        descriptor: &Descriptor,
+        bounds: &[(Value, Value)],
+        may_fail: bool,
+    ) -> Outcome<Value> {
         let Descriptor { name, place, space, .. } = descriptor;
         let dimensions = self.packed_dimensions(bounds);
         let size = self.size_of(&dimensions);
@@ -226,6 +282,7 @@ impl<'a> Lowerer<'a> {
         let has_room = if may_fail { self.truth(address) } else { self.b.boolean(true) };
         self.when(has_room, |this| {
             this.write_descriptor(place, address, size, &dimensions)?;
+            this.store_exact_type(descriptor)?;
             if !this.layouts.has_default(place.ty) {
                 return Ok(());
             }
@@ -274,12 +331,13 @@ impl<'a> Lowerer<'a> {
     pub fn allocate(
         &mut self,
         objects: &'a [Allocation],
+        ty: Option<Type>,
         source: Option<&'a Expr>,
         mold: Option<&'a Expr>,
         stat: Option<&'a Expr>,
     ) -> Outcome<()> {
         self.set_status(stat, 0)?;
-        let model = source.or(mold).map(|model| self.object(model)).transpose()?;
+        let model = source.or(mold).map(|model| self.typed_object(model)).transpose()?;
         for Allocation { object, bounds } in objects {
             let descriptor = self.descriptor(object)?;
             let bounds = match &model {
@@ -290,13 +348,16 @@ impl<'a> Lowerer<'a> {
             let is_free =
                 if descriptor.indirection == Indirection::Pointer { self.b.boolean(true) } else { self.b.not(exists) };
             self.with_status(stat, is_free, &format!("`{}` is allocated already", descriptor.name), |this| {
-                let has_room = this.acquire(&descriptor, &bounds, stat.is_some())?;
-                let fill = |this: &mut Self| {
-                    let Some(source) = model.clone().filter(|_| source.is_some()) else { return Ok(()) };
-                    let target = this.object_of_binding(Binding::Descriptor(descriptor.clone()));
-                    this.copy(target, source)
-                };
-                this.branch(has_room, fill, |this| this.set_status(stat, 2))
+                let descriptor =
+                    Descriptor { place: descriptor.place.part(ty.unwrap_or(object.ty), 0), ..descriptor.clone() };
+
+                this.as_each_type_of(&descriptor, model.clone(), &mut |this, descriptor, model| {
+                    let has_room = this.acquire(descriptor, &bounds, stat.is_some())?;
+                    let fill = |this: &mut Self| {
+                        model.filter(|_| source.is_some()).map_or(Ok(()), |source| this.fill_new(descriptor, source))
+                    };
+                    this.branch(has_room, fill, |this| this.set_status(stat, 2))
+                })
             })?;
         }
         Ok(())

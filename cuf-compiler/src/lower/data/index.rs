@@ -154,12 +154,9 @@ impl Lowerer<'_> {
 
     /// The element of a view at the offset `base + shift`.
     fn at_offset(&mut self, view: &View, base: Value, shift: i64) -> Place {
-        if !view.reaches_back {
-            return self.displaced(&view.origin, view.unit, base, shift);
-        }
-        // Only the whole sum is sure to fit the index type as a signed number.
-        let offset = self.b.add_constant(base, shift);
-        self.displaced(&view.origin, view.unit, offset, 0)
+        // Where offsets may be negative, only the whole sum is sure to fit the index type as a signed number.
+        let (base, shift) = if view.reaches_back { (self.b.add_constant(base, shift), 0) } else { (base, shift) };
+        Place { dynamic_type: view.origin.dynamic_type, ..self.displaced(&view.origin, view.unit, base, shift) }
     }
 
     /// Adds up offsets, keeping small constants apart.

@@ -78,7 +78,12 @@ impl Lowerer<'_> {
     }
 
     pub fn start_of(&self, ty: Type, region: Id<Region>) -> Place {
-        Place { ty, address: Address { region, terms: Vec::new(), displacement: 0 }, is_volatile: false }
+        Place {
+            ty,
+            address: Address { region, terms: Vec::new(), displacement: 0 },
+            is_volatile: false,
+            dynamic_type: None,
+        }
     }
 
     pub fn memory_of(&self, place: &Place) -> Memory {

@@ -3,11 +3,13 @@
 //! Every variable is a [`View`] of some storage; a scalar is a view of rank 0. A view knows the storage's length, so a
 //! guard is right however the data was declared by the procedure that accesses it.
 
+mod components;
 mod declare;
 mod descriptor;
 mod index;
 mod memory;
 mod module;
+mod polymorphism;
 mod temporary;
 
 use std::rc::Rc;
@@ -26,6 +28,9 @@ pub struct Place {
     pub ty: Type,
     pub address: Address,
     pub is_volatile: bool,
+    /// An `I64`: the [`crate::lower::layout::type_number`] of the whole object, of which `ty` may be only an ancestor.
+    /// It counts only where the source is polymorphic, and there `None` means that it has been lost.
+    pub dynamic_type: Option<Value>,
 }
 
 impl Place {
@@ -33,7 +38,7 @@ impl Place {
     pub fn part(&self, ty: Type, offset: u64) -> Place {
         let mut address = self.address.clone();
         address.displacement = address.displacement.wrapping_add(offset as i64);
-        Place { ty, address, is_volatile: self.is_volatile }
+        Place { ty, address, is_volatile: self.is_volatile, dynamic_type: None }
     }
 }
 

@@ -47,6 +47,11 @@ impl Lowerer<'_> {
             let error = self.error(format!("`{}` is a host variable, which device code cannot use", variable.name));
             return Err(error.help("declare it `device` or `constant`, or pass it as an argument"));
         }
+        if variable.is_polymorphic && variable.shape.rank() == 0 {
+            let error =
+                self.error(format!("`{}` is a module's `class` scalar, which device code cannot use", variable.name));
+            return Err(error.help("pass it to a dummy that is declared with `type`"));
+        }
         let data = Data::Variable(number);
         let described = &self.library.variables[number as usize];
         let (constant_offset, bounds) = (described.constant_offset, described.bounds.clone());

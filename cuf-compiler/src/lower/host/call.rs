@@ -9,7 +9,7 @@ use crate::ir::{StatementKind, Value};
 use crate::lower::array::Object;
 use crate::lower::control::Argument;
 use crate::lower::data::{Binding, View};
-use crate::lower::layout::descriptor_bytes;
+use crate::lower::layout::{descriptor_bytes, type_number};
 use crate::lower::{Lowerer, Outcome};
 use crate::sema::program::{Procedure, ProcedureAttribute, Variable};
 
@@ -30,6 +30,15 @@ impl<'a> Lowerer<'a> {
             true => Some("it is an internal procedure".to_owned()),
             false => self.needs_its_caller(procedure),
         };
+        // A descriptor cannot say how far apart the elements of an extension are.
+        let is_class_array = |dummy: &Variable| {
+            dummy.is_polymorphic
+                && dummy.shape.rank() > 0
+                && dummy.indirection.is_none()
+                && self.family(dummy.ty).len() > 1
+        };
+        let class_array = procedure.dummies.iter().map(|id| &self.program.variables[*id]).find(|it| is_class_array(it));
+        let reason = reason.or(class_array.map(|dummy| format!("`{}` is a `class` array", dummy.name)));
         let is_small =
             procedure.is_prelude || procedure.is_elemental || procedure.attribute != ProcedureAttribute::Host;
         match (host.inlining.contains(&id), reason) {
@@ -101,7 +110,14 @@ impl<'a> Lowerer<'a> {
                 }
                 binding => {
                     let view = self.view_of_binding(binding, dummy.ty)?;
-                    self.pass_view(&mut passed, dummy, view, wanted, is_changed)?
+                    let view = self.placed_for(&mut passed, dummy, view, wanted, is_changed)?;
+                    match passed_rank(dummy) {
+                        0 if dummy.is_polymorphic && dummy.shape.rank() == 0 && !procedure.attribute.is_kernel() => {
+                            self.class_descriptor(&view)?
+                        }
+                        0 => self.sequence_descriptor(&view)?,
+                        _ => self.shaped_descriptor(&view)?,
+                    }
                 }
             };
             let nothing = self.wide(0);
@@ -110,14 +126,15 @@ impl<'a> Lowerer<'a> {
         Ok(passed)
     }
 
-    fn pass_view(
+    /// The argument itself, or a copy of it in the space that the dummy wants.
+    fn placed_for(
         &mut self,
         passed: &mut Passed,
         dummy: &Variable,
         mut view: View,
         wanted: Space,
         is_changed: bool,
-    ) -> Outcome<Value> {
+    ) -> Outcome<View> {
         if is_changed && !self.is_read_only(&view.origin) {
             self.mark_written(&view.origin)?;
         }
@@ -129,10 +146,14 @@ impl<'a> Lowerer<'a> {
         if self.is_remote(&view.origin) != is_device(wanted) {
             let original = self.all_that_a_dummy_sees(&view, dummy, exists)?;
             let copy = self.copy_in(wanted, &original)?;
+            // The copy is of the declared type, so it keeps the dynamic one only if they are the same.
+            let dynamic_type =
+                view.origin.dynamic_type.filter(|it| self.b.as_integer(*it) == Some(type_number(view.origin.ty)));
             view = View { length: self.b.select(exists, copy.length, view.length), ..copy.clone() };
+            view.origin.dynamic_type = dynamic_type;
             passed.returning.extend(is_changed.then_some((exists, original, copy)));
         }
-        if passed_rank(dummy) == 0 { self.sequence_descriptor(&view) } else { self.shaped_descriptor(&view) }
+        Ok(view)
     }
 
     /// The elements to copy for a dummy in another space, as a trusted view that is empty if they do not exist.
@@ -158,6 +179,14 @@ impl<'a> Lowerer<'a> {
         let (first, exists, nothing) = (self.element_at(view, &[]), self.exists(view), self.wide(0));
         let address = self.address_of(&first);
         let words = [self.b.select(exists, address, nothing), self.room(view)];
+        self.word_list(&words)
+    }
+
+    /// Describes a scalar with its dynamic type.
+    fn class_descriptor(&mut self, view: &View) -> Outcome<Value> {
+        let (first, exists, nothing) = (self.element_at(view, &[]), self.exists(view), self.wide(0));
+        let (address, one) = (self.address_of(&first), self.wide(1));
+        let words = [self.b.select(exists, address, nothing), self.room(view), self.dynamic_type(view)?, one, one];
         self.word_list(&words)
     }
 

@@ -47,6 +47,7 @@ impl Cargo {
             intent: None,
             data: None,
             is_optional: false,
+            is_polymorphic: false,
             is_written: false,
             ignores_type: false,
         });

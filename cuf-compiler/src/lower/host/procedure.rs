@@ -165,7 +165,9 @@ impl<'a> Lowerer<'a> {
     fn descriptor_at(&mut self, variable: &Variable, address: Value, rank: usize, space: Space) -> Descriptor {
         let Variable { name, ty, indirection, .. } = variable;
         let (place, indirection) = (self.place_at(name, *ty, address), indirection.unwrap_or(Indirection::Pointer));
-        Descriptor { name: name.as_str().into(), place, rank, indirection, space }
+        // An explicit-shape array has a descriptor of rank 0, and it holds no type.
+        let is_polymorphic = variable.is_polymorphic && rank == variable.shape.rank();
+        Descriptor { name: name.as_str().into(), place, rank, indirection, is_polymorphic, space }
     }
 
     /// What a dummy is bound to, given the address of its descriptor.

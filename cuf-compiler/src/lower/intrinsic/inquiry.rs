@@ -17,6 +17,11 @@ impl<'a> Lowerer<'a> {
                 let view = self.view(subject)?;
                 return Ok(number(self.exists(&view)));
             }
+            (Intrinsic::Associated, _) => return self.associated(subject, arguments.required(self, 1)?).map(number),
+            (Intrinsic::SameTypeAs | Intrinsic::ExtendsTypeOf, _) => {
+                let other = arguments.required(self, 1)?;
+                return self.compare_types(subject, other, intrinsic == Intrinsic::SameTypeAs).map(number);
+            }
             (Intrinsic::Loc, _) => {
                 self.make_unsafe("takes the address of a variable");
                 let view = self.view(subject)?;
@@ -58,6 +63,29 @@ impl<'a> Lowerer<'a> {
             _ => return self.vector_of(ty, &answers),
         };
         Ok(number(self.b.convert(stored_type(ty), answer)))
+    }
+
+    /// Whether a pointer leads to exactly the elements of a target, and there are some.
+    fn associated(&mut self, pointer: &'a Expr, target: &'a Expr) -> Outcome<Value> {
+        let views = [self.view(pointer)?, self.view(target)?];
+        let [a, b] = views.each_ref().map(|view| {
+            let first = self.element_at(view, &[]);
+            let (exists, size) = (self.exists(view), self.size_of(&view.dimensions));
+            let has_elements = self.truth(size);
+            let mut facts = vec![self.address_of(&first)];
+            for dimension in &view.dimensions {
+                let (stride, zero) = (self.b.widen(dimension.stride), self.wide(0));
+                let bytes = self.b.binary_constant(Binary::Multiply, stride, view.unit as i64);
+                let is_single = self.b.compare_constant(Compare::Equal, dimension.extent, 1);
+                facts.extend([dimension.extent, self.b.select(is_single, zero, bytes)]);
+            }
+            (self.b.and(exists, has_elements), facts)
+        });
+        let both = self.b.and(a.0, b.0);
+        Ok(a.1.into_iter().zip(b.1).fold(both, |all, (a, b)| {
+            let same = self.b.compare(Compare::Equal, a, b);
+            self.b.and(all, same)
+        }))
     }
 
     /// An array's dimensions, without its elements, and whether the last has no upper bound.

@@ -61,7 +61,8 @@ fn family(intrinsic: Intrinsic) -> Family {
         | ApproximateCos
         | ApproximateReciprocal
         | ApproximateRsqrt => Family::Elemental,
-        Size | Lbound | Ubound | Shape | Present | Allocated | Loc | SizeOf => Family::Inquiry,
+        Size | Lbound | Ubound | Shape | Present | Allocated | Associated | SameTypeAs | ExtendsTypeOf | Loc
+        | SizeOf => Family::Inquiry,
         Sum | Product | Maxval | Minval | Iall | Iany | Iparity | All | Any | Parity | Count | Norm2 | Maxloc
         | Minloc | Findloc | DotProduct | Matmul => Family::Reduction,
         Transpose | Reshape | Spread | Cshift | Eoshift | Pack | Unpack | Transfer => Family::Rearrangement,

@@ -285,8 +285,9 @@ impl<'a> Analyser<'a> {
             let (a, b) = (&self.program.variables[here], &self.program.variables[there]);
             // The definition decides how an array is passed, so only its need of a shape has to be met.
             let needs_rank = matches!(b.shape, Shape::Assumed(_) | Shape::Deferred(_));
-            let passing =
-                |it: &Variable| (it.is_value, it.indirection, needs_rank.then(|| it.shape.rank()), it.is_optional);
+            let passing = |it: &Variable| {
+                (it.is_value, it.indirection, needs_rank.then(|| it.shape.rank()), it.is_optional, it.is_polymorphic)
+            };
             let is_string = matches!((a.ty, b.ty), (Type::Character(_), Type::Character(_)));
             let is_alike = (a.ty == b.ty || is_string) && (a.shape.rank() == 0) == (b.shape.rank() == 0);
             if passing(a) != passing(b) || !is_alike && !a.ignores_type {

@@ -1,6 +1,6 @@
 //! Type specifications and derived types.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result};
@@ -17,12 +17,11 @@ const MAX_COMPONENTS: usize = 100_000;
 pub struct TypeInfo<'a> {
     pub definition: &'a ast::DerivedType,
     pub scope: ScopeId<'a>,
-    pub parent: Option<Id<DerivedType>>,
+
     pub positions: HashMap<&'a str, usize>,
     /// Why each absent component is absent.
     pub absent: HashMap<&'a str, Diagnostic>,
-    /// The positions of the `class` components.
-    pub polymorphic: HashSet<usize>,
+
     /// It or a part of it has a `final` procedure, or a bound `assignment(=)`.
     pub has_final: bool,
     pub binds_assignment: bool,
@@ -100,18 +99,18 @@ impl<'a> Analyser<'a> {
             name: definition.name.text.clone(),
             module: self.scopes[scope].module.map(str::to_owned),
             span: definition.name.span,
+            parent: None,
+            is_abstract: definition.attrs.iter().any(|attr| matches!(attr.kind, AttrKind::Abstract)),
             components: Vec::new(),
             is_complete: true,
         });
-        let (positions, absent, polymorphic) = Default::default();
+        let (positions, absent) = Default::default();
         let bindings = &definition.bindings;
         let info = TypeInfo {
             definition,
             scope,
-            parent: None,
             positions,
             absent,
-            polymorphic,
             has_final: bindings.iter().any(|it| matches!(it, ast::Binding::Final(_))),
             binds_assignment: bindings
                 .iter()
@@ -136,11 +135,19 @@ impl<'a> Analyser<'a> {
             let ty = self.named_type(name)?;
             self.check_contained(ty, name.span)?;
             if let Type::Derived(parent) = ty {
-                self.type_info[id.index()].parent = Some(parent);
+                self.program.types[id].parent = Some(parent);
                 self.program.types[id].is_complete &= self.program.types[parent].is_complete;
             }
             let (shape, initial) = (Shape::Scalar, self.default_value(ty, 0));
-            let parent = Component { name: name.text.clone(), ty, shape, indirection: None, data: None, initial };
+            let parent = Component {
+                name: name.text.clone(),
+                ty,
+                shape,
+                indirection: None,
+                data: None,
+                is_polymorphic: false,
+                initial,
+            };
             self.add_component(id, &name.text, Ok(parent));
         }
         for decl in &definition.components {
@@ -148,9 +155,7 @@ impl<'a> Analyser<'a> {
                 DeclKind::Entities { ty: Some(spec), attrs, entities } => {
                     for entity in entities {
                         let component = self.component_declaration(entity, spec, attrs);
-                        if component.is_ok() && is_polymorphic(Some(spec)) {
-                            self.type_info[id.index()].polymorphic.insert(self.program.types[id].components.len());
-                        }
+
                         self.add_component(id, &entity.name.text, component);
                     }
                 }
@@ -221,8 +226,11 @@ impl<'a> Analyser<'a> {
         let data = self.data_attribute(name, *span, &object, Site::Component)?;
         let (ty, indirection) = (self.type_spec(spec, object.length)?, object.indirection());
         let shape = self.declared_shape(name, &object)?;
-        let mut initial = None;
+        let (mut initial, is_polymorphic) = (None, is_polymorphic(Some(spec)));
         if indirection.is_none() {
+            if is_polymorphic {
+                bail!(*span, "`{name}` is declared with `class`, so it must be allocatable or a pointer");
+            }
             self.check_contained(ty, *span)?;
             if shape.constant_bounds().is_none() || ty == Type::Character(None) {
                 bail!(*span, "the size of component `{name}` must be a constant");
@@ -234,7 +242,7 @@ impl<'a> Analyser<'a> {
         } else if object.init.is_some() {
             self.check_null_initial(&object)?;
         }
-        Ok(Component { name: name.clone(), ty, shape, indirection, data, initial })
+        Ok(Component { name: name.clone(), ty, shape, indirection, data, is_polymorphic, initial })
     }
 
     /// What default initialisation gives an object of a type, if it gives anything.
@@ -257,10 +265,15 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    /// A type and those that it extends, nearest first.
-    pub fn ancestors(&self, ty: Type) -> impl Iterator<Item = Id<DerivedType>> {
-        let own = if let Type::Derived(id) = ty { Some(id) } else { None };
-        std::iter::successors(own, |id| self.type_info[id.index()].parent)
+    /// The extensions of a type in every module, at any remove.
+    pub fn extensions(&mut self, ty: Type) -> Vec<Id<DerivedType>> {
+        let mut found = Vec::new();
+        for symbol in self.units.extensions.clone() {
+            let extension = self.derived_type(symbol, self.symbols[symbol].span).ok();
+            found
+                .extend(extension.filter(|&id| Type::Derived(id) != ty && self.program.extends(Type::Derived(id), ty)));
+        }
+        found
     }
 }
 

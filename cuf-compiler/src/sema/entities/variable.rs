@@ -17,7 +17,7 @@ const MAX_RANK: usize = 15;
 pub struct Traits<'a> {
     pub scope: ScopeId<'a>,
     pub extents: Extents,
-    pub is_polymorphic: bool,
+
     /// Why device code cannot assign it, as in "`x` is ...".
     pub read_only_on_device: Option<&'static str>,
     /// It has `save` or an initial value, but each thread starts afresh.
@@ -62,7 +62,7 @@ impl<'a> Analyser<'a> {
         self.traits.push(Traits {
             scope: self.place.scope,
             extents: Vec::new(),
-            is_polymorphic: false,
+
             read_only_on_device: None,
             forgets: false,
             ignored: String::new(),
@@ -82,6 +82,7 @@ impl<'a> Analyser<'a> {
             is_optional: false,
             is_target: false,
             is_volatile: false,
+            is_polymorphic: false,
             ignores_type: false,
         })
     }
@@ -139,6 +140,7 @@ impl<'a> Analyser<'a> {
         variable.is_optional = object.has(|attr| matches!(attr, AttrKind::Optional));
         variable.is_target = object.has(|attr| matches!(attr, AttrKind::Target));
         variable.is_volatile = object.has(|attr| matches!(attr, AttrKind::Volatile));
+        variable.is_polymorphic = is_polymorphic(object.ty);
         variable.ignores_type = ignored.contains(['t', 'k', 'r']);
         // A thread's own variable is in device memory whatever it is called.
         let is_own = is_device_local || variable.is_value;
@@ -146,7 +148,7 @@ impl<'a> Analyser<'a> {
 
         let traits = &mut self.traits[id.index()];
         traits.extents = tree::extents(&variable.shape);
-        traits.is_polymorphic = is_polymorphic(object.ty);
+
         traits.forgets = site == Site::DeviceCode && object.is_saved();
         traits.ignored = ignored;
         traits.read_only_on_device = object.attrs.iter().find_map(|attr| match attr.kind {
@@ -275,6 +277,9 @@ impl<'a> Analyser<'a> {
         let ends_here = matches!(variable.storage, Storage::Local) || variable.intent == Some(Intent::Out);
         if ends_here && variable.indirection != Some(Indirection::Pointer) {
             self.check_not_finalised(variable.ty, *span)?;
+        }
+        if variable.is_polymorphic && !object.is_dummy && variable.indirection.is_none() {
+            bail!(*span, "`{name}` is declared with `class`, so it must be a dummy, allocatable or a pointer");
         }
         let has_no_storage = object.is_dummy || object.pointee_of.is_some();
         match variable.shape {

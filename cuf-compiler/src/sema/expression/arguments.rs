@@ -122,7 +122,7 @@ impl<'a> Analyser<'a> {
             let is_literal = matches!(actual.kind, ExprKind::Constant(_));
             let has_type = match (dummy.ty, actual.ty) {
                 (Type::Character(_), Type::Character(_)) => true,
-                (Type::Derived(base), _) if traits.is_polymorphic => self.ancestors(actual.ty).any(|id| id == base),
+                (Type::Derived(_), _) if dummy.is_polymorphic => self.program.extends(actual.ty, dummy.ty),
                 (Type::Integer(_), Type::Integer(_)) if dummy.is_value && is_literal && !is_generic => true,
                 (wanted, given) => wanted == given,
             };
@@ -204,14 +204,19 @@ impl<'a> Analyser<'a> {
             }
             _ => {}
         }
+        let is_alike = actual.ty == dummy.ty && self.program.is_polymorphic(&actual) == dummy.is_polymorphic;
+        let may_differ = dummy.indirection.is_none_or(|it| it == Indirection::Pointer && is_target);
+        if matches!(dummy.ty, Type::Derived(_)) && !is_alike && !may_differ {
+            let error =
+                error!(actual.span, "`{procedure}` can give `{name}` other data, so this must be declared as it is");
+            return Err(error.label(dummy.span, "declared here"));
+        }
         if matches!(dummy.intent, Some(Intent::Out | Intent::InOut)) && !dummy.is_value {
             let note = || format!("`{procedure}` declares that it changes `{name}`");
             self.check_definable(&actual).map_err(|error| error.note(note()))?;
         }
         self.check_argument_placement(callee, id, &actual, usage)?;
-        if self.traits[id.index()].is_polymorphic {
-            actual = self.narrow(actual, dummy.ty);
-        } else if dummy.is_value && !dummy.ignores_type && dummy.ty != actual.ty {
+        if dummy.is_value && !dummy.is_polymorphic && !dummy.ignores_type && dummy.ty != actual.ty {
             actual = self.convert(actual, dummy.ty);
         }
         Ok(actual)

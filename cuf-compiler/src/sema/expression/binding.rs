@@ -1,12 +1,20 @@
-//! Type-bound procedures. They are bound statically, and refused where dynamic dispatch could choose another.
+//! Type-bound procedures.
 
 use super::call::{Candidate, Choice};
 use super::{Actual, Pass, Usage};
 use crate::sema::analyser::{Analyser, Result};
-use crate::sema::names::ScopeId;
-use crate::sema::program::{Expr, ExprKind, Type};
+use crate::sema::names::{ScopeId, SymbolId};
+use crate::sema::program::{Expr, Type};
 use crate::source::Span;
 use crate::syntax::ast::{self, AttrKind, Binding};
+
+/// A specific binding.
+pub struct Bound<'a> {
+    /// The procedure, or its interface if it is deferred.
+    pub symbol: SymbolId<'a>,
+    pub pass: Pass<'a>,
+    pub is_deferred: bool,
+}
 
 fn binding_name(binding: &Binding) -> Option<&str> {
     match binding {
@@ -22,7 +30,7 @@ impl<'a> Analyser<'a> {
 
     /// The bindings of a name in a type and its ancestors, nearest first.
     fn bindings(&self, ty: Type, name: &str) -> impl Iterator<Item = (ScopeId<'a>, &'a Binding)> {
-        self.ancestors(ty).flat_map(move |id| {
+        self.program.ancestors(ty).flat_map(move |id| {
             let info = &self.type_info[id.index()];
             let own = info.definition.bindings.iter().filter(move |binding| binding_name(binding) == Some(name));
             own.map(|binding| (info.scope, binding))
@@ -40,64 +48,62 @@ impl<'a> Analyser<'a> {
         names.into_iter().map(|name| self.bound_specific(object, &name.text, span)).collect()
     }
 
-    fn bound_specific(&mut self, object: &Expr, name: &str, span: Span) -> Candidate<'a> {
-        let binding = self.bindings(object.ty, name).next();
-        let Some((scope, Binding::Procedure { name: own, target, attrs, .. })) = binding else {
-            bail!(span, "`{}` has no procedure `{name}`", self.spell(object.ty));
-        };
-        let is_deferred = attrs.iter().any(|attr| matches!(attr.kind, AttrKind::Deferred));
-        if is_deferred || self.is_polymorphic(object) && self.is_overridden(object.ty, name) {
-            return Err(error!(
-                span,
-                "which `{name}` this calls depends on the dynamic type, and that is not supported"
-            )
-            .help("call the procedure by its own name, or declare the object with `type`"));
+    fn bound_specific(&mut self, object: &Expr, name: &'a str, span: Span) -> Candidate<'a> {
+        let Bound { symbol, pass, is_deferred } = self.bound_in(object.ty, name, span)?;
+        let is_polymorphic = self.program.is_polymorphic(object);
+        if is_deferred && !is_polymorphic {
+            bail!(span, "`{name}` is deferred in `{}`, so there is no procedure to call", self.spell(object.ty));
         }
+        if !is_deferred && (!is_polymorphic || self.overriders(object.ty, name).is_empty()) {
+            return Ok((symbol, pass));
+        }
+        if let Pass::Nowhere = pass {
+            let error = error!(span, "which `{name}` this calls depends on the dynamic type, and it has `nopass`");
+            return Err(error.help("make the call inside `select type`"));
+        }
+        Ok((self.dispatcher(object.ty, name, symbol, span)?, pass))
+    }
+
+    /// What a specific binding means for an object of exactly this type.
+    pub fn bound_in(&mut self, ty: Type, name: &str, span: Span) -> Result<Bound<'a>> {
+        let binding = self.bindings(ty, name).next();
+        let Some((scope, Binding::Procedure { name: own, target, interface, attrs })) = binding else {
+            bail!(span, "`{}` has no procedure `{name}`", self.spell(ty));
+        };
         let pass = attrs.iter().find_map(|attr| match &attr.kind {
             AttrKind::NoPass => Some(Pass::Nowhere),
             AttrKind::Pass(Some(dummy)) => Some(Pass::To(&dummy.text)),
             _ => None,
         });
-        Ok((self.specific(scope, target.as_ref().unwrap_or(own))?, pass.unwrap_or(Pass::First)))
-    }
-
-    /// Whether a value's dynamic type may be an extension of its declared one.
-    pub fn is_polymorphic(&self, value: &Expr) -> bool {
-        match &value.kind {
-            ExprKind::Variable(id) => self.traits[id.index()].is_polymorphic,
-            ExprKind::Subscripts(base, _) | ExprKind::Parenthesised(base) => self.is_polymorphic(base),
-            ExprKind::Component(base, position) => self
-                .ancestors(base.ty)
-                .next()
-                .is_some_and(|id| self.type_info[id.index()].polymorphic.contains(position)),
-            ExprKind::Call(id, _) => {
-                self.program.procedures[*id].result.is_some_and(|result| self.traits[result.index()].is_polymorphic)
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether any extension of a type, in any module, binds this name anew.
-    fn is_overridden(&mut self, ty: Type, name: &str) -> bool {
-        let binds = |definition: &ast::DerivedType| definition.bindings.iter().any(|it| binding_name(it) == Some(name));
-        let types = self.units.extensions.iter().filter(|(_, definition)| binds(definition));
-        types.copied().collect::<Vec<_>>().into_iter().any(|(symbol, definition)| {
-            let extension = self.derived_type(symbol, definition.name.span);
-            extension.is_ok_and(|id| self.ancestors(Type::Derived(id)).skip(1).any(|id| Type::Derived(id) == ty))
+        Ok(Bound {
+            symbol: self.specific(scope, interface.as_ref().or(target.as_ref()).unwrap_or(own))?,
+            pass: pass.unwrap_or(Pass::First),
+            is_deferred: attrs.iter().any(|attr| matches!(attr.kind, AttrKind::Deferred)),
         })
+    }
+
+    /// The extensions of a type that bind this name anew.
+    pub fn overriders(&mut self, ty: Type, name: &str) -> Vec<Type> {
+        let extensions = self.extensions(ty).into_iter();
+        let binds = |it: &Binding| binding_name(it) == Some(name);
+        extensions
+            .filter(|id| self.type_info[id.index()].definition.bindings.iter().any(binds))
+            .map(Type::Derived)
+            .collect()
     }
 
     /// `object%name(args)`.
     pub fn bound_reference(
         &mut self,
         object: Expr,
-        name: &ast::Name,
+        name: &'a ast::Name,
         args: &'a [ast::Arg],
         usage: Usage,
         span: Span,
     ) -> Result<Expr> {
         let is_generic = matches!(self.bindings(object.ty, &name.text).next(), Some((_, Binding::Generic { .. })));
-        if let Some(error) = self.ancestors(object.ty).find_map(|id| self.type_info[id.index()].absent.get(&*name.text))
+        if let Some(error) =
+            self.program.ancestors(object.ty).find_map(|id| self.type_info[id.index()].absent.get(&*name.text))
         {
             return Err(error.clone());
         }

@@ -155,14 +155,15 @@ impl<'a> Analyser<'a> {
     /// The components that a constructor lists by position: inherited ones first.
     fn flat_components(&self, id: Id<DerivedType>) -> Vec<&str> {
         let own = |id: Id<DerivedType>| {
-            let inherited = usize::from(self.type_info[id.index()].parent.is_some());
+            let inherited = usize::from(self.program.types[id].parent.is_some());
             self.program.types[id].components.iter().skip(inherited).map(|component| &*component.name)
         };
-        self.ancestors(Type::Derived(id)).collect::<Vec<_>>().into_iter().rev().flat_map(own).collect()
+        self.program.ancestors(Type::Derived(id)).collect::<Vec<_>>().into_iter().rev().flat_map(own).collect()
     }
 
     pub fn structure_constructor(&mut self, id: Id<DerivedType>, actuals: Vec<Actual<'a>>, span: Span) -> Result<Expr> {
-        let absent = self.ancestors(Type::Derived(id)).flat_map(|id| self.type_info[id.index()].absent.values());
+        let absent =
+            self.program.ancestors(Type::Derived(id)).flat_map(|id| self.type_info[id.index()].absent.values());
         if let Some(error) = absent.min_by_key(|error| error.span()) {
             return Err(error.clone());
         }
@@ -191,7 +192,7 @@ impl<'a> Analyser<'a> {
             let Component { name, ty, shape, indirection, initial, .. } = &self.program.types[id].components[position];
             let (ty, shape) = (*ty, tree::extents(shape));
             let actual = given.iter().position(|(other, _)| other == name).map(|at| given.remove(at).1);
-            let parent = self.type_info[id.index()].parent.filter(|_| position == 0);
+            let parent = self.program.types[id].parent.filter(|_| position == 0);
             fields.push(match (actual, parent, initial) {
                 (None | Some(Actual { is_null: true, .. }), ..) if indirection.is_some() => None,
                 (Some(Actual { value, is_null, .. }), ..) if is_null || indirection.is_some() => {

@@ -197,9 +197,9 @@ impl<'a> Analyser<'a> {
 
     /// The part of an extension that has the type of one of its ancestors.
     pub fn narrow(&self, mut value: Expr, ancestor: Type) -> Expr {
-        let steps = self.ancestors(value.ty).position(|id| Type::Derived(id) == ancestor).unwrap_or(0);
+        let steps = self.program.ancestors(value.ty).position(|id| Type::Derived(id) == ancestor).unwrap_or(0);
         let span = value.span;
-        for id in self.ancestors(value.ty).take(steps) {
+        for id in self.program.ancestors(value.ty).take(steps) {
             value = self.component_at(value, id, 0, span);
         }
         value
@@ -209,7 +209,7 @@ impl<'a> Analyser<'a> {
         if let (Type::Complex(_), "re" | "im") = (base.ty, &*name.text) {
             return Ok(Expr { span, ..self.complex_part(base, name.text == "im") });
         }
-        for id in self.ancestors(base.ty) {
+        for id in self.program.ancestors(base.ty) {
             let info = &self.type_info[id.index()];
             if let Some(error) = info.absent.get(&*name.text) {
                 return Err(error.clone());
@@ -221,7 +221,7 @@ impl<'a> Analyser<'a> {
             return Ok(self.component_at(self.narrow(base, Type::Derived(id)), id, position, span));
         }
         let error = error!(name.span, "`{}` has no component `{}`", self.spell(base.ty), name.text);
-        let names = self.ancestors(base.ty).flat_map(|id| self.type_info[id.index()].positions.keys().copied());
+        let names = self.program.ancestors(base.ty).flat_map(|id| self.type_info[id.index()].positions.keys().copied());
         Err(with_suggestion(error, &name.text, names))
     }
 

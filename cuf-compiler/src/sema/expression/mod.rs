@@ -8,6 +8,7 @@ mod designator;
 mod operator;
 
 pub use arguments::{Actual, Pass, arrange};
+pub use binding::Bound;
 pub use call::Usage;
 
 use super::analyser::{Analyser, Result};

@@ -91,6 +91,7 @@ pub fn selected_real_kind(analyser: &mut Analyser, call: Call) -> Result<Expr> {
 }
 
 pub fn storage_size(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    require_known_type(analyser, &call, 0)?;
     let ty = call.nth(0).ty;
     match analyser.size_of_type(ty).and_then(|bytes| bytes.checked_mul(8)) {
         Some(bits) => analyser.integer_result(bits, &call, INTEGER),
@@ -99,6 +100,7 @@ pub fn storage_size(analyser: &mut Analyser, call: Call) -> Result<Expr> {
 }
 
 pub fn size_in_bytes(analyser: &mut Analyser, call: Call) -> Result<Expr> {
+    require_known_type(analyser, &call, 0)?;
     let value = call.nth(0);
     match analyser.size_of_type(value.ty).and_then(|size| size.checked_mul(tree::element_count(&value.shape)?)) {
         Some(bytes) => analyser.integer_result(bytes, &call, ADDRESS),
@@ -184,11 +186,30 @@ pub fn allocated(analyser: &mut Analyser, call: Call) -> Result<Expr> {
 
 pub fn associated(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
     require(analyser, &call, 0, Indirection::Pointer)?;
-    if let Some(target) = call.arguments.pop().flatten() {
-        return Err(error!(target.span, "`associated` with a target is not supported")
-            .help("compare the addresses that `loc` gives"));
+    let Some(target) = call.get(1) else {
+        call.arguments.pop();
+        return Ok(call.into_primitive(Intrinsic::Allocated, LOGICAL, Vec::new()));
+    };
+    let pointer = call.nth(0);
+    let is_related = analyser.program.extends(target.ty, pointer.ty) || analyser.program.extends(pointer.ty, target.ty);
+    if tree::root(target).is_none() || target.rank() != pointer.rank() || target.ty != pointer.ty && !is_related {
+        bail!(
+            target.span,
+            "the target of `associated` must be a variable like the pointer, which is {}",
+            analyser.spell_value(pointer)
+        );
     }
-    Ok(call.into_primitive(Intrinsic::Allocated, LOGICAL, Vec::new()))
+    Ok(call.into_primitive(Intrinsic::Associated, LOGICAL, Vec::new()))
+}
+
+/// Refuses to measure or address something as its declared type, if it may have another.
+fn require_known_type(analyser: &mut Analyser, call: &Call, position: usize) -> Result<()> {
+    let value = call.nth(position);
+    if analyser.program.is_polymorphic(value) && !analyser.extensions(value.ty).is_empty() {
+        let error = error!(value.span, "`{}` is not supported for a `class` object", call.name);
+        return Err(error.help("use it inside `select type`"));
+    }
+    Ok(())
 }
 
 pub fn address(analyser: &mut Analyser, call: Call) -> Result<Expr> {
@@ -205,9 +226,11 @@ pub fn c_address(analyser: &mut Analyser, call: Call, module: &str, name: &str) 
 
 pub fn c_f_pointer(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
     require(analyser, &call, 1, Indirection::Pointer)?;
+    require_known_type(analyser, &call, 1)?;
     analyser.check_rebindable(call.nth(1), "change the target of")?;
     let (source, rank) = (call.take(0), call.nth(1).rank());
     let id = analyser
+        .program
         .ancestors(source.ty)
         .next()
         .filter(|&id| matches!(&*analyser.program.types[id].name, "c_ptr" | "c_devptr"));
@@ -231,8 +254,10 @@ pub fn move_alloc(analyser: &mut Analyser, call: Call) -> Result<Expr> {
         require(analyser, &call, position, Indirection::Allocatable)?;
         analyser.check_rebindable(call.nth(position), "move")?;
     }
-    let facts = |it: &Expr| (it.ty, it.rank(), analyser.residence(it));
-    if facts(call.nth(0)) != facts(call.nth(1)) {
+    let (from, to) = (call.nth(0), call.nth(1));
+    let facts = |it: &Expr| (it.rank(), analyser.residence(it));
+    let loses_type = analyser.program.is_polymorphic(from) && !analyser.program.is_polymorphic(to);
+    if facts(from) != facts(to) || loses_type || !analyser.accepts_type(to, from.ty, from.span)? {
         bail!(call.span, "the arguments of `move_alloc` must have one type, rank and data attribute");
     }
     Ok(call.into_primitive(Intrinsic::MoveAlloc, LOGICAL, Vec::new()))

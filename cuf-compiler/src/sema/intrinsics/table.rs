@@ -9,6 +9,7 @@ use super::inquiry as q;
 use crate::sema::analyser::{Analyser, Result};
 use crate::sema::fold::scalar::{self as s, from_bits, to_bits};
 use crate::sema::program::{Expr, Intrinsic as I, Scalar, Type};
+use crate::sema::tree::LOGICAL;
 
 pub struct Row {
     /// The generic name, and then its specific and older names.
@@ -231,6 +232,8 @@ pub static TABLE: &[Row] = &[
     other("present", "a:~", q::present),
     other("allocated", "array:~", q::allocated),
     other("associated", "pointer:~ target?:", q::associated),
+    other("same_type_as", "a:d~ b:d~", |_, call| Ok(call.into_primitive(I::SameTypeAs, LOGICAL, Vec::new()))),
+    other("extends_type_of", "a:d~ mold:d~", |_, call| Ok(call.into_primitive(I::ExtendsTypeOf, LOGICAL, Vec::new()))),
     other("loc", "x:~", q::address),
     other("c_loc", "x:~", |it, call| q::c_address(it, call, "iso_c_binding", "c_ptr")),
     other("c_devloc", "x:~", |it, call| q::c_address(it, call, "cudadevice", "c_devptr")),
@@ -281,5 +284,5 @@ pub static TABLE: &[Row] = &[
     row("random_seed random_init date_and_time", "", Rule::Unsupported),
     row("command_argument_count get_command get_command_argument get_environment_variable execute_command_line", "",
         Rule::Unsupported),
-    row("same_type_as extends_type_of is_iostat_end is_iostat_eor reduce null", "", Rule::Unsupported),
+    row("is_iostat_end is_iostat_eor reduce null", "", Rule::Unsupported),
 ];

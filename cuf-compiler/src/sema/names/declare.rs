@@ -43,10 +43,8 @@ impl<'a> Analyser<'a> {
             DeclKind::Type(definition) => {
                 self.note_access(scope, &definition.name, &definition.attrs);
                 self.declare_once(scope, &definition.name, SymbolKind::Type(definition));
-                if !definition.bindings.is_empty()
-                    && definition.attrs.iter().any(|it| matches!(it.kind, AttrKind::Extends(_)))
-                {
-                    self.units.extensions.push((self.scopes[scope].symbols[&*definition.name.text], definition));
+                if definition.attrs.iter().any(|it| matches!(it.kind, AttrKind::Extends(_))) {
+                    self.units.extensions.push(self.scopes[scope].symbols[&*definition.name.text]);
                 }
             }
             DeclKind::Interface(interface) => {

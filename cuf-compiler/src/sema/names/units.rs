@@ -20,7 +20,7 @@ pub struct Units<'a> {
     pub by_c_name: HashMap<String, SymbolId<'a>>,
     pub programs: Vec<&'a ast::Procedure>,
     /// The types that extend another and have bindings of their own.
-    pub extensions: Vec<(SymbolId<'a>, &'a ast::DerivedType)>,
+    pub extensions: Vec<SymbolId<'a>>,
     /// The `use` statements that close a cycle. They are reported once, and then supply nothing.
     pub circular: HashMap<Span, Diagnostic>,
 }

@@ -86,6 +86,12 @@ pub enum Intrinsic {
     Present,
     /// `(variable)`: `allocated`, or `associated` with one argument.
     Allocated,
+    /// `(pointer, target)`.
+    Associated,
+    /// `(a, b)`. An operand that is not polymorphic is not evaluated: only its type counts.
+    SameTypeAs,
+    /// `(a, mold)`, likewise.
+    ExtendsTypeOf,
     /// `(variable)`: its address, as an integer(8).
     Loc,
     /// `(variable)`: its size in bytes.

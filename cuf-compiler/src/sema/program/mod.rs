@@ -2,8 +2,9 @@
 //!
 //! Names are resolved, every expression has a type and a shape, conversions are explicit, and constant expressions are
 //! folded. Generics, defined operators, defined assignment and type-bound calls are plain calls with their arguments in
-//! the dummies' order. Statement functions are internal functions. `data` is an initial value. A legal program can still
-//! be refused by lowering, but an illegal one never gets there.
+//! the dummies' order; where the dynamic type decides, the callee is a made-up procedure that tests it. `select type` is
+//! an `if` around associations. Statement functions are internal functions. `data` is an initial value. A legal program
+//! can still be refused by lowering, but an illegal one never gets there.
 
 mod expression;
 mod intrinsic;
@@ -26,6 +27,32 @@ pub struct Program {
     pub modules: Vec<Module>,
 }
 
+impl Program {
+    /// Whether a value's dynamic type may be an extension of its declared one.
+    pub fn is_polymorphic(&self, value: &Expr) -> bool {
+        match &value.kind {
+            ExprKind::Variable(id) => self.variables[*id].is_polymorphic,
+            ExprKind::Subscripts(base, _) | ExprKind::Parenthesised(base) => self.is_polymorphic(base),
+            ExprKind::Component(base, position) => {
+                matches!(base.ty, Type::Derived(id) if self.types[id].components[*position].is_polymorphic)
+            }
+            ExprKind::Call(id, _) => self.procedures[*id].result.is_some_and(|it| self.variables[it].is_polymorphic),
+            _ => false,
+        }
+    }
+
+    /// A type and those that it extends, nearest first.
+    pub fn ancestors(&self, ty: Type) -> impl Iterator<Item = Id<DerivedType>> {
+        let own = if let Type::Derived(id) = ty { Some(id) } else { None };
+        std::iter::successors(own, |id| self.types[*id].parent)
+    }
+
+    /// Whether `ty` is the derived type `base`, or an extension of it.
+    pub fn extends(&self, ty: Type, base: Type) -> bool {
+        self.ancestors(ty).any(|id| Type::Derived(id) == base)
+    }
+}
+
 /// The entities that a module itself declares, private ones too, in source order. Those that could not be analysed and
 /// that nothing needs are absent, except procedures, which say why.
 #[derive(Debug, Default)]
@@ -46,8 +73,8 @@ pub enum Type {
     Logical(u8),
     /// A string of this constant length. `None` is `character(*)`, which takes the length of the actual argument.
     Character(Option<u32>),
-    /// `class(t)` is `type(t)`: calls are bound statically, and an extension passed to its base is narrowed to its
-    /// parent component. Where that would differ from dynamic dispatch, analysis refuses.
+    /// The declared type. A polymorphic dummy, pointer, allocatable or associate name may be given an expression whose
+    /// type is an extension of its own; see [`Program::is_polymorphic`].
     Derived(Id<DerivedType>),
 }
 
@@ -57,6 +84,8 @@ pub struct DerivedType {
     pub name: String,
     pub module: Option<String>,
     pub span: Span,
+    pub parent: Option<Id<DerivedType>>,
+    pub is_abstract: bool,
     /// A component that cannot be represented (a deferred-length string, a type from a missing module, ...) is absent,
     /// and naming it is an error.
     pub components: Vec<Component>,
@@ -73,6 +102,8 @@ pub struct Component {
     pub shape: Shape,
     pub indirection: Option<Indirection>,
     pub data: Option<DataAttribute>,
+    /// Declared with `class`.
+    pub is_polymorphic: bool,
     /// The default value, of the component's full shape.
     pub initial: Option<Constant>,
 }
@@ -187,6 +218,8 @@ pub struct Variable {
     pub is_optional: bool,
     pub is_target: bool,
     pub is_volatile: bool,
+    /// Declared with `class`, or the name of something that is.
+    pub is_polymorphic: bool,
     /// `!dir$ ignore_tkr`: the actual argument may have another type, kind or rank.
     pub ignores_type: bool,
 }

@@ -1,6 +1,6 @@
 //! Checked statements.
 
-use super::{ArrayItem, Counter, Expr, Intrinsic, Procedure, Scalar, Scope, Variable};
+use super::{ArrayItem, Counter, Expr, Intrinsic, Procedure, Scalar, Scope, Type, Variable};
 use crate::arena::Id;
 use crate::source::Span;
 
@@ -66,6 +66,8 @@ pub enum StatementKind {
     Print(Vec<ArrayItem>),
     Allocate {
         objects: Vec<Allocation>,
+        /// The type in front of `::`.
+        ty: Option<Type>,
         source: Option<Expr>,
         mold: Option<Expr>,
         stat: Option<Expr>,

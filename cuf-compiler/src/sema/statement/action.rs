@@ -8,7 +8,7 @@ use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::{self, ExprKind as Syntax};
 
 /// Turns the expression that a subroutine call gives into its statement.
-fn as_statement(call: Expr) -> Result<StatementKind> {
+pub(super) fn as_statement(call: Expr) -> Result<StatementKind> {
     match call.kind {
         ExprKind::Call(procedure, arguments) => Ok(StatementKind::Call(procedure, arguments)),
         ExprKind::Intrinsic(intrinsic, arguments) => Ok(StatementKind::Intrinsic(intrinsic, arguments)),
@@ -100,6 +100,13 @@ impl<'a> Analyser<'a> {
             );
             return Err(error.help("assign the components one by one"));
         }
+        if self.indirection_of(&target) == Some(Indirection::Allocatable)
+            && value.rank() == 0
+            && target.rank() == 0
+            && self.accepts_type(&target, value.ty, value.span)?
+        {
+            return Ok(StatementKind::Assign(target, value));
+        }
         let value = self.assignable(value, target.ty, &target.shape)?;
         Ok(StatementKind::Assign(target, value))
     }
@@ -166,10 +173,8 @@ impl<'a> Analyser<'a> {
         let Some(target) = target.filter(|target| !self.is_null(target)) else {
             return Ok(StatementKind::Point { pointer, bounds, target: None });
         };
-        let mut target = if is_remapped { self.expression(target)? } else { self.value(target)? };
-        if self.is_polymorphic(&pointer) {
-            target = self.narrow(target, pointer.ty);
-        }
+        let target = if is_remapped { self.expression(target)? } else { self.value(target)? };
+
         let result = if let ExprKind::Call(id, _) = target.kind { self.program.procedures[id].result } else { None };
         let is_pointer_result =
             result.is_some_and(|it| self.program.variables[it].indirection == Some(Indirection::Pointer));
@@ -178,7 +183,9 @@ impl<'a> Analyser<'a> {
         if !is_variable && !is_pointer_result || self.has_vector_subscript(&target) {
             bail!(target.span, "a pointer can point only at a variable, and not through a vector subscript");
         }
-        if target.ty != pointer.ty || if is_remapped { target.rank() == 0 } else { target.rank() != pointer.rank() } {
+        if !self.accepts_type(&pointer, target.ty, target.span)?
+            || if is_remapped { target.rank() == 0 } else { target.rank() != pointer.rank() }
+        {
             bail!(
                 target.span,
                 "the pointer is {}, but this is {}",
@@ -315,9 +322,20 @@ impl<'a> Analyser<'a> {
             let (object, given) = self.with_bounds(written)?;
             self.check_rebindable(&object, "allocate")?;
             let (name, data) = (self.name_of(&object), self.residence(&object));
-            if let Some(other) = ty.or(model.map(|model| model.ty)).filter(|&other| other != object.ty) {
+            if let Some(other) = ty.or(model.map(|model| model.ty))
+                && !self.accepts_type(&object, other, written.span)?
+            {
                 let (own, other) = (self.spell(object.ty), self.spell(other));
                 bail!(written.span, "`{name}` is `{own}`, and cannot be allocated as `{other}`");
+            }
+            if let (Type::Derived(id), true) = (ty.unwrap_or(object.ty), model.is_none())
+                && self.program.types[id].is_abstract
+            {
+                let error = error!(
+                    written.span,
+                    "`{}` is abstract, so `{name}` cannot be allocated as one", self.program.types[id].name
+                );
+                return Err(error.help("name an extension, as in `allocate(extension :: ...)`"));
             }
             let model_rank = model.map_or(0, Expr::rank);
             if model_rank != object.rank() && (given.is_empty() || model_rank != 0) {
@@ -334,7 +352,7 @@ impl<'a> Analyser<'a> {
         }
         let is_pinned = allocations.iter().all(|it| self.residence(&it.object) == Some(DataAttribute::Pinned));
         let stat = self.status(stat)?;
-        list.push(Statement { kind: StatementKind::Allocate { objects: allocations, source, mold, stat }, span });
+        list.push(Statement { kind: StatementKind::Allocate { objects: allocations, ty, source, mold, stat }, span });
         if let Some(flag) = pinned {
             let flag = self.target(flag)?;
             let value = self.assignable(tree::logical(is_pinned, flag.span), flag.ty, &flag.shape)?;

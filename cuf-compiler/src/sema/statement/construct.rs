@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Role;
+use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result};
 use crate::sema::expression::{conform, is_same_class};
 use crate::sema::fold::scalar;
@@ -116,20 +117,26 @@ impl<'a> Analyser<'a> {
         StatementKind::Block(label, Scope { variables: self.scopes[scope].variables.clone(), statements })
     }
 
+    /// A new associate name.
+    pub(super) fn name_for(&mut self, name: &str, span: Span, selector: &Expr) -> Id<Variable> {
+        let id = self.new_variable(name, span, selector.ty, Storage::Associate);
+        self.program.variables[id].data = self.residence(selector);
+        self.program.variables[id].is_polymorphic = self.program.is_polymorphic(selector);
+        if selector.rank() > 0 {
+            self.program.variables[id].shape = Shape::Deferred(selector.rank());
+        }
+        self.traits[id.index()].extents.clone_from(&selector.shape);
+        self.traits[id.index()].selector = Some(Box::new(selector.clone()));
+        id
+    }
+
     pub fn associate(&mut self, names: &'a [(ast::Name, ast::Expr)], body: &'a [ast::Stmt]) -> StatementKind {
         let scope = self.open_scope(ScopeKind::Construct, self.place.scope);
         let mut bound = Vec::new();
         for (ast::Name { text: name, span }, selector) in names {
             let symbol = match self.value(selector) {
                 Ok(selector) => {
-                    let id = self.within(scope, |this| this.new_variable(name, *span, selector.ty, Storage::Associate));
-                    self.program.variables[id].data = self.residence(&selector);
-                    if selector.rank() > 0 {
-                        self.program.variables[id].shape = Shape::Deferred(selector.rank());
-                    }
-                    self.traits[id.index()].is_polymorphic = self.is_polymorphic(&selector);
-                    self.traits[id.index()].extents.clone_from(&selector.shape);
-                    self.traits[id.index()].selector = Some(Box::new(selector.clone()));
+                    let id = self.within(scope, |this| this.name_for(name, *span, &selector));
                     bound.push((id, selector));
                     SymbolKind::Variable(id)
                 }

@@ -57,6 +57,7 @@ impl Flow<'_> {
                     arms.iter().map(|(_, body)| body).chain(otherwise).for_each(|body| self.find_targets(body));
                 }
                 StmtKind::Select { cases, .. } => cases.iter().for_each(|case| self.find_targets(&case.body)),
+                StmtKind::SelectType { arms, .. } => arms.iter().for_each(|(.., body)| self.find_targets(body)),
                 StmtKind::KernelLoop(nest) => self.find_targets(std::slice::from_ref(&nest.nest)),
                 StmtKind::Do(ast::Do { body, .. })
                 | StmtKind::Block { body, .. }

@@ -4,6 +4,7 @@ mod action;
 mod construct;
 mod flow;
 mod loops;
+mod polymorphism;
 
 pub use flow::{Flow, Role};
 
@@ -44,6 +45,11 @@ impl<'a> Analyser<'a> {
             self.program.procedures[id].body = Body::Foreign;
             return signature;
         };
+        if let Some(&declared) = self.dispatchers.get(&self.instances[id.index()].symbol) {
+            let statements = signature.and_then(|()| self.dispatch(id, declared))?;
+            self.program.procedures[id].body = Body::Defined(Scope { variables: Vec::new(), statements });
+            return Ok(());
+        }
         self.report(signature);
         // After a declaration that could not be read, every name is suspect.
         if self.enter(self.place.scope) {
@@ -133,6 +139,9 @@ impl<'a> Analyser<'a> {
                 self.leavable(name, span, |it| Ok(it.if_construct(arms, otherwise.as_ref())))?
             }
             StmtKind::Select { selector, cases } => self.leavable(name, span, |it| it.select_case(selector, cases))?,
+            StmtKind::SelectType { name: associated, selector, arms } => {
+                self.leavable(name, span, |it| it.select_type(associated.as_ref(), selector, arms, span))?
+            }
             StmtKind::Associate { names, body } => self.leavable(name, span, |it| Ok(it.associate(names, body)))?,
             StmtKind::Block { decls, body } => self.block_construct(name, decls, body),
             StmtKind::Do(nest) => self.do_construct(name, nest, unroll, span)?,

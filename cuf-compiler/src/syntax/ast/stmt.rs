@@ -47,6 +47,12 @@ pub enum StmtKind {
         selector: Expr,
         cases: Vec<Case>,
     },
+    /// `name` is that of `select type (name => selector)`.
+    SelectType {
+        name: Option<Name>,
+        selector: Expr,
+        arms: Vec<(TypeGuard, Span, Block)>,
+    },
     /// The construct, and the one-line statement. An arm without a mask is a plain `elsewhere`.
     Where {
         arms: Vec<(Option<Expr>, Block)>,
@@ -102,7 +108,7 @@ pub enum StmtKind {
         items: Vec<Expr>,
     },
     Directive(Directive),
-    /// Valid Fortran that is never compiled, named for a message: "`open`", "`select type`".
+    /// Valid Fortran that is never compiled, named for a message: "`open`", "`select rank`".
     Unsupported {
         what: &'static str,
     },
@@ -183,4 +189,12 @@ pub struct Case {
     pub values: Vec<Expr>,
     pub body: Block,
     pub span: Span,
+}
+
+/// What an arm of `select type` asks of the dynamic type.
+#[derive(Clone, Debug)]
+pub enum TypeGuard {
+    TypeIs(TypeSpec),
+    ClassIs(TypeSpec),
+    Default,
 }

@@ -3,7 +3,7 @@
 use super::{Arm, LineKind, Opener, Place, Rule, Scope};
 use crate::source::Diagnostic;
 use crate::syntax::ast::{
-    Arg, Block, Chevrons, Concurrent, Expr, ExprKind, LoopControl, Name, Reduction, Stmt, StmtKind,
+    Arg, Block, Chevrons, Concurrent, Expr, ExprKind, LoopControl, Name, Reduction, Stmt, StmtKind, TypeGuard, TypeSpec,
 };
 use crate::syntax::lexer::{Lexer, Parsed};
 
@@ -19,8 +19,8 @@ pub(super) const RULES: &[(&str, Rule)] = &[
         lexer.arm(Arm::Case(values))
     }),
     ("change team", |lexer| lexer.unsupported_construct(Scope::Team, "`change team`")),
-    ("class default", |lexer| lexer.guard()),
-    ("class is", |lexer| lexer.guard()),
+    ("class default", |lexer| lexer.arm(Arm::Type(TypeGuard::Default))),
+    ("class is", |lexer| lexer.type_guard(TypeGuard::ClassIs)),
     ("continue", |_| action(StmtKind::Continue)),
     ("critical", |lexer| lexer.unsupported_construct(Scope::Critical, "`critical`")),
     ("cycle", |lexer| action(StmtKind::Cycle(lexer.optional_name()))),
@@ -47,14 +47,17 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("if", |lexer| lexer.if_statement()),
     ("nullify", |lexer| action(StmtKind::Nullify(lexer.bracketed_list(Lexer::variable)?))),
     ("print", |lexer| lexer.print()),
-    ("rank", |lexer| lexer.guard()),
+    ("rank", |lexer| {
+        lexer.skip_rest();
+        lexer.arm(Arm::Rank)
+    }),
     (
         "return",
         |lexer| if lexer.at_end() { action(StmtKind::Return) } else { Ok(lexer.unsupported("an alternate return")) },
     ),
     ("select case", |lexer| Ok(LineKind::Open(Opener::Select(lexer.bracketed(Lexer::expr)?)))),
     ("select rank", |lexer| lexer.unsupported_construct(Scope::Select, "`select rank`")),
-    ("select type", |lexer| lexer.unsupported_construct(Scope::Select, "`select type`")),
+    ("select type", |lexer| lexer.bracketed(Lexer::type_selector)),
     ("stop", |lexer| lexer.stop(false)),
     ("where", |lexer| lexer.where_statement()),
     ("write", |lexer| lexer.write()),
@@ -102,9 +105,14 @@ impl Lexer<'_> {
         Ok(LineKind::Arm(arm, self.optional_name()))
     }
 
-    pub(super) fn guard(&mut self) -> Parsed<LineKind> {
-        self.skip_rest();
-        self.arm(Arm::Guard)
+    pub(super) fn type_guard(&mut self, guard: fn(TypeSpec) -> TypeGuard) -> Parsed<LineKind> {
+        let ty = self.bracketed(Self::bare_type)?;
+        self.arm(Arm::Type(guard(ty)))
+    }
+
+    fn type_selector(&mut self) -> Parsed<LineKind> {
+        let name = self.attempt(|lexer| lexer.name().ok().filter(|_| lexer.eat("=>")));
+        Ok(LineKind::Open(Opener::SelectType(name, self.expr()?)))
     }
 
     fn unsupported_construct(&mut self, scope: Scope, what: &'static str) -> Parsed<LineKind> {

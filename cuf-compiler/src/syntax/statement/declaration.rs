@@ -4,7 +4,7 @@ use super::types::STATEMENT_ATTRIBUTES;
 use super::{LineKind, Rule};
 use crate::source::Diagnostic;
 use crate::syntax::ast::{
-    Attr, AttrKind, DataSet, DataValue, DeclKind, Entity, Expr, ImplicitRule, Name, TypeSpec, Use, UseItem,
+    Attr, AttrKind, DataSet, DataValue, DeclKind, Entity, Expr, ImplicitRule, Name, TypeGuard, TypeSpec, Use, UseItem,
 };
 use crate::syntax::lexer::{Lexer, Parsed};
 
@@ -51,7 +51,9 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("procedure", |lexer| lexer.procedures()),
     ("public", |lexer| lexer.access(true)),
     ("sequence", |_| Ok(LineKind::Sequence)),
-    ("type", |lexer| if lexer.keyword_before("is", "(") { lexer.guard() } else { Ok(lexer.derived_type()) }),
+    ("type", |lexer| {
+        if lexer.keyword_before("is", "(") { lexer.type_guard(TypeGuard::TypeIs) } else { Ok(lexer.derived_type()) }
+    }),
     ("use", |lexer| lexer.use_statement()),
 ];
 

@@ -10,6 +10,7 @@ pub(super) use directive::KernelLoopHeader;
 
 use super::ast::{
     Attr, Concurrent, DeclKind, Directive, Entity, Expr, GenericName, Label, LoopControl, Name, Procedure, StmtKind,
+    TypeGuard,
 };
 use super::lexer::{Lexer, Parsed};
 use crate::source::{Diagnostic, Role, Span, Statement, Text};
@@ -74,6 +75,7 @@ pub(super) enum Opener {
     If(Expr),
     Do { control: LoopControl, last: Option<Label> },
     Select(Expr),
+    SelectType(Option<Name>, Expr),
     Where(Expr),
     Forall(Concurrent),
     Block,
@@ -86,8 +88,9 @@ pub(super) enum Arm {
     Else,
     ElseWhere(Option<Expr>),
     Case(Vec<Expr>),
-    /// Of `select type` or `select rank`.
-    Guard,
+    Type(TypeGuard),
+    /// Of `select rank`.
+    Rank,
 }
 
 /// What an `end` statement can end.

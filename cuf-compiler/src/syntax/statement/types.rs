@@ -163,9 +163,14 @@ impl Lexer<'_> {
         if !is_there {
             return Ok(None);
         }
-        let start = self.position();
-        let ty = TypeSpec { kind: self.named_type(false)?, span: self.span_from(start) };
+        let ty = self.bare_type()?;
         self.expect("::").map(|()| Some(ty))
+    }
+
+    /// A type without `type(...)` around it.
+    pub(super) fn bare_type(&mut self) -> Parsed<TypeSpec> {
+        let start = self.position();
+        Ok(TypeSpec { kind: self.named_type(false)?, span: self.span_from(start) })
     }
 
     pub(super) fn attribute(&mut self) -> Parsed<Attr> {

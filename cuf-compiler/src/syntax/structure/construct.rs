@@ -13,7 +13,7 @@ impl Arm {
         match self {
             Self::ElseIf(_) | Self::Else => Scope::If,
             Self::ElseWhere(_) => Scope::Where,
-            Self::Case(_) | Self::Guard => Scope::Select,
+            Self::Case(_) | Self::Type(_) | Self::Rank => Scope::Select,
         }
     }
 }
@@ -23,7 +23,7 @@ impl Opener {
         match self {
             Self::If(_) => Scope::If,
             Self::Do { .. } => Scope::Do,
-            Self::Select(_) => Scope::Select,
+            Self::Select(_) | Self::SelectType(..) => Scope::Select,
             Self::Where(_) => Scope::Where,
             Self::Forall(_) => Scope::Forall,
             Self::Block => Scope::Block,
@@ -193,13 +193,7 @@ impl Parser<'_, '_> {
                 StmtKind::Where { arms }
             }
             Opener::Select(selector) => {
-                for stray in self.block(decls) {
-                    match stray.kind {
-                        StmtKind::Invalid(_) => after.push(stray),
-                        StmtKind::Directive(_) => {}
-                        _ => self.arm_error(stray.span, "expected `case` before this statement", after),
-                    }
-                }
+                self.before_first_arm("expected `case` before this statement", decls, after);
                 let mut cases = Vec::new();
                 while let Some((arm, span, body)) = self.arm(name, decls, after) {
                     match arm {
@@ -208,6 +202,17 @@ impl Parser<'_, '_> {
                     }
                 }
                 StmtKind::Select { selector, cases }
+            }
+            Opener::SelectType(associated, selector) => {
+                self.before_first_arm("expected `type is` or `class is` before this statement", decls, after);
+                let mut arms = Vec::new();
+                while let Some((arm, span, body)) = self.arm(name, decls, after) {
+                    match arm {
+                        Arm::Type(guard) => arms.push((guard, span, body)),
+                        _ => self.arm_error(span, "`select type` can have only `type` and `class` arms", after),
+                    }
+                }
+                StmtKind::SelectType { name: associated, selector, arms }
             }
             Opener::Forall(header) => StmtKind::Forall { header, body: self.block(decls) },
             Opener::Associate(names) => StmtKind::Associate { names, body: self.block(decls) },
@@ -226,6 +231,16 @@ impl Parser<'_, '_> {
         after.extend(label.map(landing).into_iter().chain(error.map(failed)));
         self.note_label(label);
         kind
+    }
+
+    fn before_first_arm(&mut self, message: &str, decls: &mut Vec<Decl>, after: &mut Block) {
+        for stray in self.block(decls) {
+            match stray.kind {
+                StmtKind::Invalid(_) => after.push(stray),
+                StmtKind::Directive(_) => {}
+                _ => self.arm_error(stray.span, message, after),
+            }
+        }
     }
 
     /// The next arm of the innermost construct.

@@ -1,0 +1,157 @@
+//! Copies of structures with allocatable components, which get allocations of their own.
+
+use super::{Binding, Descriptor, Place, View};
+use crate::lower::array::Object;
+use crate::lower::layout::{descriptor_bytes, element_count, stored_rank};
+use crate::lower::{Lowerer, Outcome};
+use crate::sema::program::{Expr, ExprKind, Indirection, Type};
+
+type Visit<'f, 'a, T> = dyn FnMut(&mut Lowerer<'a>, &T) -> Outcome<()> + 'f;
+
+impl<'a> Lowerer<'a> {
+    pub fn has_allocatables(&self, ty: Type) -> bool {
+        let Type::Derived(id) = ty else { return false };
+        self.program.types[id].components.iter().any(|component| match component.indirection {
+            Some(indirection) => indirection == Indirection::Allocatable,
+            None => self.has_allocatables(component.ty),
+        })
+    }
+
+    /// An assignment to a structure with allocatable components, or to a `class` allocatable. The value is copied whole
+    /// before anything is freed, since it may be a part of the variable.
+    pub fn assign_deeply(&mut self, variable: &'a Expr, value: &'a Expr) -> Outcome<()> {
+        let source = self.typed_object(value)?;
+        if variable.rank() == value.rank() && self.is_allocatable(variable) {
+            let target = self.descriptor(variable)?;
+            let (old, new) = (self.described(&target), self.copy_of(&target, source)?);
+            self.free_parts(&target)?;
+            self.keep_bounds(&old, &new)?;
+            return self.move_descriptor(&new, &target);
+        }
+        let copy = match source {
+            source if source.is_array() => {
+                let array = self.as_array(source)?;
+                self.stored(array)?
+            }
+            _ if variable.rank() > 0 => {
+                let error = self.error("cuf cannot assign one structure with allocatable components to a whole array");
+                return Err(error.help("assign the elements in a loop"));
+            }
+            source => {
+                let datum = self.datum(source)?;
+                let place = self.spill("copy", variable.ty, &datum)?;
+                self.packed_view("copy", place, &[])
+            }
+        };
+        // A function's result is going away, so its allocations can be taken over.
+        if !matches!(value.kind, ExprKind::Call(id, _) if self.program.procedures[id].result.is_some_and(|it| self.program.variables[it].indirection.is_none()))
+        {
+            self.each_allocatable_in(&copy, &mut Self::detach)?;
+        }
+        let target = self.view(variable)?;
+        self.each_allocatable_in(&target, &mut Self::free_whole)?;
+        let (target, copy) = (self.object_of_view(target), self.object_of_view(copy));
+        self.copy(target, copy)
+    }
+
+    /// Fills storage that has just been allocated.
+    pub(super) fn fill_new(&mut self, descriptor: &Descriptor, source: Object<'a>) -> Outcome<()> {
+        let target = self.object_of_binding(Binding::Descriptor(descriptor.clone()));
+        self.copy(target, source)?;
+        let view = self.described(descriptor);
+        self.each_allocatable_in(&view, &mut Self::detach)
+    }
+
+    /// A new allocation with the bounds, dynamic type and value of `source`, in a local descriptor like `model`.
+    fn copy_of(&mut self, model: &Descriptor, source: Object<'a>) -> Outcome<Descriptor> {
+        let words = descriptor_bytes(stored_rank(model.rank, model.is_polymorphic)) / 8;
+        let place = self.local(&model.name, Type::Integer(8), words)?.part(model.place.ty, 0);
+        let (new, bounds) = (Descriptor { place, ..model.clone() }, self.bounds_of(&source));
+        self.as_each_type_of(&new, Some(source), &mut |this, new, source| {
+            this.acquire(new, &bounds, false)?;
+            source.map_or(Ok(()), |source| this.fill_new(new, source))
+        })?;
+        Ok(new)
+    }
+
+    /// An assignment that does not change an array's shape does not change its bounds.
+    fn keep_bounds(&mut self, old: &View, new: &Descriptor) -> Outcome<()> {
+        let (view, mut fits) = (self.described(new), old.is_trusted);
+        for (has, wants) in old.dimensions.iter().zip(&view.dimensions) {
+            let same = self.b.compare(crate::ir::Compare::Equal, has.extent, wants.extent);
+            fits = self.b.and(fits, same);
+        }
+        self.when(fits, |this| this.describe(&new.place, &View { dimensions: old.dimensions.clone(), ..view }))
+    }
+
+    /// Gives a component that was copied bit by bit an allocation of its own.
+    fn detach(&mut self, component: &Descriptor) -> Outcome<()> {
+        let shared = self.described(component);
+        self.when(shared.is_trusted, |this| {
+            let source = this.object_of_view(shared);
+            let own = this.copy_of(component, source)?;
+            this.clear_descriptor(&component.place, component.rank)?;
+            this.move_descriptor(&own, component)
+        })
+    }
+
+    fn free_whole(&mut self, component: &Descriptor) -> Outcome<()> {
+        self.free_parts(component)?;
+        self.release(component)
+    }
+
+    /// Frees the allocatable components of what an allocatable holds.
+    fn free_parts(&mut self, descriptor: &Descriptor) -> Outcome<()> {
+        let view = self.described(descriptor);
+        self.when(view.is_trusted, |this| match descriptor.holds_type() {
+            true => {
+                this.as_dynamic_type(&view, &mut |this, view| this.each_allocatable_in(&view, &mut Self::free_whole))
+            }
+            false => this.each_allocatable_in(&view, &mut Self::free_whole),
+        })
+    }
+
+    /// Visits the allocatable components of each element, and those of its parts, but not what they hold.
+    fn each_allocatable_in(&mut self, view: &View, visit: &mut Visit<'_, 'a, Descriptor>) -> Outcome<()> {
+        let ty = view.origin.ty;
+        if !self.has_allocatables(ty) {
+            return Ok(());
+        }
+        let refusal = match () {
+            () if !self.is_host() || self.is_remote(&view.origin) => Some("on the device"),
+            () if self.frame.walked_types.contains(&ty) => Some("that may hold its own type"),
+            () => None,
+        };
+        if let Some(which) = refusal {
+            let error = self.error(format!("cuf cannot copy a whole structure with allocatable components {which}"));
+            return Err(error.help("assign its components one by one"));
+        }
+        let view = self.checked(view);
+        let extents = self.extents(&view);
+        self.frame.walked_types.push(ty);
+        let walked = self.for_each(&extents, &mut |this, positions| {
+            let element = this.element_at(&view, positions);
+            this.each_allocatable(&element, visit)
+        });
+        self.frame.walked_types.pop();
+        walked
+    }
+
+    fn each_allocatable(&mut self, place: &Place, visit: &mut Visit<'_, 'a, Descriptor>) -> Outcome<()> {
+        let Type::Derived(id) = place.ty else { return Ok(()) };
+        for (index, component) in self.program.types[id].components.iter().enumerate() {
+            let field = &self.layouts.structure(id).fields[index];
+            let (part, count) = (place.part(field.ty, field.offset), element_count(&field.extents));
+            match component.indirection {
+                Some(Indirection::Allocatable) => {
+                    visit(self, &Descriptor::of_component(&component.name, part, component))?
+                }
+                None if self.has_allocatables(part.ty) => {
+                    self.each_in_row([part], count, &mut |this, [element]| this.each_allocatable(&element, visit))?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
