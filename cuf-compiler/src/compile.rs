@@ -130,5 +130,5 @@ fn run(options: &Options, Report { sources, diagnostics }: &mut Report) -> Optio
     if diagnostics.iter().any(Diagnostic::is_error) {
         return None;
     }
-    lower::lower(&program, sources, options).map_err(|errors| diagnostics.extend(errors)).ok()
+    lower::lower(&program, sources, options, diagnostics).map_err(|errors| diagnostics.extend(errors)).ok()
 }

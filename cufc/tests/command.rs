@@ -58,6 +58,20 @@ fn a_constant_launch_in_fortran_meets_the_rules() {
     let words = "the block of `k` has 4096 threads, but the limit is 1024; use a smaller block and a larger grid";
     let list = String::from_utf8(run(&["list", "p.cuf"]).stdout).unwrap();
     assert!(list.ends_with(&format!("p  attributes(host)\n    left out: p.cuf:4: {words}\n")), "{list}");
+    let unnamed = run(&["check", "p.cuf"]);
+    assert_eq!(unnamed.status.code(), Some(0));
+    assert_eq!(
+        String::from_utf8(unnamed.stderr).unwrap().trim_end(),
+        format!(
+            "warning: {words}
+ --> p.cuf:4:3
+  |
+4 |   call k<<<1, 4096>>>()
+  |   ^^^^^^^^^^^^^^^^^^^^^
+  |
+  = note: this launch cannot run, so the procedures that need it are left out"
+        )
+    );
     let named = run(&["check", "--only", "p", "p.cuf"]);
     assert_eq!(named.status.code(), Some(1));
     assert!(String::from_utf8(named.stderr).unwrap().starts_with(&format!("error: {words}\n --> p.cuf:4:3")));

@@ -44,16 +44,19 @@ struct Lowerer<'a> {
     kernel_numbers: HashMap<Id<Procedure>, Outcome<usize>>,
     foreign_numbers: HashMap<Id<Procedure>, usize>,
     host_functions: HashMap<Id<Procedure>, host::HostFunction>,
+    /// The mistakes for which host procedures are left out.
+    warnings: Vec<Diagnostic>,
     /// The function being built.
     b: Builder,
     frame: frame::Frame,
 }
 
-/// Lowers a whole library. The errors are the first of each kernel.
+/// Lowers a whole library. The errors are the first of each kernel. Warnings are added only if there are none.
 pub fn lower(
     program: &Program,
     sources: &Sources,
     options: &Options,
+    warnings: &mut Vec<Diagnostic>,
 ) -> Result<(Library, ir::Module), Vec<Diagnostic>> {
     let mut lowerer = Lowerer {
         program,
@@ -71,6 +74,7 @@ pub fn lower(
         kernel_numbers: HashMap::new(),
         foreign_numbers: HashMap::new(),
         host_functions: HashMap::new(),
+        warnings: Vec::new(),
         b: Builder::new(String::new(), Span::default(), FunctionKind::Pure { is_noinline: false }),
         frame: frame::Frame::default(),
     };
@@ -80,6 +84,7 @@ pub fn lower(
     if !errors.is_empty() {
         return Err(errors);
     }
+    warnings.append(&mut lowerer.warnings);
     let Lowerer { library, mut module, kernels, layouts, .. } = lowerer;
     module.constant_bytes = library.constant_bytes;
     kernels.into_iter().for_each(|kernel| _ = module.functions.add(kernel));

@@ -101,7 +101,7 @@ fn whole_compiler() {
         files.push(file);
         let (program, diagnostics) = sema::analyse(&files, &sources, &sema::Settings::default());
         render_all(&diagnostics, &sources);
-        let lower = || lower::lower(&program, &sources, &compile::Options::default());
+        let lower = || lower::lower(&program, &sources, &compile::Options::default(), &mut Vec::new());
         if diagnostics.iter().any(Diagnostic::is_error)
             || lower().inspect_err(|errors| render_all(errors, &sources)).is_err()
         {

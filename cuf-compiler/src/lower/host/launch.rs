@@ -1,14 +1,14 @@
 //! Chevron launches.
 
 use cuf_abi::host::Service;
-use cuf_abi::rules::{Limits, Message, Rules};
+use cuf_abi::rules::{Limits, Rules};
 
 use crate::arena::Id;
 use crate::ir::{self, Value};
-use crate::library::Kernel;
 use crate::lower::data::Datum;
 use crate::lower::{Lowerer, Outcome, qualified_name};
 use crate::sema::program::{Body, Chevrons, Expr, LaunchAttributes, Procedure, Type};
+use crate::source::Diagnostic;
 
 /// The numbers between the chevrons, as `I64`s.
 pub struct Configuration {
@@ -19,13 +19,11 @@ pub struct Configuration {
     pub stream: Value,
 }
 
-fn rules<'r>(name: &'r str, launch: &LaunchAttributes, kernel: Option<&'r Kernel>) -> Rules<'r> {
+fn rules<'r>(name: &'r str, launch: &LaunchAttributes) -> Rules<'r> {
     Rules {
         max_threads: launch.max_threads,
         cluster: launch.cluster,
         required_block: launch.required_block,
-        static_shared_bytes: kernel.map_or(0, |kernel| kernel.static_shared_bytes),
-        dynamic_shared: kernel.and_then(|kernel| kernel.dynamic_shared.as_deref()),
         ..Rules::new(name)
     }
 }
@@ -73,7 +71,11 @@ impl<'a> Lowerer<'a> {
             _ => self.kernel(id).map(|number| (number as i64, Some(number)))?,
         };
         let kernel = kernel.map(|number| &self.library.kernels[number]);
-        self.check_constants(&rules(&name, &procedure.launch, kernel), &configuration)?;
+        let (static_shared_bytes, dynamic) =
+            kernel.map_or((0, None), |it| (it.static_shared_bytes, it.dynamic_shared.clone()));
+        let rules =
+            Rules { static_shared_bytes, dynamic_shared: dynamic.as_deref(), ..rules(&name, &procedure.launch) };
+        self.check_constants(&rules, &configuration)?;
 
         let pairs = procedure.dummies.iter().zip(actuals);
         let arguments =
@@ -86,24 +88,26 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Holds the numbers that are constants to the rules that every launch meets again when it runs.
-    pub(super) fn check_constants(&self, rules: &Rules, configuration: &Configuration) -> Outcome<()> {
+    pub(super) fn check_constants(&mut self, rules: &Rules, configuration: &Configuration) -> Outcome<()> {
         let known = |values: [Value; 3]| {
             let [x, y, z] = values.map(|value| self.b.as_integer(value).map(i128::from));
             Some([x?, y?, z?])
         };
         let limits = &Limits::ANY_GPU;
-        let refuse = |checked: Option<Result<(), Message>>| match checked {
-            Some(Err(message)) => Err(self.error(message.to_string())),
-            _ => Ok(()),
-        };
         #[allow(clippy::result_large_err, reason = "the rules are `const fn`s, which cannot box their messages")]
-        [
+        let checks = [
             known(configuration.block).map(|block| rules.check_block(block, limits)),
             configuration.grid.and_then(known).map(|grid| rules.check_grid(grid)),
             self.b.as_integer(configuration.shared_bytes).map(|bytes| rules.check_shared(bytes.into(), limits)),
-        ]
-        .into_iter()
-        .try_for_each(refuse)
+        ];
+        let Some(broken) = checks.into_iter().find_map(|checked| checked?.err()) else { return Ok(()) };
+        // This is a mistake in the code, unlike most reasons to leave a procedure out, so the build shows it.
+        let warning = Diagnostic::warning(self.b.span, broken.to_string())
+            .note("this launch cannot run, so the procedures that need it are left out");
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+        Err(self.error(broken.to_string()))
     }
 
     /// Launches a kernel by its number, which is negative for a foreign one.
