@@ -17,7 +17,7 @@
 //! A pointer or a dummy can outlive what it refers to. So host memory that is freed during a call may be used again for
 //! data without addresses, but stays mapped until the call ends. Then the run time waits for the device, takes over
 //! what the module variables' descriptors say (one that leads into no allocation becomes null), and frees whatever
-//! cannot be reached from them or from an argument.
+//! cannot be reached from them or from an argument. What an allocatable argument leads to goes to Rust before that.
 
 /// A host procedure. `depth` is 0 when Rust calls it; see [`Service::Scratch`].
 pub type Procedure = unsafe extern "C" fn(context: *mut Context, arguments: *const u64, depth: u64);

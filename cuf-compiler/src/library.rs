@@ -119,7 +119,12 @@ pub enum Entry {
     /// A kernel that a `.ptx` or `.cu` file has to supply under this C name.
     Foreign { symbol: String, launch: LaunchAttributes },
     /// The host procedure with this number in the code; see [`cuf_abi::host`].
-    Host { number: usize, unsafe_because: Option<String> },
+    Host {
+        number: usize,
+        unsafe_because: Option<String>,
+        /// The positions of the allocatable arrays that it may allocate or free.
+        reallocated: Vec<usize>,
+    },
     /// Only device code can call it.
     Device,
     /// It was not compiled, for this reason, which starts with `file:line` if it has a place.

@@ -14,6 +14,8 @@ pub struct Parameter<'a> {
     pub name: Ident,
     /// Whether it is a host procedure's dummy that Rust passes from its own memory.
     pub is_on_host: bool,
+    /// Whether it is an allocatable array that a host procedure may allocate or free.
+    pub is_reallocated: bool,
     /// The dummy's form, except that in host memory a scalar that is only read is a value, and rank 1 needs no shape.
     pub form: Form,
     pub ty: RustType,
@@ -49,9 +51,12 @@ impl Scope<'_> {
                 return Err(lacking(format!("dummy `{}`", dummy.name)));
             };
             let is_numeric = !matches!(dummy.ty, Type::Derived(_) | Type::Character(_));
-            let is_generic = dummy.ignores_type && is_numeric && !is_on_host && !is_plain && !dummy.is_optional;
+            let is_reallocated =
+                matches!(&procedure.entry, Entry::Host { reallocated, .. } if reallocated.contains(&position));
+            let has_one_type = is_on_host || is_plain || is_reallocated || dummy.is_optional;
+            let is_generic = dummy.ignores_type && is_numeric && !has_one_type;
             let generic = is_generic.then(|| format_ident!("T_{position}"));
-            Ok(Parameter { dummy, name, is_on_host, form, ty, generic, stored: stored.code })
+            Ok(Parameter { dummy, name, is_on_host, is_reallocated, form, ty, generic, stored: stored.code })
         };
         procedure.dummies.iter().zip(names).enumerate().map(parameter).collect()
     }
@@ -120,6 +125,7 @@ impl Parameter<'_> {
     pub fn declared(&self, is_of_kernel: bool) -> String {
         let (ty, borrow) = (&self.ty.name, if self.dummy.is_written { "&mut " } else { "&" });
         let given = match self.form {
+            _ if self.is_reallocated => format!("&mut Option<{}>", self.owner().name),
             Form::Value => ty.clone(),
             Form::Scalar | Form::Sequence if !is_of_kernel && !self.is_on_host => format!("{borrow}Array<{ty}>"),
             Form::Shaped(rank) if self.is_on_host => format!("({borrow}[{ty}], [usize; {rank}])"),
@@ -128,6 +134,19 @@ impl Parameter<'_> {
             Form::Shaped(rank) => format!("{borrow}Array<{ty}, {rank}>"),
         };
         format!("{}: {}", self.name, if self.dummy.is_optional { format!("Option<{given}>") } else { given })
+    }
+
+    /// What Rust holds an allocatable array in.
+    pub fn owner(&self) -> RustType {
+        let RustType { code, name } = &self.ty;
+        let (code, name) = match (self.is_on_host, self.rank()) {
+            (_, None) => (quote!(::std::vec::Vec<#code>), format!("Vec<{name}>")),
+            (true, Some(rank)) => {
+                (quote!((::std::vec::Vec<#code>, [usize; #rank])), format!("(Vec<{name}>, [usize; {rank}])"))
+            }
+            (false, Some(rank)) => (quote!(::cuf_rt::Array<#code, #rank>), format!("Array<{name}, {rank}>")),
+        };
+        RustType { code, name }
     }
 
     pub fn element(&self) -> TokenStream {

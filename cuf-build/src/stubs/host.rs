@@ -33,6 +33,7 @@ impl Scope<'_> {
         let device = beside(&names, "device");
         let generics = parameters.iter().filter_map(Parameter::generic);
         let pass = |(position, parameter): (usize, &Parameter)| match parameter.is_on_host {
+            _ if parameter.is_reallocated => reallocated(parameter),
             true => on_host(parameter, &format_ident!("Copy_{position}")),
             false => self.on_device(parameter),
         };
@@ -74,6 +75,14 @@ impl Scope<'_> {
         let argument = if_present(parameter, quote!(#name), quote!(#name), quote!(#make::<#element>(#name) #mark));
         Passing { ty: parameter.parameter_type(), argument, ..Passing::default() }
     }
+}
+
+fn reallocated(parameter: &Parameter) -> Passing {
+    let (name, owner) = (&parameter.name, parameter.owner().code);
+    let ty = quote!(&mut ::core::option::Option<#owner>);
+    let ty = if parameter.dummy.is_optional { quote!(::core::option::Option<#ty>) } else { ty };
+    let argument = if_present(parameter, quote!(#name), quote!(#name), quote!(allocatable(#name)));
+    Passing { ty, argument, ..Passing::default() }
 }
 
 fn on_host(parameter: &Parameter, copy: &Ident) -> Passing {

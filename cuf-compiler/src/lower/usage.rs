@@ -135,7 +135,9 @@ impl<'a> Usages<'a> {
         for &id in &scope.variables {
             let variable = &self.program.variables[id];
             self.read(bounds(&variable.shape), usage);
-            if variable.intent == Some(Intent::Out) && matches!(variable.ty, Type::Derived(_)) {
+            let is_reset =
+                matches!(variable.ty, Type::Derived(_)) || variable.indirection == Some(Indirection::Allocatable);
+            if variable.intent == Some(Intent::Out) && is_reset {
                 usage.changed.insert(id);
             }
         }

@@ -65,6 +65,10 @@ impl<T, const RANK: usize> Array<T, RANK> {
     pub(crate) fn over(memory: Arc<Memory>, layout: Layout<RANK>) -> Self {
         Self::new(Held { _device: memory.device.handle(), memory }, layout)
     }
+
+    pub(crate) fn whole(&self) -> Region<'_> {
+        self.layout.region::<T>(&self.memory)
+    }
 }
 
 impl<T: DeviceType> Array<T> {

@@ -1,16 +1,17 @@
 //! What Rust passes to a host procedure.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 
 use cuf_abi::{UNALLOCATED, limits};
 
+use super::allocatable::{Owned, Place, Slot};
 use super::descriptor;
 use crate::array::{dense_strides, product};
 use crate::backend::host::address_of;
-use crate::device::DeviceState;
 use crate::error::{count, fail};
 use crate::launch::{Argument, Kind, check_array, in_elements_of};
-use crate::library::{Dummy, Form, Library};
+use crate::library::{Dummy, Form};
 use crate::{DeviceType, Input, Output, Result};
 
 /// One argument of a call of a host procedure.
@@ -22,6 +23,7 @@ pub struct HostArgument<'a> {
 pub(super) enum Data<'a> {
     Host { address: u64, len: usize, extents: Option<&'a [usize]>, borrow: PhantomData<&'a mut ()> },
     Device(Argument<'a>),
+    Allocatable(&'a dyn Slot),
 }
 
 impl<'a> HostArgument<'a> {
@@ -65,13 +67,18 @@ impl<'a> HostArgument<'a> {
         Self { data: Data::Device(Argument::output(data)), holds_addresses: false }
     }
 
+    /// An array that the procedure may allocate or free.
+    pub fn allocatable(array: &'a mut Option<impl Owned>) -> Self {
+        Self { data: Data::Allocatable(Cell::from_mut(array)), holds_addresses: false }
+    }
+
     /// Says that device data has allocatable or pointer components.
     pub fn holding_addresses(self) -> Self {
         Self { holds_addresses: true, ..self }
     }
 
-    pub(super) fn check(&self, library: &Library, procedure: &str, dummy: &Dummy, device: &DeviceState) -> Result<()> {
-        let name = dummy.name;
+    pub(super) fn check(&self, place: &Place) -> Result<()> {
+        let &Place { library, procedure, dummy, device } = place;
         match self.data {
             Data::Device(Argument { kind: Kind::Array(region), .. }) => {
                 check_array(library, procedure, dummy, device, &region)
@@ -79,22 +86,13 @@ impl<'a> HostArgument<'a> {
             #[cfg(any(feature = "cudarc", feature = "cust"))]
             Data::Device(Argument { kind: Kind::Foreign(_), .. }) => fail!(
                 Unsupported,
-                "`{name}` of `{procedure}` is another library's buffer, which only a kernel takes; \
-                 adopt it with `Array::from_device_ptr`"
+                "`{}` of `{procedure}` is another library's buffer, which only a kernel takes; \
+                 adopt it with `Array::from_device_ptr`",
+                dummy.name
             ),
             Data::Device(_) => Ok(()),
-            Data::Host { len, extents: Some(shape), .. } if product(shape) != Some(len) => fail!(
-                Shape,
-                "`{name}` of `{procedure}` is given {} in the shape {shape:?}; the extents must multiply to {len}",
-                count(len, "element")
-            ),
-            Data::Host { len, .. } if len as u64 > limits::ARRAY_ELEMENTS && !library.large_arrays => fail!(
-                Shape,
-                "`{name}` of `{procedure}` has {len} elements, but 32-bit offsets reach {}; \
-                 build the library with `large_arrays(true)`",
-                limits::ARRAY_ELEMENTS
-            ),
-            Data::Host { .. } => Ok(()),
+            Data::Host { len, extents, .. } => check_host(place, len, extents),
+            Data::Allocatable(slot) => slot.check(place),
         }
     }
 
@@ -117,7 +115,30 @@ impl<'a> HostArgument<'a> {
             }
             Data::Device(Argument { kind: Kind::Absent, .. }) => return None,
             Data::Device(_) => place[1] = UNALLOCATED,
+            // It is described once it is on the heap.
+            Data::Allocatable(_) => {}
         }
         Some(start)
     }
+}
+
+/// Refuses a host array that its shape or the library's offsets do not fit.
+pub(super) fn check_host(place: &Place, len: usize, shape: Option<&[usize]>) -> Result<()> {
+    let &Place { library, procedure, dummy: &Dummy { name, .. }, .. } = place;
+    if let Some(shape) = shape.filter(|shape| product(shape) != Some(len)) {
+        fail!(
+            Shape,
+            "`{name}` of `{procedure}` is given {} in the shape {shape:?}; the extents must multiply to {len}",
+            count(len, "element")
+        );
+    }
+    if len as u64 > limits::ARRAY_ELEMENTS && !library.large_arrays {
+        fail!(
+            Shape,
+            "`{name}` of `{procedure}` has {len} elements, but 32-bit offsets reach {}; \
+             build the library with `large_arrays(true)`",
+            limits::ARRAY_ELEMENTS
+        );
+    }
+    Ok(())
 }

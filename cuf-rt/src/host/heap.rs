@@ -87,7 +87,7 @@ impl Heap {
         Ok(())
     }
 
-    /// Takes in a module variable's storage, unless it is here already.
+    /// Takes in a module variable's storage or an allocatable argument's, unless it is here already.
     pub fn adopt(&mut self, memory: &Arc<Memory>, space: Space, holds_addresses: bool, role: Role) {
         let block = Block { memory: memory.clone(), space, holds_addresses, role, is_exported: false };
         let block = self.blocks.entry(memory.address).or_insert(block);
@@ -164,6 +164,16 @@ impl Heap {
         if !block.holds_addresses && Arc::strong_count(&block.memory) == 1 {
             self.reusable.insert((block.space as u64, block.memory.bytes, address));
         }
+    }
+
+    /// Gives up the allocation that starts with these addresses, if it is of that kind and holds no addresses itself.
+    pub fn surrender(&mut self, addresses: &Range<u64>, is_on_device: bool) -> Option<Arc<Memory>> {
+        let block = self.block(addresses)?;
+        if block.role != Role::Allocated || is_device(block.space) != is_on_device || block.holds_addresses {
+            return None;
+        }
+        self.may_have_garbage = true;
+        self.blocks.remove(&addresses.start).map(|block| block.memory)
     }
 
     pub fn scratch(

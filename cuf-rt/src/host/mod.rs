@@ -1,5 +1,6 @@
 //! Calls of compiled Fortran host procedures, and the services that they ask for. [`cuf_abi::host`] is the contract.
 
+mod allocatable;
 mod argument;
 mod descriptor;
 mod heap;
@@ -11,6 +12,7 @@ mod variables;
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
+use allocatable::{Allocatables, Home, Place};
 pub use argument::HostArgument;
 use cuf_abi::host::{Context, STACK_BYTES};
 use heap::Heap;
@@ -65,20 +67,25 @@ pub unsafe fn call(
     };
     let (instance, queue) = (library.on(device.state), device.state.thread_queue()?);
     queue.turn().refuse_recording("a call of a host procedure")?;
-    let (mut words, mut starts) = (Vec::new(), Vec::new());
+    let (mut words, mut starts, mut allocatables) = (Vec::new(), Vec::new(), Allocatables::default());
     for (position, argument) in arguments.iter().enumerate() {
         if let Some(dummy) = dummies.get(position) {
-            argument.check(library, name, dummy, device.state)?;
+            argument.check(&Place { library, procedure: name, dummy, device: device.state })?;
         }
-        starts.push(argument.describe(dummies.get(position), &mut words));
+        let start = argument.describe(dummies.get(position), &mut words);
+        if let (&argument::Data::Allocatable(slot), Some(start)) = (&argument.data, start) {
+            allocatables.add(slot, start..words.len());
+        }
+        starts.push(start);
     }
-    let first = words.as_mut_ptr();
-    let descriptors: Vec<_> =
-        starts.iter().map(|start| start.map_or(0, |at| address_of(first.wrapping_add(at)))).collect();
 
     let state = &mut *lock(&instance.host);
     state.variables.refresh(instance, &mut state.heap)?;
+    allocatables.enter(Home { heap: &mut state.heap, device: device.state }, &mut words)?;
     state.heap.lend(arguments);
+    let first = words.as_mut_ptr();
+    let descriptors: Vec<_> =
+        starts.iter().map(|start| start.map_or(0, |at| address_of(first.wrapping_add(at)))).collect();
     let stack_floor = address_of(&raw const first).saturating_sub(STACK_BYTES);
     let context = Context { serve, failed: 0, stack_floor, variables: state.variables.table() };
     let mut call = Call { context, instance, queue, state, line: Vec::new(), error: None, panic: None };
@@ -87,7 +94,9 @@ pub unsafe fn call(
 
     let Call { error, panic, state: State { heap, variables, streams }, .. } = call;
     let finished = streams.finish(queue);
+    allocatables.leave(heap, &words);
     let collected = heap.end_loans().and_then(|()| variables.publish(instance, heap));
+    let collected = collected.and(allocatables.hand_back());
     if let Some(panic) = panic {
         panic::resume_unwind(panic);
     }

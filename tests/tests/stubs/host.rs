@@ -1,9 +1,9 @@
 //! The functions of host procedures.
 
-use cuf_rt::{Complex, ErrorKind};
+use cuf_rt::{Array, Complex, ErrorKind};
 use cuf_tests::on_every_device;
 
-use crate::kernels::host::host as m;
+use crate::kernels::host::{allocating, host as m};
 
 #[test]
 fn a_scalar_is_borrowed_only_if_it_is_written() {
@@ -56,6 +56,108 @@ fn a_device_dummy_takes_a_strided_view() {
         let mut a = device.zeros::<i32>(6)?.reshape([3, 2])?;
         m::fill(device, &mut a.slice_mut((1.., ..))?, 100)?;
         assert_eq!(a.to_vec()?, [0, 111, 121, 0, 112, 122]);
+        Ok(())
+    });
+}
+
+fn contents<T: cuf_rt::Element, const RANK: usize>(array: &Option<Array<T, RANK>>) -> Option<Vec<T>> {
+    array.as_ref().map(|array| array.to_vec().unwrap())
+}
+
+#[test]
+fn rust_owns_what_a_procedure_allocates_for_it() {
+    on_every_device(|device| {
+        let (mut first, mut second) = (None, Some(device.upload(&[9; 5])?));
+        allocating::keep_positive(device, &device.upload(&[3, -1, 0, 4])?, &mut first)?;
+        allocating::keep_positive(device, &device.upload(&[5, 6])?, &mut second)?;
+        assert_eq!([&first, &second].map(contents), [Some(vec![3, 4]), Some(vec![5, 6])]);
+
+        allocating::keep_positive(device, &device.upload(&[-1])?, &mut second)?;
+        assert_eq!(contents(&second), Some(vec![]));
+        allocating::discard(device, None)?;
+        allocating::discard(device, Some(&mut first))?;
+        allocating::discard_through_a_call(device, &mut second)?;
+        assert!(first.is_none() && second.is_none());
+        Ok(())
+    });
+}
+
+#[test]
+fn an_allocatable_comes_back_uncopied_and_after_a_failure() {
+    on_every_device(|device| {
+        let mut a = Some(device.upload(&[1.0, 2.0])?.reshape([2, 1])?);
+        let address = |a: &Option<Array<f32, 2>>| a.as_ref().unwrap().as_device_ptr();
+        let before = address(&a)?;
+        allocating::widen(device, &mut a, 1, false)?;
+        assert_eq!(address(&a)?, before);
+
+        if device.properties().has_managed_memory {
+            assert_eq!(allocating::widen(device, &mut a, 2, true).unwrap_err().kind(), ErrorKind::Fault);
+            assert_eq!(contents(&a), Some(vec![1.0, 2.0, -1.0, -1.0]));
+            assert_eq!(a.unwrap().shape(), [2, 2]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn memory_that_something_else_allocated_is_refused_and_kept() {
+    on_every_device(|device| {
+        let mut owner = device.upload(&[1, 2])?;
+        // SAFETY: the owner outlives the array, and is not used meanwhile.
+        let mut adopted = Some(unsafe { Array::from_device_ptr(device, owner.as_device_ptr_mut()?, 2) });
+        assert_eq!(
+            allocating::discard(device, Some(&mut adopted)).unwrap_err().to_string(),
+            "`allocating::discard` may deallocate `a_d`, but is given memory that something else allocated; \
+             pass a copy from `to_array`"
+        );
+        assert_eq!(contents(&adopted), Some(vec![1, 2]));
+        Ok(())
+    });
+}
+
+#[test]
+fn an_array_moves_to_a_module_and_back_and_nothing_else_leads_to_it() {
+    on_every_device(|device| {
+        let mut a = Some(device.upload(&[1, 2, 3])?);
+        let address = a.as_ref().unwrap().as_device_ptr()?;
+        allocating::exchange(device, &mut a)?;
+        assert!(a.is_none());
+        allocating::exchange(device, &mut a)?;
+        assert_eq!(a.as_ref().unwrap().as_device_ptr()?, address);
+        assert!(!allocating::is_marked(device)?);
+
+        allocating::exchange(device, &mut a)?;
+        let mut alias = Some(allocating::SHELF.view_mut(device)?);
+        assert_eq!(
+            allocating::discard(device, Some(&mut alias)).unwrap_err().to_string(),
+            "`allocating::discard` may deallocate `a_d`, but is given memory that a module variable or a graph uses \
+             too; pass a copy from `to_array`"
+        );
+        drop(alias);
+        let view = allocating::SHELF.view(device)?;
+        allocating::exchange(device, &mut a)?;
+        assert_eq!(contents(&a), Some(vec![1, 2, 3]));
+        a.unwrap().fill(0)?;
+        assert_eq!(view.to_vec()?, [1, 2, 3]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_host_allocatable_is_a_vector() {
+    on_every_device(|device| {
+        let (mut list, mut table) = (None, None);
+        allocating::append(device, &mut list, &mut table)?;
+        assert_eq!((&list, &table), (&Some(vec![0]), &Some((vec![7; 6], [2, 3]))));
+
+        table = Some((vec![1, 2, 3, 4, 5, 6], [2, 3]));
+        allocating::append(device, &mut list, &mut table)?;
+        assert_eq!((&list, &table), (&Some(vec![0, 1]), &Some((vec![1, 3, 5, 2, 4, 6], [3, 2]))));
+
+        table = Some((vec![1], [2, 3]));
+        assert_eq!(allocating::append(device, &mut list, &mut table).unwrap_err().kind(), ErrorKind::Shape);
+        assert_eq!((list, table), (Some(vec![0, 1]), Some((vec![1], [2, 3]))));
         Ok(())
     });
 }

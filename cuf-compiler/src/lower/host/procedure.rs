@@ -24,8 +24,8 @@ pub struct HostFunction {
     failure: Option<Diagnostic>,
     unsafe_because: Option<String>,
     callees: Vec<Id<Procedure>>,
-    /// A dummy that it may allocate, free or point elsewhere.
-    rebinds: Option<Id<Variable>>,
+    /// The positions of the dummies that it may allocate, free or point elsewhere.
+    rebinds: Vec<usize>,
 }
 
 /// The rank of a dummy's descriptor.
@@ -54,8 +54,16 @@ impl<'a> Lowerer<'a> {
             return Err(only_fortran(reason));
         }
         let function = self.host_function(id)?;
-        if let Some(dummy) = function.rebinds {
-            return Err(only_fortran(format!("it may allocate or redirect `{}`", self.program.variables[dummy].name)));
+        for &position in &function.rebinds {
+            let Variable { name, ty, shape, indirection, .. } = &self.program.variables[procedure.dummies[position]];
+            return Err(only_fortran(match indirection {
+                Some(Indirection::Pointer) => format!("it may allocate or redirect the pointer `{name}`"),
+                _ if shape.rank() == 0 => format!("it may allocate the scalar `{name}`"),
+                _ if self.layouts.holds_addresses(*ty) => {
+                    format!("it may allocate `{name}`, whose type holds addresses")
+                }
+                _ => continue,
+            }));
         }
         let mut variables = procedure.dummies.iter().chain(&procedure.result).map(|id| &self.program.variables[*id]);
         let holder = variables.find(|variable| self.layouts.holds_addresses(variable.ty));
@@ -69,7 +77,7 @@ impl<'a> Lowerer<'a> {
             unsafe_because = unsafe_because.or(reached.unsafe_because.clone());
             pending.extend(reached.callees.iter().filter(|callee| seen.insert(**callee)));
         }
-        Ok(Entry::Host { number: function.number, unsafe_because })
+        Ok(Entry::Host { number: function.number, unsafe_because, reallocated: function.rebinds })
     }
 
     pub(super) fn host_function(&mut self, id: Id<Procedure>) -> Outcome<HostFunction> {
@@ -88,8 +96,14 @@ impl<'a> Lowerer<'a> {
         let [context, arguments, first_depth] = [(); 3].map(|()| builder.parameter(ir::Type::I64, None));
         let (function, number) = (self.module.functions.add(builder.function.clone()), self.library.host_procedures);
         self.library.host_procedures += 1;
-        let mut known =
-            HostFunction { function, number, failure: None, unsafe_because: None, callees: Vec::new(), rebinds: None };
+        let mut known = HostFunction {
+            function,
+            number,
+            failure: None,
+            unsafe_because: None,
+            callees: Vec::new(),
+            rebinds: Vec::new(),
+        };
         self.host_functions.insert(id, known.clone());
 
         let built = self.in_new_function(qualified_name(procedure), builder, |this| {
@@ -111,7 +125,9 @@ impl<'a> Lowerer<'a> {
                 self.module.functions[function] = built;
                 known.unsafe_because = frame.unsafe_because;
                 if let Some(host) = frame.host {
-                    known.rebinds = procedure.dummies.iter().copied().find(|dummy| host.rebound.contains(dummy));
+                    known.rebinds = (0..procedure.dummies.len())
+                        .filter(|&at| host.rebound.contains(&procedure.dummies[at]))
+                        .collect();
                     known.callees = host.callees;
                 }
             }

@@ -1,0 +1,220 @@
+//! Arguments for allocatable dummies that the procedure may allocate or free.
+//!
+//! The heap owns such an array during the call, so the procedure can do with it what it can with one of its own. When the
+//! call ends, however it ends, the heap gives up whatever the dummy's descriptor then leads to.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use cuf_abi::UNALLOCATED;
+use cuf_abi::host::Space;
+
+use super::descriptor::{self, Descriptor};
+use super::heap::{Heap, Role};
+use crate::array::{Layout, Region, dense_strides, product};
+use crate::backend::MemoryKind;
+use crate::device::DeviceState;
+use crate::error::fail;
+use crate::launch::check_array;
+use crate::library::{Allocation, Dummy, Library};
+use crate::memory::Owner;
+use crate::{Array, Element, Result};
+
+/// What Rust holds an allocated array in.
+pub trait Owned: Sized {
+    /// Refuses a value that cannot be this argument.
+    fn check(&self, place: &Place) -> Result<()>;
+
+    /// Puts the elements on the heap.
+    fn enter(&self, home: &mut Home) -> Result<Entered>;
+
+    /// Takes over an array that has left the heap.
+    fn leave(left: Left) -> Result<Self>;
+
+    /// Whether the elements are in device memory, and the bytes of one.
+    const ELEMENTS: (bool, usize);
+}
+
+/// The dummy that an argument is for.
+pub struct Place<'a> {
+    pub(super) library: &'a Library,
+    pub(super) procedure: &'a str,
+    pub(super) dummy: &'a Dummy,
+    pub(super) device: &'a DeviceState,
+}
+
+/// Where arguments stay during a call.
+pub struct Home<'a> {
+    pub(super) heap: &'a mut Heap,
+    pub(super) device: &'static DeviceState,
+}
+
+/// The address and extents of an array on the heap.
+pub struct Entered(u64, Vec<usize>);
+
+/// Contiguous elements that the heap has given up.
+pub struct Left(Allocation);
+
+impl Left {
+    fn extents<const RANK: usize>(&self) -> [usize; RANK] {
+        std::array::from_fn(|dimension| self.0.extents[dimension])
+    }
+}
+
+impl<T: Element, const RANK: usize> Owned for Array<T, RANK> {
+    const ELEMENTS: (bool, usize) = (true, size_of::<T>());
+
+    fn check(&self, &Place { library, procedure, dummy, device }: &Place) -> Result<()> {
+        let region = self.whole();
+        check_array(library, procedure, dummy, device, &region)?;
+        let Region { memory, address, .. } = region;
+        let problem = if memory.owner != Owner::Itself {
+            "memory that something else allocated"
+        } else if Arc::strong_count(memory) > 1 {
+            "memory that a module variable or a graph uses too"
+        } else if address != memory.address || !region.is_contiguous() {
+            "part of an allocation"
+        } else {
+            return Ok(());
+        };
+        let name = dummy.name;
+        fail!(Unsupported, "`{procedure}` may deallocate `{name}`, but is given {problem}; pass a copy from `to_array`")
+    }
+
+    fn enter(&self, home: &mut Home) -> Result<Entered> {
+        let Region { memory, address, extents, .. } = self.whole();
+        let space = if memory.kind == MemoryKind::Managed { Space::Managed } else { Space::Device };
+        home.heap.adopt(memory, space, false, Role::Allocated);
+        Ok(Entered(address, extents.to_vec()))
+    }
+
+    fn leave(left: Left) -> Result<Self> {
+        let layout = Layout::dense(left.0.address, left.extents());
+        // Rust may still have a view of the module variable that it was moved from.
+        let is_shared = Arc::strong_count(&left.0.memory) > 1;
+        let array = Self::over(left.0.memory, layout);
+        if is_shared { array.to_array() } else { Ok(array) }
+    }
+}
+
+impl<T: Element, const RANK: usize> Owned for (Vec<T>, [usize; RANK]) {
+    const ELEMENTS: (bool, usize) = (false, size_of::<T>());
+
+    fn check(&self, place: &Place) -> Result<()> {
+        super::argument::check_host(place, self.0.len(), Some(&self.1))
+    }
+
+    fn enter(&self, home: &mut Home) -> Result<Entered> {
+        home.copy_in(&self.0, &self.1)
+    }
+
+    fn leave(left: Left) -> Result<Self> {
+        Ok((left.0.region().to_vec()?, left.extents()))
+    }
+}
+
+impl<T: Element> Owned for Vec<T> {
+    const ELEMENTS: (bool, usize) = (false, size_of::<T>());
+
+    fn check(&self, place: &Place) -> Result<()> {
+        super::argument::check_host(place, self.len(), None)
+    }
+
+    fn enter(&self, home: &mut Home) -> Result<Entered> {
+        home.copy_in(self, &[self.len()])
+    }
+
+    fn leave(left: Left) -> Result<Self> {
+        left.0.region().to_vec()
+    }
+}
+
+impl Home<'_> {
+    fn copy_in<T: Element>(&mut self, values: &[T], extents: &[usize]) -> Result<Entered> {
+        let address = self.heap.allocate(self.device, size_of_val(values), Space::Host, false, Role::Allocated)?;
+        let memory = self.heap.freeable(address, Space::Host)?;
+        Region::flat(memory, address, size_of::<T>(), &[values.len()]).upload(values)?;
+        Ok(Entered(address, extents.to_vec()))
+    }
+}
+
+/// The caller's `Option`, without its type.
+pub(super) trait Slot {
+    fn check(&self, place: &Place) -> Result<()>;
+    fn enter(&self, home: &mut Home) -> Result<Option<Entered>>;
+    fn elements(&self) -> (bool, usize);
+    fn set(&self, left: Option<Left>) -> Result<()>;
+}
+
+fn peek<T, R>(cell: &Cell<Option<T>>, look: impl FnOnce(&T) -> Result<R>) -> Result<Option<R>> {
+    let value = cell.take();
+    let seen = value.as_ref().map(look).transpose();
+    cell.set(value);
+    seen
+}
+
+impl<T: Owned> Slot for Cell<Option<T>> {
+    fn check(&self, place: &Place) -> Result<()> {
+        peek(self, |value| value.check(place)).map(drop)
+    }
+
+    fn enter(&self, home: &mut Home) -> Result<Option<Entered>> {
+        peek(self, |value| value.enter(home))
+    }
+
+    fn elements(&self) -> (bool, usize) {
+        T::ELEMENTS
+    }
+
+    fn set(&self, left: Option<Left>) -> Result<()> {
+        left.map(T::leave).transpose().map(|value| Cell::set(self, value))
+    }
+}
+
+/// A call's allocatable arguments, each with the place of its descriptor among the call's words.
+#[derive(Default)]
+pub(super) struct Allocatables<'a> {
+    slots: Vec<(&'a dyn Slot, std::ops::Range<usize>)>,
+    left: Vec<Option<Left>>,
+}
+
+impl<'a> Allocatables<'a> {
+    pub fn add(&mut self, slot: &'a dyn Slot, descriptor: std::ops::Range<usize>) {
+        self.slots.push((slot, descriptor));
+    }
+
+    /// Moves the arrays to the heap, and describes them. If this fails, Rust still has them all.
+    pub fn enter(&mut self, mut home: Home, words: &mut [i64]) -> Result<()> {
+        // Copies can fail, so they come before the heap takes any of Rust's memory.
+        self.slots.sort_by_key(|(slot, _)| slot.elements().0);
+        for (slot, descriptor) in &self.slots {
+            let words = &mut words[descriptor.clone()];
+            match slot.enter(&mut home)? {
+                Some(Entered(address, extents)) => {
+                    let len = product(&extents).unwrap_or(0);
+                    descriptor::write(words, address, len, &[], &extents, dense_strides(&extents));
+                }
+                None => words[1] = UNALLOCATED,
+            }
+        }
+        // Now the memory goes as soon as the procedure frees it.
+        self.slots.iter().try_for_each(|(slot, _)| slot.set(None))
+    }
+
+    /// Takes the arrays off the heap. Any pointer to one then leads into no allocation, and so becomes null.
+    pub fn leave(&mut self, heap: &mut Heap, words: &[i64]) {
+        for (slot, descriptor) in &self.slots {
+            let (words, (is_device, element_bytes)) = (&words[descriptor.clone()], slot.elements());
+            let descriptor = Descriptor { words, element_bytes };
+            let memory = descriptor.addresses().and_then(|addresses| heap.surrender(&addresses, is_device));
+            let allocation = memory.and_then(|memory| descriptor.allocation(memory, "").ok());
+            self.left.push(allocation.filter(|allocation| allocation.span == allocation.len).map(Left));
+        }
+    }
+
+    /// Gives Rust the arrays, once the module variables have let go of them.
+    pub fn hand_back(self) -> Result<()> {
+        let results: Vec<_> = self.slots.iter().zip(self.left).map(|((slot, _), left)| slot.set(left)).collect();
+        results.into_iter().collect()
+    }
+}
