@@ -8,6 +8,9 @@
 //! allocatable and pointer dummies have a rank; for the others the length is the number of elements from the first one
 //! on. A `value` argument is a scalar in host memory. A function's result is one more argument, after the last.
 //!
+//! A host procedure's `class` scalar has the descriptor of an array of one element, whose lower bound is the number of
+//! its dynamic type.
+//!
 //! # Memory
 //!
 //! Compiled code reads and writes host memory itself, within the lengths that descriptors give. It reaches device

@@ -32,6 +32,29 @@ pub unsafe trait Element: DeviceType {}
 #[diagnostic::on_unimplemented(message = "`cast` takes integers, reals, complex numbers and logicals, not `{Self}`")]
 pub unsafe trait Number: Element {}
 
+/// The struct of the derived type `Base`, or of any type that extends it: what a `class(base)` dummy of a host procedure
+/// takes. The stubs implement it for every type that is not abstract.
+///
+/// ```ignore
+/// let shapes: [Box<dyn Extends<Shape>>; 2] = [Box::new(circle), Box::new(square)];
+/// for shape in &shapes {
+///     println!("{}", kernels::shapes::area_of(&device, shape.as_ref())?);
+/// }
+/// ```
+///
+/// # Safety
+/// The library that `Base` belongs to must know `Self`, with the same layout, by the number that it gives. Only
+/// generated code can promise that.
+#[diagnostic::on_unimplemented(
+    message = "this `class` dummy needs `{Base}` or a type that extends it, but is given `{Self}`",
+    note = "an abstract type cannot be given itself; pass the extension whole"
+)]
+pub unsafe trait Extends<Base>: fmt::Debug + Send + Sync {
+    /// A method, since a constant would rule out `dyn`.
+    #[doc(hidden)]
+    fn type_number(&self) -> u32;
+}
+
 macro_rules! numbers {
     ($($ty:ty),*) => {$(
         // SAFETY: a number, or a transparent or `repr(C)` group of like numbers, has no invalid values.

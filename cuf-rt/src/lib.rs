@@ -30,7 +30,7 @@ pub use checks::{RankedInput, RankedOutput};
 #[doc = include_str!("cuf_kernel.md")]
 pub use cuf_macros::cuf_kernel;
 pub use device::{Device, DeviceKind, Properties};
-pub use element::{DeviceType, Element, Integer, Logical, Number};
+pub use element::{DeviceType, Element, Extends, Integer, Logical, Number};
 pub use error::{Error, ErrorKind, Result};
 pub use launch::{Dim3, Dimensions, HasRank, Input, LaunchConfig, Occupancy, Output, Target, Unallocated, blocks};
 pub use num_complex::{self, Complex};

@@ -41,6 +41,7 @@ impl Scope<'_> {
             let is_on_device = dummy.form != Form::Value && dummy.data.is_some_and(DataAttribute::is_device_data);
             let is_on_host = matches!(procedure.entry, Entry::Host { .. }) && !is_on_device;
             let form = match dummy.form {
+                Form::Scalar | Form::Value if is_on_host && dummy.is_polymorphic => Form::Scalar,
                 Form::Scalar if is_on_host && !dummy.is_written => Form::Value,
                 Form::Shaped(1) if is_on_host => Form::Sequence,
                 form => form,
@@ -126,6 +127,7 @@ impl Parameter<'_> {
         let (ty, borrow) = (&self.ty.name, if self.dummy.is_written { "&mut " } else { "&" });
         let given = match self.form {
             _ if self.is_reallocated => format!("&mut Option<{}>", self.owner().name),
+            _ if self.takes_extensions() => format!("{borrow}dyn Extends<{ty}>"),
             Form::Value => ty.clone(),
             Form::Scalar | Form::Sequence if !is_of_kernel && !self.is_on_host => format!("{borrow}Array<{ty}>"),
             Form::Shaped(rank) if self.is_on_host => format!("({borrow}[{ty}], [usize; {rank}])"),
@@ -134,6 +136,11 @@ impl Parameter<'_> {
             Form::Shaped(rank) => format!("{borrow}Array<{ty}, {rank}>"),
         };
         format!("{}: {}", self.name, if self.dummy.is_optional { format!("Option<{given}>") } else { given })
+    }
+
+    /// Whether it is a `class` scalar in host memory.
+    pub fn takes_extensions(&self) -> bool {
+        self.dummy.is_polymorphic && self.is_on_host && self.form == Form::Scalar
     }
 
     /// What Rust holds an allocatable array in.

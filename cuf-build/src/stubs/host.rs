@@ -8,7 +8,7 @@ use quote::{format_ident, quote};
 use super::Scope;
 use super::dummies::Parameter;
 use super::names::beside;
-use super::types::number;
+use super::types::{number, type_number};
 
 /// One dummy's part of the function.
 #[derive(Default)]
@@ -72,7 +72,16 @@ impl Scope<'_> {
         let (name, element) = (&parameter.name, parameter.element());
         let make = if parameter.dummy.is_written { quote!(output) } else { quote!(input) };
         let mark = self.holds_addresses(parameter.dummy.ty).then(|| quote!(.holding_addresses()));
-        let argument = if_present(parameter, quote!(#name), quote!(#name), quote!(#make::<#element>(#name) #mark));
+        // An `Array` holds the declared type itself.
+        let class = match parameter.dummy.ty {
+            Type::Derived(id) if parameter.dummy.is_polymorphic && parameter.form == Form::Scalar => {
+                let number = type_number(id.index());
+                Some(quote!(.of_type(#number)))
+            }
+            _ => None,
+        };
+        let argument =
+            if_present(parameter, quote!(#name), quote!(#name), quote!(#make::<#element>(#name) #mark #class));
         Passing { ty: parameter.parameter_type(), argument, ..Passing::default() }
     }
 }
@@ -109,6 +118,11 @@ fn on_host(parameter: &Parameter, copy: &Ident) -> Passing {
                 (quote!(&mut bool), quote!(let mut #copy = #value;), from_copy());
             let store = quote!(*#name = #copy.get(););
             passing.after = optional(store.clone(), quote!(if let Some((#name, #copy)) = #name.zip(#copy) { #store }));
+        }
+        Form::Scalar if parameter.takes_extensions() => {
+            let class = if dummy.is_written { quote!(class_mut) } else { quote!(class) };
+            passing.ty = quote!(&#borrow dyn ::cuf_rt::Extends<#ty>);
+            passing.argument = if_present(parameter, quote!(#name), quote!(#name), quote!(#class(#name)));
         }
         Form::Scalar => {
             passing.ty = quote!(&mut #ty);

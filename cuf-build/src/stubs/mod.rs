@@ -117,8 +117,8 @@ impl<'a> Stubs<'a> {
         items.extend(
             module.constants.iter().zip(constant_names).filter_map(|(constant, name)| scope.constant(constant, name)),
         );
-        items.extend(library.types.iter().zip(&self.type_names).filter_map(|(structure, place)| {
-            place.as_ref().filter(|(home, _)| *home == scope.module).map(|(_, name)| scope.structure(structure, name))
+        items.extend(self.type_names.iter().enumerate().filter_map(|(index, place)| {
+            place.as_ref().filter(|(home, _)| *home == scope.module).map(|(_, name)| scope.structure(index, name))
         }));
         items.extend(
             module.variables.iter().zip(variable_names).filter_map(|(&index, name)| scope.variable(index, name)),

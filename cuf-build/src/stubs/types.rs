@@ -42,6 +42,11 @@ pub fn number(value: u64) -> Literal {
     Literal::u64_unsuffixed(value)
 }
 
+/// How compiled code knows the derived type with this index.
+pub fn type_number(index: usize) -> Literal {
+    number(index as u64 + 1)
+}
+
 /// `[[T; m]; n]` for the extents `(m, n)`, which has Fortran's layout.
 pub fn array_of(element: TokenStream, extents: &[u64]) -> TokenStream {
     extents.iter().map(|&extent| number(extent)).fold(element, |inner, extent| quote!([#inner; #extent]))
@@ -94,8 +99,21 @@ impl Scope<'_> {
         }
     }
 
-    pub fn structure(&self, structure: &Structure, name: &Ident) -> TokenStream {
+    /// Lets a type stand for itself and for each of its ancestors.
+    fn extensions(&self, index: usize, name: &Ident) -> TokenStream {
+        let (types, number) = (&self.stubs.library.types, type_number(index));
+        let concrete = Some(index).filter(|&index| !types[index].is_abstract);
+        let line = std::iter::successors(concrete, |&index| types[index].parent);
+        let implement = |(module, base): &(Option<usize>, Ident)| {
+            let prefix = self.prefix(*module);
+            quote!(::cuf_rt::__trusted!(impl Extends<#prefix #base> for #name = #number);)
+        };
+        line.filter_map(|index| self.stubs.type_names[index].as_ref()).map(implement).collect()
+    }
+
+    pub fn structure(&self, index: usize, name: &Ident) -> TokenStream {
         let types = &self.stubs.library.types;
+        let structure = &types[index];
         let mut docs = Docs::default().markdown(format!("The derived type `{}`.", structure.name));
         if !structure.is_complete {
             docs = docs.markdown("Components that device code cannot use are left out.");
@@ -114,7 +132,7 @@ impl Scope<'_> {
         let is_opaque = |field: &Field| self.stored(field.ty).is_none() && layout(field.ty, types).1 > 1;
         let repr = if structure.fields.iter().any(is_opaque) { quote!(C, align(#align)) } else { quote!(C) };
         let element = (!structure.holds_addresses).then(|| quote!(::cuf_rt::__trusted!(impl Element for #name);));
-        let allow = self.allow();
+        let (allow, extensions) = (self.allow(), self.extensions(index, name));
         quote! {
             #docs
             #[derive(Clone, Copy, Debug, PartialEq)]
@@ -143,6 +161,7 @@ impl Scope<'_> {
 
                 ::cuf_rt::__trusted!(impl DeviceType for #name);
                 #element
+                #extensions
                 ::core::assert!(::core::mem::size_of::<#name>() == #bytes && ::core::mem::align_of::<#name>() == #align);
                 #(::core::assert!(::core::mem::offset_of!(#name, #names) == #offsets);)*
             };

@@ -123,6 +123,14 @@ macro_rules! __trusted {
         // SAFETY: the stubs derive the type from the compiler's description, and assert its layout.
         unsafe impl $crate::$marker for $ty {}
     };
+    (impl Extends<$base:ty> for $ty:ty = $number:literal) => {
+        // SAFETY: the stubs take the number and the ancestors from the compiler's description, and assert the layout.
+        unsafe impl $crate::Extends<$base> for $ty {
+            fn type_number(&self) -> u32 {
+                $number
+            }
+        }
+    };
     ($call:expr) => {
         // SAFETY: the stubs and their tables derive from one description of the compiled code.
         unsafe { $call }

@@ -12,12 +12,14 @@ use crate::backend::host::address_of;
 use crate::error::{count, fail};
 use crate::launch::{Argument, Kind, check_array, in_elements_of};
 use crate::library::{Dummy, Form};
-use crate::{DeviceType, Input, Output, Result};
+use crate::{DeviceType, Extends, Input, Output, Result};
 
 /// One argument of a call of a host procedure.
 pub struct HostArgument<'a> {
     pub(super) data: Data<'a>,
     pub(super) holds_addresses: bool,
+    /// The dynamic type, for a `class` scalar.
+    type_number: Option<u32>,
 }
 
 pub(super) enum Data<'a> {
@@ -28,15 +30,35 @@ pub(super) enum Data<'a> {
 
 impl<'a> HostArgument<'a> {
     /// An optional argument that is not given.
-    pub const ABSENT: Self = Self { data: Data::Device(Argument::ABSENT), holds_addresses: false };
+    pub const ABSENT: Self = Self::new(Data::Device(Argument::ABSENT));
+
+    const fn new(data: Data<'a>) -> Self {
+        Self { data, holds_addresses: false, type_number: None }
+    }
 
     fn host(address: u64, len: usize) -> Self {
-        Self { data: Data::Host { address, len, extents: None, borrow: PhantomData }, holds_addresses: false }
+        Self::new(Data::Host { address, len, extents: None, borrow: PhantomData })
     }
 
     /// A scalar in host memory, or the place for a function's result.
     pub fn scalar<T: DeviceType>(value: &'a mut T) -> Self {
         Self::slice_mut(std::slice::from_mut(value))
+    }
+
+    /// A `class` scalar in host memory that the procedure only reads.
+    pub fn class<Base>(object: &'a dyn Extends<Base>) -> Self {
+        Self::host(address_of(std::ptr::from_ref(object).cast::<u8>()), 1).of_type(object.type_number())
+    }
+
+    /// A `class` scalar in host memory that the procedure may write.
+    pub fn class_mut<Base>(object: &'a mut dyn Extends<Base>) -> Self {
+        let number = object.type_number();
+        Self::host(address_of(std::ptr::from_mut(object).cast::<u8>()), 1).of_type(number)
+    }
+
+    /// Gives the dynamic type that a `class` scalar dummy sees.
+    pub fn of_type(self, number: u32) -> Self {
+        Self { type_number: Some(number), ..self }
     }
 
     /// A host array that the procedure only reads.
@@ -59,17 +81,17 @@ impl<'a> HostArgument<'a> {
 
     /// Device data that the procedure only reads.
     pub fn input<T>(data: &'a (impl Input<T> + ?Sized)) -> Self {
-        Self { data: Data::Device(Argument::input(data)), holds_addresses: false }
+        Self::new(Data::Device(Argument::input(data)))
     }
 
     /// Device data that the procedure may write.
     pub fn output<T>(data: &'a mut (impl Output<T> + ?Sized)) -> Self {
-        Self { data: Data::Device(Argument::output(data)), holds_addresses: false }
+        Self::new(Data::Device(Argument::output(data)))
     }
 
     /// An array that the procedure may allocate or free.
     pub fn allocatable(array: &'a mut Option<impl Owned>) -> Self {
-        Self { data: Data::Allocatable(Cell::from_mut(array)), holds_addresses: false }
+        Self::new(Data::Allocatable(Cell::from_mut(array)))
     }
 
     /// Says that device data has allocatable or pointer components.
@@ -118,6 +140,7 @@ impl<'a> HostArgument<'a> {
             // It is described once it is on the heap.
             Data::Allocatable(_) => {}
         }
+        words.extend(self.type_number.into_iter().flat_map(|number| [number.into(), 1, 1]));
         Some(start)
     }
 }

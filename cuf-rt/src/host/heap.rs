@@ -70,7 +70,7 @@ fn covers(outer: &Range<u64>, inner: &Range<u64>) -> bool {
 
 impl Heap {
     pub fn lend(&mut self, arguments: &[HostArgument]) {
-        for &HostArgument { ref data, holds_addresses } in arguments {
+        for &HostArgument { ref data, holds_addresses, .. } in arguments {
             if let &Data::Device(Argument { kind: Kind::Array(region), is_written, .. }) = data {
                 let (memory, addresses) = (region.memory.clone(), region.addresses());
                 self.loans.push(Loan { memory, addresses, is_writable: is_written, holds_addresses });

@@ -1,9 +1,9 @@
 //! The functions of host procedures.
 
-use cuf_rt::{Array, Complex, ErrorKind};
+use cuf_rt::{Array, Complex, ErrorKind, Extends};
 use cuf_tests::on_every_device;
 
-use crate::kernels::host::{allocating, host as m};
+use crate::kernels::host::{allocating, classes, extended, host as m};
 
 #[test]
 fn a_scalar_is_borrowed_only_if_it_is_written() {
@@ -158,6 +158,40 @@ fn a_host_allocatable_is_a_vector() {
         table = Some((vec![1], [2, 3]));
         assert_eq!(allocating::append(device, &mut list, &mut table).unwrap_err().kind(), ErrorKind::Shape);
         assert_eq!((list, table), (Some(vec![0, 1]), Some((vec![1], [2, 3]))));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_class_dummy_goes_by_the_struct_that_it_is_given() {
+    on_every_device(|device| {
+        let mut square = classes::Square { side: 2.0, ..Default::default() };
+        let mut frame = extended::Frame { square, hole: 0.75 };
+        assert_eq!(classes::area_of(device, &square, None)?, 4.0);
+        assert_eq!(classes::area_of(device, &frame.square, Some(&frame))?, 7.4375);
+
+        let figures: [&mut dyn Extends<classes::Figure>; 2] = [&mut square, &mut frame];
+        for figure in figures {
+            classes::enlarge(device, figure)?;
+            extended::widen_hole(device, Some(figure))?;
+        }
+        extended::widen_hole(device, None)?;
+        assert_eq!((square.figure.id, square.side), (-1, 3.0));
+        assert_eq!((frame.square.figure.id, frame.square.side, frame.hole), (0, 3.0, 1.5));
+
+        classes::reset(device, &mut frame)?;
+        assert_eq!(frame, extended::Frame::default());
+        assert!(classes::is_plain(device, &device.upload(&[square])?)?);
+        Ok(())
+    });
+}
+
+#[test]
+#[deny(unused_unsafe)]
+fn a_call_is_unsafe_if_any_extension_holds_addresses() {
+    on_every_device(|device| {
+        // SAFETY: a `Label` itself holds none.
+        assert_eq!(unsafe { classes::code_of(device, &classes::Label { code: 5 }) }?, 5);
         Ok(())
     });
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use cuf_abi::Fault;
 use cuf_abi::host::{Context, Space};
 
-use super::{Host, OPERANDS, WORD, space};
+use super::{Host, OPERANDS, WORD, is_device, space};
 use crate::arena::Id;
 use crate::ir::{self, Builder, Compare, FunctionKind, Memory, Value};
 use crate::library::Entry;
@@ -68,6 +68,12 @@ impl<'a> Lowerer<'a> {
         let mut variables = procedure.dummies.iter().chain(&procedure.result).map(|id| &self.program.variables[*id]);
         let holder = variables.find(|variable| self.layouts.holds_addresses(variable.ty));
         let mut unsafe_because = holder.map(|holder| format!("the type of `{}` holds addresses", holder.name));
+        for dummy in procedure.dummies.iter().map(|id| &self.program.variables[*id]) {
+            let takes_extensions = dummy.is_polymorphic && dummy.shape.rank() == 0 && !is_device(space(dummy.data));
+            if takes_extensions && self.family(dummy.ty).into_iter().any(|ty| self.layouts.holds_addresses(ty)) {
+                unsafe_because.get_or_insert(format!("`{}` may have a type that holds addresses", dummy.name));
+            }
+        }
         if self.options.unchecked {
             unsafe_because = Some("it was built with `unchecked`".to_owned());
         }
