@@ -43,6 +43,11 @@ pub enum Source {
     Stride(Data, u8),
     /// 0 if an argument is `Unallocated`, else 1. While it is 1, guards rely on the [`SizeRule`]s.
     Complete,
+    /// The host's copy of this scalar integer module variable, which no kernel of the library writes by name. It lets a
+    /// proof use sizes that live on the device.
+    Mirror(u32),
+    /// It follows the [`Self::Mirror`]s, and is 1 if all are up to date. Otherwise it is 0, and they mean nothing.
+    Mirrored,
     /// The dynamic shared bytes of the launch.
     SharedBytes,
     /// The address of the stream's [`crate::Status`].

@@ -16,7 +16,20 @@ pub(crate) struct Memory {
     pub bytes: usize,
     pub kind: MemoryKind,
     pub owner: Owner,
-    uses: Mutex<Vec<Use>>,
+    log: Mutex<Log>,
+}
+
+#[derive(Default)]
+struct Log {
+    uses: Vec<Use>,
+    /// The host's copies of a few integers, each kept until a write to it is announced.
+    mirrors: Vec<(Range<u64>, i64)>,
+    /// Foreign code has an address to write to, and announces nothing.
+    is_exposed: bool,
+}
+
+fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start < b.end && b.start < a.end
 }
 
 /// Who frees a [`Memory`].
@@ -87,8 +100,8 @@ impl Memory {
     }
 
     pub fn at(device: &'static DeviceState, address: u64, bytes: usize, kind: MemoryKind, owner: Owner) -> Arc<Self> {
-        let uses = Mutex::new(Vec::with_capacity(if device.is_asynchronous { 4 } else { 0 }));
-        Arc::new(Self { device, address, bytes, kind, owner, uses })
+        let uses = Vec::with_capacity(if device.is_asynchronous { 4 } else { 0 });
+        Arc::new(Self { device, address, bytes, kind, owner, log: Mutex::new(Log { uses, ..Log::default() }) })
     }
 
     pub fn space(&self) -> Space {
@@ -106,18 +119,21 @@ impl Memory {
         is_written: bool,
         mut follow: impl FnMut(&'static Queue, Ticket) -> Result<()>,
     ) -> Result<()> {
-        let mut uses = lock(&self.uses);
+        let Log { uses, mirrors, .. } = &mut *lock(&self.log);
+        if is_written {
+            mirrors.retain(|(mirrored, _)| !overlap(mirrored, &range));
+        }
         let mut same = None;
         for (index, earlier) in uses.iter().enumerate() {
             if earlier.queue.is(queue) {
                 if earlier.range == range {
                     same = Some(index);
                 }
-            } else if earlier.range.start < range.end && range.start < earlier.range.end {
+            } else if overlap(&earlier.range, &range) {
                 follow(earlier.queue, if is_written { earlier.used } else { earlier.written })?;
             }
         }
-        let index = same.unwrap_or_else(|| add_use(&mut uses, Use { queue, range, used: 0, written: 0 }));
+        let index = same.unwrap_or_else(|| add_use(uses, Use { queue, range, used: 0, written: 0 }));
         uses[index].used = ticket;
         if is_written {
             uses[index].written = ticket;
@@ -125,15 +141,41 @@ impl Memory {
         Ok(())
     }
 
+    /// The integer of 4 or 8 bytes at these addresses, unless it may be about to change. This waits for no kernel.
+    #[inline]
+    pub fn mirror(&self, range: Range<u64>) -> Result<Option<i64>> {
+        let mut log = lock(&self.log);
+        if let Some(&(_, value)) = log.mirrors.iter().find(|(mirrored, _)| *mirrored == range) {
+            return Ok(Some(value));
+        }
+        let is_writing = |u: &Use| overlap(&u.range, &range) && !u.queue.has_completed(u.written);
+        if log.is_exposed || log.uses.iter().any(is_writing) {
+            return Ok(None);
+        }
+        let (mut bytes, len) = ([0; 8], (range.end - range.start) as usize);
+        self.device.observe(range.start, &mut bytes[..len])?;
+        let value = i64::from_le_bytes(bytes);
+        // Other devices are told of no writes, and are read every time.
+        log.mirrors.extend(self.device.is_asynchronous.then_some((range, value)));
+        Ok(Some(value))
+    }
+
+    /// Notes that foreign code may write from now on.
+    pub fn expose(&self) {
+        let mut log = lock(&self.log);
+        log.mirrors.clear();
+        log.is_exposed = true;
+    }
+
     /// For when another library has taken over the ordering.
     #[cfg(any(feature = "cudarc", feature = "cust"))]
     pub fn forget_uses(&self) {
-        lock(&self.uses).clear();
+        lock(&self.log).uses.clear();
     }
 
     /// The queues with work that the host has to wait for before it reads the memory, or writes it.
     pub fn busy_queues(&self, is_written: bool) -> Vec<&'static Queue> {
-        let uses = lock(&self.uses);
+        let uses = &lock(&self.log).uses;
         let is_busy = |u: &&Use| !u.queue.has_completed(if is_written { u.used } else { u.written });
         uses.iter().filter(is_busy).map(|u| u.queue).collect()
     }
@@ -158,7 +200,7 @@ fn add_use(uses: &mut Vec<Use>, mut new: Use) -> usize {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        for Use { queue, used, .. } in self.uses.get_mut().unwrap_or_else(PoisonError::into_inner) {
+        for Use { queue, used, .. } in &self.log.get_mut().unwrap_or_else(PoisonError::into_inner).uses {
             if !queue.has_completed(*used) {
                 // A fault stays with the queue. Any other failure means that the device runs nothing any more.
                 let _ = queue.settle();

@@ -51,3 +51,52 @@ macro_rules! agree {
 }
 
 agree!(neighbours scaled wide tiles strides periodic clamped);
+
+fn entry_text(kernel: &str) -> &'static str {
+    let symbol = kernels::COMPILED.kernels.iter().find(|it| it.rules.name == kernel).unwrap().symbol;
+    let (_, rest) = kernels::COMPILED.ptx[0].text.split_once(&format!(".entry {symbol}$proved(")).unwrap();
+    rest.split(".entry").next().unwrap()
+}
+
+#[test]
+fn sizes_in_module_variables_are_proved_and_never_stale() -> cuf_rt::Result<()> {
+    use kernels::sizes::{FIRST, LAST, lengthen, mark, mark_up_to};
+    assert!(!entry_text("sizes::mark").contains("atom"), "no guard should be left to record a fault");
+    for device in cuf_tests::devices() {
+        let mut a = device.zeros::<i32>(4)?;
+        FIRST.set(&device, 2)?;
+        LAST.set(&device, 2)?;
+        cuf_kernel!(mark<<<1, 32>>>(&mut a))?;
+        let graph = device.record(|| cuf_kernel!(mark<<<1, 32>>>(&mut a)))?;
+        cuf_kernel!(lengthen<<<1, 1>>>(&mut LAST.view_mut(&device)?))?;
+        cuf_kernel!(mark<<<1, 32>>>(&mut a))?;
+        assert_eq!(a.to_vec()?, [0, 2, 1, 0], "on {device}");
+        cuf_kernel!(mark<<<1, 32>>>(&mut a))?;
+        FIRST.set(&device, 1)?;
+        cuf_kernel!(mark<<<1, 32>>>(&mut a))?;
+        graph.replay()?;
+        assert_eq!(a.to_vec()?, [2, 5, 4, 0], "on {device}");
+        mark_up_to(&device, 4, &mut a)?;
+        assert_eq!(a.to_vec()?, [6, 8, 6, 1], "on {device}");
+
+        LAST.set(&device, 5)?;
+        let outcome = cuf_kernel!(mark<<<1, 32>>>(&mut a)).and_then(|()| device.synchronize());
+        assert_eq!(outcome.map_err(|error| error.kind()), Err(ErrorKind::Fault), "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn wide_accesses_are_used_only_where_a_view_is_aligned() -> cuf_rt::Result<()> {
+    let text = entry_text("sizes::reverse_rows");
+    assert!(text.contains("ld.global.nc.v4") && text.contains("st.global.v4"), "{text}");
+    for device in cuf_tests::devices() {
+        let a = device.upload(&(0..12).map(|n| n as f32).collect::<Vec<_>>())?;
+        for (from, to) in [(0, 0), (4, 0), (1, 0), (0, 2), (3, 3)] {
+            let mut b = device.zeros::<f32>(12)?;
+            cuf_kernel!(kernels::sizes::reverse_rows<<<1, 2>>>(2, &a.slice(from..)?, &mut b.slice_mut(to..)?))?;
+            assert_eq!(b.to_vec()?[to..to + 8], [3, 2, 1, 0, 7, 6, 5, 4].map(|n| (from + n) as f32), "on {device}");
+        }
+    }
+    Ok(())
+}

@@ -146,7 +146,7 @@ impl Builder {
     }
 
     pub fn parameter(&mut self, ty: Type, slot: Option<cuf_abi::Parameter>) -> Value {
-        self.function.parameters.push(Parameter { ty, slot });
+        self.function.parameters.push(Parameter { ty, slot, mirrors: None, align: 1 });
         self.node(ty, Op::Parameter(self.function.parameters.len() as u32 - 1))
     }
 

@@ -83,6 +83,10 @@ pub struct Parameter {
     pub ty: Type,
     /// A kernel's place for it among the parameter bytes, and what it holds. Every kernel has `Status` and `Library`.
     pub slot: Option<cuf_abi::Parameter>,
+    /// The region and displacement of the scalar that a [`cuf_abi::Source::Mirror`] is a copy of.
+    pub mirrors: Option<(Id<Region>, i64)>,
+    /// An address is known to be a multiple of this.
+    pub align: u32,
 }
 
 /// A mutable scalar of one thread, which has no address.

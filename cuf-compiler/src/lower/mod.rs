@@ -12,6 +12,7 @@ mod host;
 mod intrinsic;
 mod kernel;
 mod layout;
+mod mirror;
 mod operator;
 mod usage;
 
@@ -85,6 +86,7 @@ pub fn lower(
         return Err(errors);
     }
     warnings.append(&mut lowerer.warnings);
+    lowerer.add_mirrors();
     let Lowerer { library, mut module, kernels, layouts, .. } = lowerer;
     module.constant_bytes = library.constant_bytes;
     kernels.into_iter().for_each(|kernel| _ = module.functions.add(kernel));

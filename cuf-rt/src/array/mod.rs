@@ -105,6 +105,9 @@ impl Region<'_> {
     /// The address, once the host or another library may read the elements, or write them.
     pub fn idle_pointer(&self, is_written: bool) -> Result<*mut u8> {
         self.memory.busy_queues(is_written).into_iter().try_for_each(|queue| queue.finish())?;
+        if is_written {
+            self.memory.expose();
+        }
         Ok(backend::host::pointer(self.address))
     }
 }

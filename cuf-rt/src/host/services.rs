@@ -228,7 +228,7 @@ impl Call<'_> {
 
         let super::State { heap, variables, streams } = &mut *self.state;
         let mut reads_host = false;
-        for &number in &library.on(self.instance.device).prepared(index)?.variables {
+        for &(number, _) in &library.on(self.instance.device).prepared(index)?.variables {
             let variable = &library.variables[number as usize];
             let find = |descriptor: &Descriptor| match variable.storage {
                 Storage::Host => heap.allocation(&descriptor.addresses()?).cloned(),

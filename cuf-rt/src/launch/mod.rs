@@ -18,7 +18,7 @@ use crate::array::Region;
 use crate::backend::{Launch, Work};
 use crate::device::DeviceState;
 use crate::error::fail;
-use crate::library::{Allocation, Kernel, Library, Prepared, Storage, Variable};
+use crate::library::{Allocation, Kernel, Library, Prepared};
 use crate::stream::Queue;
 use crate::{Device, Error, ErrorKind, Integer, Result};
 use cuf_abi::rules::Limits;
@@ -78,21 +78,22 @@ pub(crate) unsafe fn launch_on(
     let mut turn = queue.turn();
     let status = turn.status()?;
     turn.with_parameters(kernel.parameter_bytes as usize, |turn, parameters| {
-        let shared_bytes = launch.shared_bytes;
-        Sources { kernel, arguments, variables, shared_bytes, status, library: instance.number }.write(parameters)?;
+        let (shared_bytes, is_recorded) = (launch.shared_bytes, turn.recording().is_some());
+        Sources { kernel, arguments, variables, shared_bytes, status, library: instance.number, is_recorded }
+            .write(parameters)?;
 
         for argument in arguments {
             if let Kind::Array(region) = &argument.kind {
                 turn.uses(region, argument.is_written)?;
             }
         }
-        for &variable in &prepared.variables {
+        for &(variable, is_written) in &prepared.variables {
             let allocation = variables[variable as usize].as_ref();
             if let Some(recording) = turn.recording() {
                 recording.note_variable(instance, variable as usize, allocation.map(|allocation| allocation.address));
             }
             if let Some(allocation) = allocation {
-                let Variable { name, storage, .. } = library.variables[variable as usize];
+                let name = library.variables[variable as usize].name;
                 if !allocation.memory.is_addressable() {
                     fail!(
                         Launch,
@@ -101,7 +102,7 @@ pub(crate) unsafe fn launch_on(
                         device.label
                     );
                 }
-                turn.uses(&allocation.region(), matches!(storage, Storage::Device | Storage::Managed))?;
+                turn.uses(&allocation.region(), is_written)?;
             }
         }
         if let Some(memory) = &prepared.code.constants {

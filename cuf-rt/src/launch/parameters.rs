@@ -89,12 +89,15 @@ pub(super) struct Sources<'a> {
     pub shared_bytes: u32,
     pub status: u64,
     pub library: u32,
+    /// A replay has to read the variables as they are then.
+    pub is_recorded: bool,
 }
 
 impl Sources<'_> {
     /// Fills in the parameters, and checks the sizes that they declare.
     #[inline]
     pub fn write(&self, bytes: &mut [u8]) -> Result<()> {
+        let mut is_mirrored = true;
         for parameter in self.kernel.parameters {
             let place = &mut bytes[parameter.offset as usize..][..parameter.bytes as usize];
             let number = match parameter.source {
@@ -118,6 +121,11 @@ impl Sources<'_> {
                 Source::Stride(data, dimension) => self
                     .inquire(data, 0, |region| *region.strides.get(dimension as usize).unwrap_or(&region.span) as i64),
                 Source::Complete => self.arguments.iter().all(|a| !matches!(a.kind, Kind::Unallocated)).into(),
+                Source::Mirror(variable) => self.mirror(variable)?.unwrap_or_else(|| {
+                    is_mirrored = false;
+                    0
+                }),
+                Source::Mirrored => is_mirrored.into(),
                 Source::SharedBytes => self.shared_bytes.into(),
                 Source::Status => self.status as i64,
                 Source::Library => self.library.into(),
@@ -130,6 +138,11 @@ impl Sources<'_> {
             }
         }
         self.check_sizes(bytes)
+    }
+
+    fn mirror(&self, variable: u32) -> Result<Option<i64>> {
+        let allocation = self.variables[variable as usize].as_ref().filter(|_| !self.is_recorded);
+        allocation.map_or(Ok(None), |allocation| allocation.memory.mirror(allocation.region().addresses()))
     }
 
     #[inline]

@@ -61,8 +61,8 @@ pub(crate) struct Prepared {
     pub function: Function,
     /// The PTX entry with fewer guards, and the proof that a launch may use it.
     pub shortcut: Option<(Function, native::Proof)>,
-    /// The module variables that its parameters name.
-    pub variables: Box<[u32]>,
+    /// The module variables that its parameters name, and whether it may write each.
+    pub variables: Box<[(u32, bool)]>,
     /// The last answer about resident blocks, in the low half, to the question in the high half.
     pub residency: AtomicU64,
 }
@@ -226,7 +226,8 @@ impl Instance {
         }
 
         let named = kernel.parameters.iter().filter_map(|parameter| match parameter.source {
-            Source::Address(Data::Variable(variable))
+            Source::Mirror(variable)
+            | Source::Address(Data::Variable(variable))
             | Source::Length(Data::Variable(variable))
             | Source::Lower(Data::Variable(variable), _)
             | Source::Extent(Data::Variable(variable), _)
@@ -239,7 +240,13 @@ impl Instance {
         for &variable in &variables {
             self.variable(variable as usize)?;
         }
-        let prepared = Prepared { code, function, shortcut, variables: variables.into(), residency: AtomicU64::new(0) };
+        let may_write = |variable: u32| {
+            let mut parameters = self.library.kernels.iter().flat_map(|kernel| kernel.parameters);
+            matches!(self.library.variables[variable as usize].storage, Storage::Device | Storage::Managed)
+                && parameters.all(|parameter| parameter.source != Source::Mirror(variable))
+        };
+        let variables = variables.into_iter().map(|variable| (variable, may_write(variable))).collect();
+        let prepared = Prepared { code, function, shortcut, variables, residency: AtomicU64::new(0) };
         Ok(self.kernels[index].get_or_init(|| prepared))
     }
 

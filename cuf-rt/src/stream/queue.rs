@@ -121,12 +121,24 @@ impl DeviceState {
         self.all_queues().into_iter().try_for_each(|queue| queue.turn().take_fault())
     }
 
+    /// Reads device memory as it is now, whatever is running.
+    pub fn observe<T: Copy>(&self, address: u64, into: &mut [T]) -> Result<()> {
+        let observer = match self.queues.observer.get() {
+            Some(&stream) => stream,
+            None => {
+                let stream = self.backend.create_stream()?;
+                *self.queues.observer.get_or_init(|| stream)
+            }
+        };
+        self.read(observer, address, into)
+    }
+
     /// Reads device memory once the stream's earlier work has ended.
     fn read<T: Copy>(&self, stream: Handle, address: u64, into: &mut [T]) -> Result<()> {
         let row_bytes = size_of_val(into);
         let to = Place { address: host::address_of(into.as_mut_ptr()), pitch: row_bytes, space: Space::Host };
         let from = Place { address, pitch: row_bytes, space: Space::Device(self.ordinal) };
-        // SAFETY: callers read parts of a status, which is never freed, into integers; the copy ends before we return.
+        // SAFETY: callers read a status or a live variable into integers; the copy ends before we return.
         unsafe { self.backend.submit(stream, &Work::Copy(Transfer { to, from, row_bytes, rows: 1 }))? };
         self.backend.synchronize(stream)
     }
@@ -183,16 +195,8 @@ impl Queue {
 
         let mut turn = self.turn();
         if let (true, Some(&address)) = (turn.state.has_launched, self.status.get()) {
-            let device = self.device;
-            let observer = match device.queues.observer.get() {
-                Some(&stream) => stream,
-                None => {
-                    let stream = device.backend.create_stream()?;
-                    *device.queues.observer.get_or_init(|| stream)
-                }
-            };
             let mut status = [Status::default()];
-            device.read(observer, address, &mut status)?;
+            self.device.observe(address, &mut status)?;
             if status[0].faulted != 0 || status[0].printed != 0 {
                 turn.settle()?;
             }

@@ -5,6 +5,7 @@
 //! kernel into a *proof*, which evaluates the formulas, and a copy without the checks that the proof covers. A launch
 //! whose proof fails runs the original kernel, so a range may be too wide but never too narrow.
 
+mod mirror;
 mod range;
 
 use std::collections::HashMap;
@@ -23,11 +24,30 @@ pub struct Proved {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Device {
     Cpu,
-    /// The host cannot read its `constant` variables.
+    /// The host cannot read its `constant` variables, and has only mirrors of some.
     Gpu,
 }
 
 pub fn prove(module: &ir::Module, kernel: &Function, device: Device) -> Proved {
+    let with_mirrors =
+        mirror::reading_mirrors(kernel, device).map(|mirrored| prove_as_it_is(module, &mirrored, device));
+    with_mirrors.and_then(mirror::if_mirrors_matter).unwrap_or_else(|| prove_as_it_is(module, kernel, device))
+}
+
+impl Proved {
+    /// Makes the proof fail unless a further condition on the launch holds.
+    pub fn require(&mut self, condition: impl FnOnce(&mut Builder) -> Value) {
+        let mut b = Builder::new(String::new(), self.proof.span, self.proof.kind.clone());
+        std::mem::swap(&mut b.function, &mut self.proof);
+        let result = b.function.results[0];
+        let (before, more) = (b.get(result), condition(&mut b));
+        let both = b.and(before, more);
+        b.set(result, both);
+        self.proof = b.function;
+    }
+}
+
+fn prove_as_it_is(module: &ir::Module, kernel: &Function, device: Device) -> Proved {
     let mut b = Builder::new(kernel.symbol.clone(), kernel.span, kernel.kind.clone());
     b.function.parameters = kernel.parameters.clone();
     b.function.nodes = kernel.nodes.clone();

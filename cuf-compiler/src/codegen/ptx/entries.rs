@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use cuf_abi::PROVED_SUFFIX;
 
-use super::loads::load_early;
+use super::loads::{join_neighbours, load_early};
 use super::merge::merge_checks;
 use super::unroll::hint_unrolling;
+use super::wide::wanted_alignments;
 use crate::codegen::Guards;
 use crate::codegen::emit::Prepared;
 use crate::codegen::prove::{Device, Proved, prove};
-use crate::ir::{self, Function, StatementKind};
+use crate::ir::{self, Binary, Compare, Function, Op, StatementKind, Type};
 
 /// They take the same parameters.
 pub struct Entries {
@@ -19,7 +20,7 @@ pub struct Entries {
     pub shortcut: Option<Shortcut>,
 }
 
-/// An entry that lacks some checks, for the launches in which the host can prove that they pass.
+/// An entry for the launches in which the host can prove that some checks pass, and that some arrays are aligned.
 pub struct Shortcut {
     pub proof: Prepared,
     pub kernel: Prepared,
@@ -27,8 +28,18 @@ pub struct Shortcut {
 
 impl Entries {
     pub fn new(module: &ir::Module, kernel: &Function) -> Self {
-        let Proved { proof, kernel: proved } = prove(module, kernel, Device::Gpu);
-        let shortcut = (sites(&proved).len() < sites(kernel).len()).then(|| Shortcut {
+        let mut proved = prove(module, kernel, Device::Gpu);
+        let alignments = wanted_alignments(&proved.kernel);
+        for (&parameter, &align) in &alignments {
+            proved.kernel.parameters[parameter as usize].align = align;
+            proved.require(|b| {
+                let address = b.node(Type::I64, Op::Parameter(parameter));
+                let excess = b.binary_constant(Binary::And, address, i64::from(align) - 1);
+                b.compare_constant(Compare::Equal, excess, 0)
+            });
+        }
+        let Proved { proof, kernel: proved } = proved;
+        let shortcut = (sites(&proved).len() < sites(kernel).len() || !alignments.is_empty()).then(|| Shortcut {
             proof: Prepared::new(proof),
             kernel: prepare(Function { symbol: format!("{}{PROVED_SUFFIX}", kernel.symbol), ..proved }),
         });
@@ -46,6 +57,7 @@ fn prepare(mut function: Function) -> Prepared {
     hint_unrolling(&mut function);
     merge_checks(&mut function);
     load_early(&mut function);
+    join_neighbours(&mut function);
     Prepared::new(function)
 }
 

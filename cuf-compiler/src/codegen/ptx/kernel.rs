@@ -114,7 +114,10 @@ fn parameter(emitter: &mut Emitter, n: u32) -> String {
         let may_change = regions().any(|(_, region)| region.is_written) || contains(&kernel.body, &is_volatile);
         let pointer = Pointer::new(GLOBAL, &name);
         let attributes = if may_change { "" } else { "noalias readonly" };
-        (define!(emitter, Type::I64, "ptrtoint {pointer} to i64"), format!("{} {attributes} {name}", pointer.ty()))
+        (
+            define!(emitter, Type::I64, "ptrtoint {pointer} to i64"),
+            format!("{} {attributes} align {} {name}", pointer.ty(), parameter.align),
+        )
     } else {
         let value = Reg::new(parameter.ty, name);
         (value.clone(), format!("{} noundef {}", value.ty, value.name))

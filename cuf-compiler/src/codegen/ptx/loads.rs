@@ -15,6 +15,34 @@ pub fn load_early(function: &mut Function) {
     function.body = body;
 }
 
+/// Moves each load up to that of a neighbouring element, so that the two can become one wide load.
+pub fn join_neighbours(function: &mut Function) {
+    fn join(statements: &mut [Statement]) {
+        const REACH: usize = 64;
+        for position in 0..statements.len() {
+            statements[position].children_mut().for_each(|child| join(child));
+            let StatementKind::Load { address, is_volatile: false, .. } = &statements[position].kind else { continue };
+            let is_neighbour = |earlier: &Statement| {
+                earlier.address().is_some_and(|other| {
+                    (other.region, &other.terms) == (address.region, &address.terms)
+                        && other.displacement.abs_diff(address.displacement) < 16
+                })
+            };
+            let mut passed = statements[..position].iter().rev().take(REACH).take_while(|it| may_be_passed(it));
+            if let Some(distance) = passed.position(is_neighbour) {
+                statements[position - distance..=position].rotate_right(1);
+            }
+        }
+    }
+    join(&mut function.body);
+}
+
+/// A load stays behind its check, and behind whatever may change memory.
+fn may_be_passed(statement: &Statement) -> bool {
+    use StatementKind::*;
+    matches!(statement.kind, Get { .. } | Set { .. } | Call { .. } | Load { is_volatile: false, .. })
+}
+
 /// Loads that stand together, up to a position in their list.
 struct Batch {
     end: usize,
@@ -40,11 +68,7 @@ fn list(function: &Function, readiness: &mut Readiness, statements: &mut [Statem
                     None => batch = Some(Batch { end: position + 1, time, loads: 1 }),
                 }
             }
-            StatementKind::Get { .. }
-            | StatementKind::Set { .. }
-            | StatementKind::Call { .. }
-            | StatementKind::Load { is_volatile: false, .. } => {}
-            // A load stays behind its check, and behind whatever may change memory.
+            _ if may_be_passed(statement) => {}
             _ => {
                 batch = None;
                 statement.children_mut().for_each(|child| list(function, readiness, child));

@@ -12,6 +12,7 @@ mod needs;
 mod ready;
 mod target;
 mod unroll;
+mod wide;
 
 use std::ops::Range;
 

@@ -1,16 +1,21 @@
 //! Asks LLVM to unroll the loops that it would wrongly think too long.
 //!
 //! A local array stays in registers only if all its subscripts are constants, and a table's elements then become
-//! constants too. That is worth far more code than LLVM's own measure allows.
+//! constants too. That is worth far more code than LLVM's own measure allows. And a long inner loop with a known count
+//! is unrolled four times, as nvcc would, where LLVM stops at two.
 
 use std::collections::HashSet;
 
 use crate::arena::Arena;
 use crate::ir::{Function, Memory, Node, Op, Region, Statement, StatementKind, Value};
 
-const MOST_TRIPS: i128 = 64;
+const MOST_TRIPS: usize = 64;
 /// Of a loop once it is unrolled, the loops inside it included.
 const MOST_STATEMENTS: usize = 2000;
+
+/// Of the body of a loop that is unrolled in part.
+const MOST_REPEATED: usize = 48;
+const PARTIAL_FACTOR: u32 = 4;
 
 pub fn hint_unrolling(function: &mut Function) {
     let mut visitor = Visitor { nodes: &function.nodes, regions: &function.regions, wanted: HashSet::new() };
@@ -47,14 +52,19 @@ impl Visitor<'_> {
             StatementKind::Block { body, .. } | StatementKind::Loop { body, .. } => self.list(body),
             StatementKind::Count { index, first, last, step, unroll, body, .. } => {
                 let (size, bounds) = (self.list(body), [*first, *last, *step]);
-                if !self.wanted.contains(index) {
-                    return size;
+                let trips = trips(bounds.map(|bound| self.nodes[bound].op));
+                let is_wanted = self.wanted.contains(index);
+                if is_wanted {
+                    bounds.into_iter().for_each(|bound| self.want(bound));
                 }
-                bounds.into_iter().for_each(|bound| self.want(bound));
-                match trips(bounds.map(|bound| self.nodes[bound].op)) {
-                    Some(trips) if unroll.is_none() && trips * size <= MOST_STATEMENTS => {
+                match trips.filter(|_| unroll.is_none()) {
+                    Some(trips @ 1..=MOST_TRIPS) if is_wanted && trips * size <= MOST_STATEMENTS => {
                         *unroll = Some(0);
                         trips * size
+                    }
+                    Some(trips) if trips > MOST_TRIPS && size <= MOST_REPEATED && is_straight(body) => {
+                        *unroll = Some(PARTIAL_FACTOR);
+                        PARTIAL_FACTOR as usize * size
                     }
                     _ => size,
                 }
@@ -67,5 +77,11 @@ impl Visitor<'_> {
 fn trips(bounds: [Op; 3]) -> Option<usize> {
     let [Op::Constant(first), Op::Constant(last), Op::Constant(step)] = bounds else { return None };
     let trips = (i128::from(last) - i128::from(first) + i128::from(step)).checked_div(step.into())?;
-    (1..=MOST_TRIPS).contains(&trips).then_some(trips as usize)
+    trips.try_into().ok()
+}
+
+/// Whether statements have no branches, barriers or calls of long functions.
+fn is_straight(list: &[Statement]) -> bool {
+    use StatementKind::*;
+    list.iter().all(|statement| matches!(statement.kind, Get { .. } | Set { .. } | Load { .. } | Store { .. }))
 }
