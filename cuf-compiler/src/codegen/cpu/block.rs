@@ -145,6 +145,10 @@ impl Counters {
     /// Starts the loop along an axis, from wherever its counter stands.
     fn open(&self, emitter: &mut Emitter, axis: usize) {
         emitter.enter(&format!("each.{}.{axis}", self.name));
+        self.read(emitter, axis);
+    }
+
+    fn read(&self, emitter: &mut Emitter, axis: usize) {
         let index = emitter.get(&self.slots[axis]);
         let is_inside = emitter.compare("ult", &index, &self.ends[axis]);
         perform!(emitter, "call void @llvm.assume({is_inside})");
@@ -159,6 +163,19 @@ impl Counters {
         let is_done = emitter.compare("uge", &next, end);
         emitter.unless(&is_done, &format!("each.{}.{axis}", self.name));
         emitter.set(&self.slots[axis], restart);
+    }
+
+    /// Moves on to `x`, or to the next row. One loop over all three axes costs LLVM far less time than a nest.
+    fn carry(&self, emitter: &mut Emitter, x: Reg) {
+        let mut next = x;
+        for axis in 0..2 {
+            let wraps = emitter.compare("eq", &next, &self.ends[axis]);
+            let index = emitter.select(&wraps, &int(0), &next);
+            emitter.set(&self.slots[axis], &index);
+            let (above, carry) = (emitter.get(&self.slots[axis + 1]), emitter.cast("zext", &wraps, Type::I32));
+            next = emitter.op("add", &above, &carry);
+        }
+        emitter.set(&self.slots[2], &next);
     }
 
     fn close(&self, emitter: &mut Emitter, axis: usize, step: u32) {
@@ -383,8 +400,8 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, n
         rest = e.op("udiv", &rest, &extent);
     }
 
-    [2, 1].into_iter().for_each(|axis| blocks.open(e, axis));
     e.enter("run");
+    [2, 1].into_iter().for_each(|axis| blocks.read(e, axis));
     let (run_start, run_number) = (e.get(&blocks.slots[0]), e.get(&number));
     let is_joined = !suspends && joins_blocks(e);
     let run_length = if is_joined {
@@ -442,12 +459,9 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, n
     e.set(&number, &next);
     let goes_on = e.compare("ne", &next, &range_end);
     e.unless(&goes_on, "finished");
-    e.set(&blocks.slots[0], &run_end);
-    let is_row_done = e.compare("eq", &run_end, &blocks.ends[0]);
-    e.unless(&is_row_done, "run");
-    e.set(&blocks.slots[0], &int(0));
-    [1, 2].into_iter().for_each(|axis| blocks.close(e, axis, 1));
-    e.enter("finished");
+    blocks.carry(e, run_end);
+    e.goto("run");
+    e.start("finished");
     perform!(e, "ret i32 {}", Stop::Finished as u32);
 
     let (frames, gang_bytes) = (block.reserve(0, SCRATCH_ALIGN as u64), e.frame.reserve(0, SCRATCH_ALIGN as u64));

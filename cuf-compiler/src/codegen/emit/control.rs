@@ -132,13 +132,23 @@ impl Emitter<'_> {
     fn open(&mut self, point: Point) {
         let is_complete = !self.shapes.is_crossed(point);
         let waiting = self.shapes.parks(point).then(|| {
-            let slot = self.slot(self.wide(Type::Bool));
+            let slot = self.parking_slot();
             let lanes = if is_complete { self.mask() } else { slot.ty.constant(0) };
             self.set(&slot, &lanes);
             slot
         });
         let block = self.fresh("join");
         self.landings.push(Landing { point, block, waiting, is_complete });
+    }
+
+    /// Constructs at the same depth share one, because LLVM goes through the whole function for each slot.
+    fn parking_slot(&mut self) -> Slot {
+        let depth = self.landings.iter().filter(|landing| landing.waiting.is_some()).count();
+        if depth == self.parking_slots.len() {
+            let slot = self.slot(self.wide(Type::Bool));
+            self.parking_slots.push(slot);
+        }
+        self.parking_slots[depth].clone()
     }
 
     fn park(&mut self, depth: usize, lanes: &Reg) {

@@ -79,6 +79,12 @@ impl<'a> Emitter<'a> {
             Some(start) => start,
             None => self.pointer_from(&terms.remove(0).0, self.traits.generic_space),
         };
+        if let (Memory::Global(_), Some(&(offset, _))) = (region.memory, address.terms.first()) {
+            let known = self.offsets.entry(address.region.index()).or_default();
+            let next = known.len();
+            let nth = *known.entry(offset).or_insert(next);
+            pointer = self.unit.target.start_for(self, pointer, nth);
+        }
         // Vectors come last, where a gather can take them as its indices.
         let (scalars, vectors): (Vec<_>, Vec<_>) = terms.into_iter().partition(|term| term.0.ty.lanes == 1);
         for (index, bytes) in scalars {

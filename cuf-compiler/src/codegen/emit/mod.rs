@@ -44,6 +44,11 @@ pub trait Target {
         emitter.call(x.ty, "bitreverse", &[x])
     }
 
+    /// The start of a region, for an access at the function's `nth` distinct offset into it.
+    fn start_for(&self, _: &mut Emitter, start: Pointer, _nth: usize) -> Pointer {
+        start
+    }
+
     /// An operation whose usual form LLVM cannot compile for this target.
     fn own_binary(&self, _: &mut Emitter, _: Binary, _: &Reg, _: &Reg) -> Option<Reg> {
         None
@@ -120,6 +125,9 @@ pub struct Emitter<'a> {
     mask: Option<Slot>,
     values: value::Cache,
     landings: Vec<control::Landing>,
+    parking_slots: Vec<Slot>,
+    /// Numbers the computed offsets into each region, in the order of their first use.
+    offsets: HashMap<usize, HashMap<Value, usize>>,
     /// The indices of the enclosing `Count`s.
     counters: Vec<Slot>,
     fault: Option<guard::Fault>,
@@ -153,6 +161,8 @@ impl<'a> Emitter<'a> {
             mask: None,
             values: value::Cache::new(function),
             landings: Vec::new(),
+            parking_slots: Vec::new(),
+            offsets: HashMap::new(),
             counters: Vec::new(),
             fault: None,
         };

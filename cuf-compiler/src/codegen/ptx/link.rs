@@ -36,21 +36,22 @@ pub fn link(module: &Module, Needs { sm, version }: Needs, pieces: &[&Piece]) ->
 
 /// The first word of a line, and the rest.
 fn split(line: &str) -> (&str, &str) {
-    let (first, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
-    (first, rest.trim_start())
+    let line = line.trim_ascii();
+    let (first, rest) = line.split_at(line.bytes().position(|byte| byte <= b' ').unwrap_or(line.len()));
+    (first, rest.trim_ascii_start())
 }
 
 /// Copies a piece's functions, with its files numbered as in the whole module.
 fn append<'a>(piece: &'a str, files: &mut Vec<&'a str>, text: &mut String) {
     let mut numbers = HashMap::new();
-    for (number, path) in piece.lines().map(split).filter(|line| line.0 == ".file").map(|line| split(line.1)) {
+    for (number, path) in piece.lines().filter_map(|line| line.trim_ascii().strip_prefix(".file")).map(split) {
         if !files.contains(&path) {
             files.push(path);
         }
         numbers.insert(number, files.iter().take_while(|&&known| known != path).count() + 1);
     }
     for line in piece.lines() {
-        let code = line.split_once("//").map_or(line, |(code, _)| code).trim_end();
+        let code = line.split_once("//").map_or(line, |(code, _)| code).trim_ascii_end();
         match split(code) {
             (".section", _) => break,
             ("" | ".version" | ".target" | ".address_size" | ".file", _) => {}

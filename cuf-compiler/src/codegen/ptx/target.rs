@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use cuf_abi::Status;
 
 use super::GLOBAL;
-use crate::codegen::emit::{Emitter, Reg, Target, Traits, define, int, perform};
+use crate::codegen::emit::{Emitter, Pointer, Reg, Target, Traits, define, int, perform};
 use crate::ir::{Approximation, Group, Index, Label, Scope, Shuffle, Statement, StatementKind, Type, Warp};
 
 /// The block that ends a thread at once.
@@ -13,6 +13,8 @@ pub const STOP: &str = "stop";
 
 /// A waiting loop looks for a fault once in this many trips.
 const POLL_INTERVAL: i64 = 1024;
+
+const OFFSETS_PER_POINTER: usize = 128;
 
 pub struct Gpu;
 
@@ -87,6 +89,19 @@ fn warp(emitter: &mut Emitter, operation: Warp, is_divergent: bool) -> Option<Re
 }
 
 impl Target for Gpu {
+    /// LLVM's strength reduction compares every two offsets from one pointer, which takes minutes in a long kernel. So
+    /// each group of them gets its own pointer, by adding a zero that only ptxas can see through.
+    fn start_for(&self, emitter: &mut Emitter, start: Pointer, nth: usize) -> Pointer {
+        match nth / OFFSETS_PER_POINTER {
+            0 => start,
+            group => {
+                let zero = format!(r#"asm "mov.b64 $0, 0; // {group}", "=l"() nounwind willreturn memory(none)"#);
+                let zero = define!(emitter, Type::I64, "call i64 {zero}");
+                emitter.element(&start, &zero, 1)
+            }
+        }
+    }
+
     fn traits(&self) -> Traits {
         Traits {
             is_gpu: true,
