@@ -11,6 +11,12 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
+/// The most threads to compile on.
+pub fn jobs() -> usize {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    variable("NUM_JOBS").and_then(|jobs| jobs.parse().ok()).unwrap_or_else(cores)
+}
+
 /// Cargo reads one instruction per line, so the value must not end the line.
 fn instruct(key: &str, value: &str) {
     println!("cargo::{key}={}", value.replace(['\n', '\r'], " "));

@@ -48,6 +48,9 @@ pub fn compile(build: &Build, name: &str) -> Result<(), Error> {
 }
 
 fn build_into(folder: &Path, build: &Build, name: &str, stamp: &mut Stamp) -> Result<(), Error> {
+    if !build.options.files.is_empty() {
+        cuf_compiler::compile::warm_up(cargo::jobs());
+    }
     let analysis = pipeline::analyse(build, name, &mut stamp.inputs)?;
     let code =
         analysis.generate(Wanted { ptx: true, objects: true, spirv: build.options.spirv, ..Wanted::default() })?;

@@ -51,13 +51,12 @@ pub fn analyse(build: &Build, name: &str, inputs: &mut Vec<PathBuf>) -> Result<A
     inputs.iter().for_each(|file| std::fs::read(file).ok().hash(&mut hasher));
     let symbol = format!("cuf_{}_{:016x}", name.replace('-', "_"), hasher.finish());
 
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let settings = Settings {
         arch,
         max_registers: build.max_registers,
         host_triple: cargo::variable("TARGET").unwrap_or_default(),
         table_symbol: symbol.clone(),
-        jobs: cargo::variable("NUM_JOBS").and_then(|jobs| jobs.parse().ok()).unwrap_or_else(cores),
+        jobs: cargo::jobs(),
     };
     Ok(Analysis { name: name.to_owned(), symbol, checked, foreign, settings })
 }

@@ -98,6 +98,50 @@ fn every_file_read_is_watched_and_only_a_change_recompiles() {
     assert_eq!(fs::read_dir(package.path("out")).unwrap().flatten().filter(is_archive).count(), 1);
 }
 
+/// The most copies of LLVM that run at once, as a stand-in for `opt` notes them.
+#[cfg(unix)]
+fn peak_of_jobs(variables: &[(&str, &str)]) -> i32 {
+    use std::os::unix::fs::PermissionsExt;
+    let tool = "#!/bin/sh
+        [ \"$1\" = --version ] && exec echo LLVM version 22.1
+        echo 1 >> log; sleep 0.2; echo -1 >> log; exit 1";
+    let package =
+        Package::new(&[("k.cuf", KERNEL), ("size.h", "#define SIZE 64"), ("llvm/opt", tool), ("llvm/llc", tool)]);
+    for tool in ["llvm/opt", "llvm/llc"] {
+        fs::set_permissions(package.path(tool), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    package.build("k.cuf", &[variables, &[("CUF_LLVM", "./llvm")]].concat());
+    let (mut running, mut peak) = (0, 0);
+    for change in fs::read_to_string(package.path("log")).unwrap().lines() {
+        running += change.parse::<i32>().unwrap();
+        peak = peak.max(running);
+    }
+    peak
+}
+
+#[test]
+#[cfg(unix)]
+fn several_jobs_run_within_cargos_limit() {
+    use std::io::{Read, Write};
+    assert_eq!(peak_of_jobs(&[("NUM_JOBS", "1")]), 1);
+    assert_eq!(peak_of_jobs(&[("NUM_JOBS", "2")]), 2);
+
+    // Cargo's job server is a pipe with a byte for each job that no other crate is using.
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("jobs");
+    assert!(Command::new("mkfifo").arg(&path).status().unwrap().success());
+    let mut server = fs::File::options().read(true).write(true).open(&path).unwrap();
+    let flags = format!("-j --jobserver-auth=fifo:{}", path.display());
+    let variables = [("NUM_JOBS", "8"), ("CARGO_MAKEFLAGS", &flags)];
+    assert_eq!(peak_of_jobs(&variables), 1);
+    server.write_all(b"+").unwrap();
+    assert_eq!(peak_of_jobs(&variables), 2);
+    server.write_all(b".").unwrap();
+    let mut left = [0; 8];
+    let length = server.read(&mut left).unwrap();
+    assert_eq!(&left[..length], b"+.", "the job was not given back");
+}
+
 #[test]
 fn a_failure_shows_its_line_watches_its_files_and_leaves_no_stale_stubs() {
     let package = Package::new(&[("k.cuf", KERNEL), ("size.h", "#define SIZE 64")]);

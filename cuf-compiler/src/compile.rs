@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use crate::library::Library;
+use crate::llvm::Llvm;
 use crate::source::{self, Diagnostic, Sources, limits};
+use crate::workers::Workers;
 use crate::{ir, lower, prelude, sema, syntax};
 
 /// The stack of the compiler's thread. The limits on nesting keep its recursion well inside this.
@@ -101,15 +103,30 @@ pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + 
 
 type Parsed = Result<Vec<syntax::ast::File>, Vec<Diagnostic>>;
 
-fn run(options: &Options, Report { sources, diagnostics }: &mut Report) -> Option<(Library, ir::Module)> {
-    // A build script with many libraries reads the prelude once.
-    static PRELUDE: LazyLock<(Sources, Parsed)> = LazyLock::new(|| {
+/// A build script with many libraries reads the prelude once.
+fn parsed_prelude(workers: &Workers) -> &'static (Sources, Parsed) {
+    static PRELUDE: OnceLock<(Sources, Parsed)> = OnceLock::new();
+    PRELUDE.get_or_init(|| {
         let mut sources = Sources::new();
-        let files = prelude::parse(&mut sources);
+        let files = prelude::parse_on(workers, &mut sources);
         (sources, files)
+    })
+}
+
+/// Reads the prelude and loads LLVM, on this many threads. Otherwise each is done on one, when it is first needed.
+pub fn warm_up(jobs: usize) {
+    let workers = Workers::new(jobs);
+    // A failure is reported by the step that needs the result.
+    _ = with_large_stack(|| {
+        workers.both(|| Ok(workers.each(1, |_| Llvm::get()).is_ok()), || Ok(parsed_prelude(&workers)))
     });
-    *sources = PRELUDE.0.clone();
-    let mut files = PRELUDE.1.clone().map_err(|errors| diagnostics.extend(errors)).ok()?;
+}
+
+fn run(options: &Options, Report { sources, diagnostics }: &mut Report) -> Option<(Library, ir::Module)> {
+    let (prelude_sources, prelude) = parsed_prelude(&Workers::new(1));
+    *sources = prelude_sources.clone();
+    let prelude = prelude.as_ref().map_err(|errors| diagnostics.extend_from_slice(errors)).ok()?;
+    let mut files = Vec::new();
     for path in &options.files {
         let file = sources.load(path).map_err(|error| vec![error]);
         match file.and_then(|file| syntax::parse(sources, file, &options.preprocessor)) {
@@ -125,7 +142,7 @@ fn run(options: &Options, Report { sources, diagnostics }: &mut Report) -> Optio
     }
     let settings =
         sema::Settings { default_real8: options.default_real8, only: options.only.clone(), spirv: options.spirv };
-    let (program, found) = sema::analyse(&files, sources, &settings);
+    let (program, found) = sema::analyse(prelude.iter().chain(&files), sources, &settings);
     diagnostics.extend(found);
     if diagnostics.iter().any(Diagnostic::is_error) {
         return None;

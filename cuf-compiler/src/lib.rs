@@ -17,3 +17,4 @@ pub mod prelude;
 pub mod sema;
 pub mod source;
 pub mod syntax;
+mod workers;

@@ -9,7 +9,6 @@ mod simplify;
 mod spirv;
 #[cfg(test)]
 mod tests;
-mod workers;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -18,6 +17,7 @@ use crate::arena::Id;
 use crate::ir;
 use crate::llvm::{Job, Llvm};
 use crate::source::{Diagnostic, Sources};
+use crate::workers::{self, Workers};
 use emit::Program;
 
 #[derive(Clone, Debug, Default)]
@@ -94,17 +94,16 @@ pub fn generate(
 ) -> Result<Code, Diagnostic> {
     let llvm = Llvm::get()?;
     workers::with_deep_stack(|| {
-        let program = Program::new(module, sources, &settings.table_symbol);
-        let entries = workers::each(program.kernels.len(), settings.jobs, |n| {
-            Ok(ptx::Entries::new(module, program.function(program.kernels[n])))
-        })?;
-        let compiler = Compiler { program, entries, settings, llvm, permits: workers::Permits::new(settings.jobs) };
+        let workers = Workers::new(settings.jobs);
+        let program = Program::new(module, sources, &settings.table_symbol, &workers)?;
+        let entries = workers
+            .each(program.kernels.len(), |n| Ok(ptx::Entries::new(module, program.function(program.kernels[n]))))?;
+        let compiler = Compiler { program, entries, settings, llvm, workers };
         let mut code = Code { guards: compiler.entries.iter().map(ptx::Entries::guards).collect(), ..Code::default() };
         if wanted.llvm {
             code.llvm = ptx::optimised_text(&compiler)?;
         }
-        (code.tiers, code.objects) = workers::both(
-            settings.jobs,
+        (code.tiers, code.objects) = compiler.workers.both(
             || if wanted.ptx { ptx::tiers(&compiler) } else { Ok(Vec::new()) },
             || if wanted.objects { cpu::objects(&compiler) } else { Ok(Vec::new()) },
         )?;
@@ -124,7 +123,7 @@ struct Compiler<'a> {
     entries: Vec<ptx::Entries>,
     settings: &'a Settings,
     llvm: &'a Llvm,
-    permits: workers::Permits,
+    workers: Workers,
 }
 
 impl Compiler<'_> {
@@ -149,7 +148,7 @@ impl Compiler<'_> {
     }
 
     fn compile(&self, job: &Job) -> Result<Vec<u8>, Diagnostic> {
-        self.permits.with_one(|| self.llvm.compile(job)).map_err(|message| {
+        self.llvm.compile(job).map_err(|message| {
             Diagnostic::general(format!("LLVM could not compile the kernels for `{}`", job.triple)).note(message)
         })
     }

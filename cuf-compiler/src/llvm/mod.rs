@@ -1,4 +1,4 @@
-//! Finds LLVM and has it compile text. This is the crate's only unsafe code.
+//! Finds LLVM and has it compile text.
 
 mod library;
 mod search;

@@ -7,6 +7,7 @@ use cuf_abi::host::{Property, Service};
 
 use crate::source::{Diagnostic, Options, Sources};
 use crate::syntax::{self, ast};
+use crate::workers::Workers;
 
 macro_rules! embedded {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!($name))),*] };
@@ -44,11 +45,16 @@ const FILES: &[(&str, &str)] = &embedded![
 
 /// Adds the prelude to `sources`, and parses it.
 pub fn parse(sources: &mut Sources) -> Result<Vec<ast::File>, Vec<Diagnostic>> {
+    parse_on(&Workers::new(1), sources)
+}
+
+pub(crate) fn parse_on(workers: &Workers, sources: &mut Sources) -> Result<Vec<ast::File>, Vec<Diagnostic>> {
     let defines = numbers("SERVICE", Service::ALL).chain(numbers("PROPERTY", Property::ALL)).collect();
     let options = Options { defines, ..Options::default() };
     let added: Vec<_> = FILES.iter().map(|&(name, text)| (name, sources.add_builtin(name, text))).collect();
-    let roots = added.into_iter().filter(|(name, _)| name.ends_with(".f90"));
-    roots.map(|(_, file)| syntax::parse(sources, file, &options)).collect()
+    let roots: Vec<_> = added.into_iter().filter(|(name, _)| name.ends_with(".f90")).collect();
+    // Every file that they include is there already, so parsing adds nothing to the copies.
+    workers.each(roots.len(), |n| syntax::parse(&mut sources.clone(), roots[n].1, &options))
 }
 
 /// A macro for each variant, such as `SERVICE_Clock`, that stands for its number.

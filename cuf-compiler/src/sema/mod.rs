@@ -42,7 +42,11 @@ pub struct Settings {
 }
 
 /// Checks the prelude's files and the user's, in any order. The program is usable if no diagnostic is an error.
-pub fn analyse(files: &[ast::File], sources: &Sources, settings: &Settings) -> (Program, Vec<Diagnostic>) {
+pub fn analyse<'a>(
+    files: impl IntoIterator<Item = &'a ast::File>,
+    sources: &'a Sources,
+    settings: &'a Settings,
+) -> (Program, Vec<Diagnostic>) {
     analyser::Analyser::new(sources, settings).run(files)
 }
 

@@ -11,9 +11,9 @@ pub use warp::shuffle_sources;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::Compiler;
 use super::emit::{Prepared, Unit, join, quoted};
 use super::prove::{Device, Proved, prove};
-use super::{Compiler, workers};
 use crate::llvm::{Job, Product};
 use crate::source::Diagnostic;
 use block::Scratch;
@@ -72,7 +72,7 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
     let compile = |text: &str, &Machine { processor, features, .. }: &Machine, (passes, level)| {
         compiler.compile(&Job { text, triple: &triple, processor, features, passes, level, product: Product::Object })
     };
-    let proved = workers::each(program.kernels.len(), settings.jobs, |n| {
+    let proved = compiler.workers.each(program.kernels.len(), |n| {
         let Proved { proof, kernel } = prove(program.module, program.function(program.kernels[n]), Device::Cpu);
         Ok((Prepared::new(proof), Prepared::new(kernel)))
     })?;
@@ -83,7 +83,7 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
         versions.iter().flat_map(|version| pieces.iter().map(move |piece| Task::Kernels(version, piece.clone())));
     let hosts = compiler.pieces(&program.host_procedures, |_| 0).into_iter().map(Task::HostProcedures);
     let tasks: Vec<Task> = kernels.chain(hosts).chain([Task::Proofs]).collect();
-    let compiled = workers::each(tasks.len(), settings.jobs, |number| {
+    let compiled = compiler.workers.each(tasks.len(), |number| {
         let machine = &match &tasks[number] {
             Task::Kernels(Version { machine, .. }, piece) if has(LARGE_NODES, piece.start) => {
                 Machine { masks_are_free: machine.has_masks, ..*machine }

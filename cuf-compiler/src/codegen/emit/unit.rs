@@ -8,7 +8,8 @@ use crate::arena::Id;
 use crate::codegen::analysis::needed_values;
 use crate::codegen::simplify::simplify;
 use crate::ir::{self, FunctionKind, Memory, Table};
-use crate::source::{Sources, Span};
+use crate::source::{Diagnostic, Sources, Span};
+use crate::workers::Workers;
 
 pub(super) const LIKELY: &str = "!0";
 pub(super) const EMPTY: &str = "!1";
@@ -39,18 +40,24 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(module: &'a ir::Module, sources: &'a Sources, symbol: &'a str) -> Self {
+    pub fn new(
+        module: &'a ir::Module,
+        sources: &'a Sources,
+        symbol: &'a str,
+        workers: &Workers,
+    ) -> Result<Self, Diagnostic> {
         let of_kind = |test: fn(&FunctionKind) -> bool| {
             module.functions.iter().filter(|(_, function)| test(&function.kind)).map(|(id, _)| id).collect()
         };
-        Self {
+        let functions: Vec<&Function> = module.functions.iter().map(|(_, function)| function).collect();
+        Ok(Self {
             module,
             sources,
-            functions: module.functions.iter().map(|(_, function)| Prepared::new(simplify(function))).collect(),
+            functions: workers.each(functions.len(), |n| Ok(Prepared::new(simplify(functions[n]))))?,
             kernels: of_kind(|kind| matches!(kind, FunctionKind::Kernel { .. })),
             host_procedures: of_kind(|kind| matches!(kind, FunctionKind::Host)),
             symbol,
-        }
+        })
     }
 
     /// The name of a function that other object files can see.

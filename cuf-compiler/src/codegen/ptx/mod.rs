@@ -17,7 +17,7 @@ mod wide;
 use std::ops::Range;
 
 use super::emit::{Prepared, Unit};
-use super::{Compiler, PtxTier, workers};
+use super::{Compiler, PtxTier};
 use crate::llvm::{Job, Product};
 use crate::source::Diagnostic;
 pub use entries::Entries;
@@ -63,7 +63,7 @@ fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnost
         }
         tasks.push(Task { needs, kernels, entries, effort: FULL_EFFORT });
     }
-    workers::each(tasks.len(), settings.jobs, |number| {
+    compiler.workers.each(tasks.len(), |number| {
         let Task { needs, ref kernels, ref entries, effort: (passes, level) } = tasks[number];
         let unit = Unit::new(program, &target::Gpu, number);
         kernel::declare_shared_parts(&unit);

@@ -12,7 +12,7 @@ use cuf_abi::PROVED_SUFFIX;
 
 use super::emit::{Prepared, Unit};
 use super::prove::{Device, prove};
-use super::{Compiler, SpirvKernel, workers};
+use super::{Compiler, SpirvKernel};
 use crate::ir::{self, Function, FunctionKind, Group, StatementKind};
 use crate::llvm::{Job, Llvm, Product};
 use crate::source::Diagnostic;
@@ -65,8 +65,8 @@ fn compile(compiler: &Compiler, kernels: &[&Function]) -> Result<Vec<u8>, Diagno
 }
 
 pub fn kernels(compiler: &Compiler) -> Result<Vec<SpirvKernel>, Diagnostic> {
-    let Compiler { program, settings, .. } = compiler;
-    workers::each(program.kernels.len(), settings.jobs, |n| {
+    let Compiler { program, .. } = compiler;
+    compiler.workers.each(program.kernels.len(), |n| {
         let kernel = program.function(program.kernels[n]);
         if let Some(reason) = refusal(kernel) {
             return Ok(SpirvKernel::Refused(reason));
