@@ -21,7 +21,7 @@ pub(super) struct Cpu {
 
 impl Cpu {
     pub fn new() -> Result<Self> {
-        let pool = Pool::get();
+        let pool = Pool::get(schedule::prepare_thread);
         let instructions = match std::env::var("CUF_CPU_INSTRUCTIONS").unwrap_or_default().as_str() {
             "" | "avx512" => InstructionSet::Avx512,
             "avx2" => InstructionSet::Avx2,
@@ -64,7 +64,7 @@ impl Backend for Cpu {
             );
         };
         Ok(Function {
-            handle: Handle::of(Box::leak(Box::new(schedule::Kernel { code: *kernel, is_brief: false.into() }))),
+            handle: Handle::of(Box::leak(Box::new(schedule::Kernel { code: *kernel, brief_units: 0.into() }))),
             block_threads: limits::BLOCK_THREADS,
             cluster_blocks: limits::CLUSTER_BLOCKS,
         })

@@ -35,7 +35,9 @@ struct Job<'a> {
 }
 
 impl Pool {
-    pub fn get() -> &'static Self {
+    /// The first call starts the workers, and returns once each has run `prepare`.
+    pub fn get(prepare: fn()) -> &'static Self {
+        static PREPARED: AtomicUsize = AtomicUsize::new(0);
         static POOL: OnceLock<Pool> = OnceLock::new();
         POOL.get_or_init(|| {
             let asked = std::env::var("CUF_CPU_THREADS").ok().and_then(|text| text.trim().parse().ok());
@@ -44,16 +46,17 @@ impl Pool {
                 thread::Builder::new()
                     .name(format!("cuf-cpu-{n}"))
                     .stack_size(8 << 20)
-                    .spawn(|| POOL.wait().work())
+                    .spawn(move || {
+                        prepare();
+                        PREPARED.fetch_add(1, Ordering::Relaxed);
+                        POOL.wait().work()
+                    })
                     .ok()
             };
+            let workers = (1..wanted).map_while(spawn).count();
+            wait_until(|| PREPARED.load(Ordering::Relaxed) == workers);
             let board = Board { jobs: Vec::with_capacity(16), sleepers: 0 };
-            Self {
-                threads: 1 + (1..wanted).map_while(spawn).count(),
-                board: Mutex::new(board),
-                postings: AtomicU64::new(0),
-                wake: Condvar::new(),
-            }
+            Self { threads: 1 + workers, board: Mutex::new(board), postings: AtomicU64::new(0), wake: Condvar::new() }
         })
     }
 

@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -17,11 +18,14 @@ use crate::{Error, Result, lock};
 
 /// Work that takes less than this is done before other threads could join in.
 const BRIEF: Duration = Duration::from_micros(8);
+/// What even an empty share may take, with the reading of the clock.
+const OVERHEAD: Duration = Duration::from_nanos(250);
 
 /// A kernel's code, and what its launches have shown.
 pub(super) struct Kernel {
     pub code: native::Kernel,
-    pub is_brief: AtomicBool,
+    /// A launch of up to this many blocks or clusters is likely to be [`BRIEF`].
+    pub brief_units: AtomicU64,
 }
 
 /// The memory of one running or stopped block.
@@ -62,6 +66,11 @@ impl Scratch {
     }
 }
 
+/// Gives a new worker scratch for most kernels, so that no launch has to allocate it.
+pub(super) fn prepare_thread() {
+    Scratch::take(64 << 10).into_iter().for_each(Scratch::give_back);
+}
+
 /// A block that has started and not ended.
 struct Stopped {
     block: u64,
@@ -80,11 +89,15 @@ struct Run<'a> {
     cluster: Option<[u64; 3]>,
     /// The blocks, or the clusters if there are any.
     units: u64,
-    next_unit: AtomicU64,
+    next_unit: Alone<AtomicU64>,
     threads: u64,
     is_abandoned: AtomicBool,
     waiting: Mutex<Waiting>,
 }
+
+/// Keeps what every thread writes out of the cache lines that they only read.
+#[repr(align(128))]
+struct Alone<T>(T);
 
 #[derive(Default)]
 struct Waiting {
@@ -102,7 +115,7 @@ unsafe impl Sync for Run<'_> {}
 ///
 /// # Safety
 /// The launch's parameters must suit the kernel, and their memory must be valid.
-pub(super) unsafe fn run(pool: &Pool, Kernel { code, is_brief }: &Kernel, launch: &Launch) -> Result<()> {
+pub(super) unsafe fn run(pool: &Pool, Kernel { code, brief_units }: &Kernel, launch: &Launch) -> Result<()> {
     let cluster = launch.kernel.rules.cluster.map(|cluster| cluster.map(u64::from));
     let blocks: u64 = launch.grid.into_iter().map(u64::from).product();
     let record = native::Launch {
@@ -120,15 +133,15 @@ pub(super) unsafe fn run(pool: &Pool, Kernel { code, is_brief }: &Kernel, launch
         scratch_bytes: code.scratch_bytes(launch.block, launch.shared_bytes).max(8) as usize,
         cluster,
         units: cluster.map_or(blocks, |[x, y, z]| blocks / (x * y * z)),
-        next_unit: AtomicU64::new(0),
+        next_unit: Alone(AtomicU64::new(0)),
         threads: pool.threads as u64,
         is_abandoned: AtomicBool::new(false),
         waiting: Mutex::default(),
     };
     if run.units == 1 || run.threads == 1 {
-        run.help(|_| true);
+        run.help();
     } else {
-        run.first_round(pool, is_brief);
+        run.first_round(pool, brief_units);
     }
     // Each round takes every block to its end or to the next grid barrier.
     loop {
@@ -140,82 +153,101 @@ pub(super) unsafe fn run(pool: &Pool, Kernel { code, is_brief }: &Kernel, launch
         waiting.at_barrier.iter_mut().flatten().for_each(|stopped| stopped.why = Stop::Yielded);
         waiting.ready.extend(waiting.at_barrier.drain(..));
         drop(guard);
-        pool.run(&|| run.help(|_| true), || run.help(|_| true));
+        pool.run(&|| run.help(), || run.help());
     }
 }
 
 impl Run<'_> {
-    /// A kernel that was brief last time starts on this thread alone, and gets the others only if it turns out not to be.
-    fn first_round(&self, pool: &Pool, is_brief: &AtomicBool) {
-        if is_brief.load(Ordering::Relaxed) {
-            let start = Instant::now();
-            self.help(|_| start.elapsed() < BRIEF);
+    /// A launch that looks brief starts on this thread alone, and gets the others only if it turns out not to be.
+    fn first_round(&self, pool: &Pool, brief_units: &AtomicU64) {
+        if self.units <= brief_units.load(Ordering::Relaxed) {
+            if !self.start_alone() {
+                brief_units.store(0, Ordering::Relaxed);
+            }
             if self.is_claimed() && lock(&self.waiting).ready.is_empty() {
                 return;
             }
         }
-        pool.run(&|| self.help(|_| true), || {
-            let mut start = Some(Instant::now());
-            self.help(|share| {
-                if let Some(start) = start.take() {
-                    let whole = start.elapsed().as_nanos() * u128::from(self.units / share);
-                    is_brief.store(whole < BRIEF.as_nanos(), Ordering::Relaxed);
-                }
-                true
-            });
+        // This share is claimed first, so that the time of contending for one is not taken for work.
+        let first = self.claim_fairly();
+        pool.run(&|| self.help(), || {
+            if let Some(units) = first {
+                let (share, start) = (units.end - units.start, Instant::now());
+                self.run_share(units);
+                let work = start.elapsed().saturating_sub(OVERHEAD).as_nanos().max(1);
+                let fitting = BRIEF.as_nanos() * u128::from(share) / work;
+                brief_units.store(fitting.min(4 * u128::from(self.units)) as u64, Ordering::Relaxed);
+            }
+            self.help();
         });
     }
 
-    /// Runs blocks until none can go on, or until `goes_on`, which is told the size of each share that ends, says no.
-    fn help(&self, goes_on: impl FnMut(u64) -> bool) {
-        match self.start_blocks(goes_on) {
-            Ok(()) if self.is_claimed() => self.resume_groups(),
-            Ok(()) => {}
-            Err(error) => {
-                self.is_abandoned.store(true, Ordering::Relaxed);
-                lock(&self.waiting).error = Some(error);
+    /// Starts blocks while the launch is brief, and gives whether it still is. Shares start small, in case it is far from
+    /// that, and grow, so that their number hardly depends on the number of threads.
+    fn start_alone(&self) -> bool {
+        let (mut share, start) = ((self.units / (8 * self.threads)).max(1), Instant::now());
+        while let Some(units) = self.claim(|_| share) {
+            self.run_share(units);
+            if start.elapsed() > BRIEF {
+                return false;
             }
+            share = (4 * share).min(self.units.div_ceil(4));
         }
+        true
+    }
+
+    /// Runs blocks until none can go on.
+    fn help(&self) {
+        while let Some(units) = self.claim_fairly() {
+            self.run_share(units);
+        }
+        while !self.is_abandoned() && self.resume_one() {}
     }
 
     fn is_claimed(&self) -> bool {
-        self.next_unit.load(Ordering::Relaxed) == self.units
+        self.next_unit.0.load(Ordering::Relaxed) == self.units
     }
 
     /// Shares shrink as the work runs out, so that threads end together, yet few claims are made.
-    fn claim(&self) -> Option<std::ops::Range<u64>> {
-        let share = |first: u64| ((self.units - first) / (2 * self.threads)).max(1);
-        let advance = |first| (first < self.units && !self.is_abandoned()).then(|| first + share(first));
-        let first = self.next_unit.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
-        Some(first..first + share(first))
+    fn claim_fairly(&self) -> Option<Range<u64>> {
+        self.claim(|left| left / (2 * self.threads))
+    }
+
+    /// `share` is told how many units are left.
+    fn claim(&self, share: impl Fn(u64) -> u64) -> Option<Range<u64>> {
+        let end = |first: u64| first + share(self.units - first).clamp(1, self.units - first);
+        let advance = |first| (first < self.units && !self.is_abandoned()).then(|| end(first));
+        let first = self.next_unit.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
+        Some(first..end(first))
     }
 
     fn is_abandoned(&self) -> bool {
         self.is_abandoned.load(Ordering::Relaxed)
     }
 
-    fn start_blocks(&self, mut goes_on: impl FnMut(u64) -> bool) -> Result<()> {
-        while let Some(mut units) = self.claim() {
-            let share = units.end - units.start;
-            while !units.is_empty() && !self.is_abandoned() {
-                let group = match self.cluster {
-                    Some(cluster) => {
-                        units.start += 1;
-                        self.start_cluster(units.start - 1, cluster)?
-                    }
-                    None => {
-                        let Some(stopped) = self.start(units.start, units.end)? else { break };
-                        units.start = stopped.block + 1;
-                        vec![stopped]
-                    }
-                };
-                if self.advance(group) {
-                    // It polls for another block: perhaps one that stopped earlier, perhaps one yet to start.
-                    self.resume_one();
+    fn run_share(&self, units: Range<u64>) {
+        if let Err(error) = self.start_blocks(units) {
+            self.is_abandoned.store(true, Ordering::Relaxed);
+            lock(&self.waiting).error = Some(error);
+        }
+    }
+
+    fn start_blocks(&self, mut units: Range<u64>) -> Result<()> {
+        while !units.is_empty() && !self.is_abandoned() {
+            let group = match self.cluster {
+                Some(cluster) => {
+                    units.start += 1;
+                    self.start_cluster(units.start - 1, cluster)?
                 }
-            }
-            if !goes_on(share) {
-                break;
+                None => {
+                    let Some(stopped) = self.start(units.start, units.end)? else { break };
+                    units.start = stopped.block + 1;
+                    vec![stopped]
+                }
+            };
+            if self.advance(group) {
+                // It polls for another block: perhaps one that stopped earlier, perhaps one yet to start.
+                self.resume_one();
             }
         }
         Ok(())
@@ -282,9 +314,5 @@ impl Run<'_> {
         let Some(group) = lock(&self.waiting).ready.pop_front() else { return false };
         self.advance(self.resume(group, Stop::Yielded));
         true
-    }
-
-    fn resume_groups(&self) {
-        while !self.is_abandoned() && self.resume_one() {}
     }
 }
