@@ -145,8 +145,7 @@ pub struct Kernel {
 /// Gives 1 if none of the guards that some code leaves out can fail in this launch.
 pub type Proof = unsafe extern "C" fn(launch: *const Launch) -> u32;
 
-/// What a launch needs in order to use a kernel's fastest code. The width of its blocks must also be a multiple of the
-/// kernel's lanes.
+/// What a launch needs in order to use a kernel's fastest code.
 #[derive(Debug)]
 #[repr(C)]
 pub struct Shortcut {
@@ -154,6 +153,8 @@ pub struct Shortcut {
     pub proof: Proof,
     /// The code to try next.
     pub otherwise: &'static Kernel,
+    /// Blocks at least this wide may have any width. That of others must be a multiple of the kernel's lanes.
+    pub ragged_from: u32,
 }
 
 impl Kernel {
@@ -163,9 +164,10 @@ impl Kernel {
     /// The launch's parameters and constants must be those of this kernel and its library.
     pub unsafe fn choose(&self, launch: &Launch) -> &Self {
         let mut kernel = self;
-        while let Some(Shortcut { proof, otherwise }) = kernel.shortcut {
+        while let Some(Shortcut { proof, otherwise, ragged_from }) = kernel.shortcut {
+            let fits = launch.block[0] >= *ragged_from || launch.block[0].is_multiple_of(kernel.lanes);
             // SAFETY: a proof reads only the launch, its parameters and its constants.
-            if launch.block[0].is_multiple_of(kernel.lanes) && unsafe { proof(launch) } == 1 {
+            if fits && unsafe { proof(launch) } == 1 {
                 break;
             }
             kernel = otherwise;

@@ -12,9 +12,10 @@ use cuf_abi::limits::WARP;
 use cuf_abi::native::{Launch, SCRATCH_ALIGN, Stop};
 
 use super::machine::Machine;
+use super::plan;
 use crate::codegen::analysis::{Gang, Point, Shape, contains, is_barrier, polling_loops, striding_loops};
 use crate::codegen::emit::{Emitter, Layout, Pointer, Prepared, Reg, Slot, Unit, int, long, perform};
-use crate::ir::{Function, Memory, Region, Statement, StatementKind, Type};
+use crate::ir::{Memory, Region, Statement, StatementKind, Type};
 
 const PARAMETERS: &str = "ptr noalias %launch, ptr %scratch, i64 %first, i64 %end, i32 %resume";
 const MARGIN: u64 = 8 * WARP as u64;
@@ -54,10 +55,13 @@ pub struct Scratch {
     pub block_bytes: u64,
     pub gang_bytes: u64,
     pub gang: Gang,
+    /// Whether the width of a block has to be a multiple of the lanes.
+    pub is_full: bool,
 }
 
 /// The gang that a kernel runs in. With `is_full`, the width of the block is a multiple of its lanes.
-fn gang(kernel: &Function, machine: &Machine, is_full: bool) -> Gang {
+fn gang(prepared: &Prepared, machine: &Machine, is_full: bool) -> Gang {
+    let kernel = &prepared.function;
     let has_warp_operations = contains(&kernel.body, &|statement| matches!(statement.kind, StatementKind::Warp { .. }));
     // Old code relies on the lanes of a warp going through volatile shared memory in step.
     let is_volatile_shared = |statement: &Statement| {
@@ -67,9 +71,16 @@ fn gang(kernel: &Function, machine: &Machine, is_full: bool) -> Gang {
     // A thread that polls may be waiting for the next one, which must then be free to go ahead.
     let polls = !polling_loops(kernel).is_empty();
     if has_warp_operations || !polls && contains(&kernel.body, &is_volatile_shared) {
-        Gang { lanes: WARP, spans_rows: !is_full }
+        return Gang { lanes: WARP, spans_rows: !is_full };
+    }
+    let vector = Gang { lanes: machine.lanes, spans_rows: false };
+    if polls
+        || machine.lanes == 1
+        || !contains(&kernel.body, &is_barrier) && plan::is_faster_unvectorised(prepared, vector)
+    {
+        Gang::SCALAR
     } else {
-        Gang { lanes: if polls { 1 } else { machine.lanes }, spans_rows: false }
+        vector
     }
 }
 
@@ -181,19 +192,6 @@ impl Counters {
     fn close(&self, emitter: &mut Emitter, axis: usize, step: u32) {
         self.close_at(emitter, axis, step, [&int(0), &self.ends[axis]]);
     }
-}
-
-/// Whether blocks that are neighbours along x should run together, a row of threads at a time. That gives long runs of
-/// memory, but loses the locality that a tile has in a scattered access.
-fn joins_blocks(emitter: &Emitter) -> bool {
-    let keeps_blocks_apart = |statement: &Statement| {
-        statement.address().is_some_and(|address| match emitter.function.regions[address.region].memory {
-            Memory::Shared { .. } | Memory::DynamicShared => true,
-            Memory::Global(_) => address.terms.iter().any(|term| emitter.shapes.value(term.0) == Shape::Scattered),
-            _ => false,
-        })
-    };
-    emitter.gang.lanes > 1 && !contains(&emitter.function.body, &keeps_blocks_apart)
 }
 
 /// Reads the launch and the kernel's parameters. Gives the grid and the block.
@@ -370,14 +368,18 @@ fn stop(emitter: &mut Emitter, number: &Slot, why: Stop) {
 }
 
 /// Writes one [`cuf_abi::native::Entry`].
-pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, name: &str) -> Scratch {
-    let gang = gang(&kernel.function, machine, is_full);
+pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_shortcut: bool, name: &str) -> Scratch {
+    let gang = gang(kernel, machine, is_shortcut);
+    let is_full = is_shortcut && (gang.lanes != machine.lanes || !plan::is_masked_anyway(kernel, gang));
     let mut emitter = unit.kernel(kernel, gang);
     let (kernel, e) = (emitter.function, &mut emitter);
     e.waiting = polling_loops(kernel);
     if !machine.is_fallback && e.waiting.is_empty() {
         e.striding = striding_loops(kernel);
         e.waiting = e.striding.clone();
+    }
+    if is_shortcut {
+        e.prefetched = plan::hopping_accesses(e);
     }
     let suspends = !e.waiting.is_empty() || contains(&kernel.body, &is_barrier);
     let rounds = suspends.then(|| Rounds::new(e));
@@ -403,7 +405,7 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, n
     e.enter("run");
     [2, 1].into_iter().for_each(|axis| blocks.read(e, axis));
     let (run_start, run_number) = (e.get(&blocks.slots[0]), e.get(&number));
-    let is_joined = !suspends && joins_blocks(e);
+    let is_joined = !suspends && plan::joins_blocks(e);
     let run_length = if is_joined {
         let (in_row, in_range) = (e.op("sub", &blocks.ends[0], &run_start), e.op("sub", &range_end, &run_number));
         let in_row = e.cast("zext", &in_row, Type::I64);
@@ -486,5 +488,5 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_full: bool, n
         }
     });
     emitter.finish(&format!("hidden i32 {name}({PARAMETERS}) #0"));
-    Scratch { block_bytes: frames + MARGIN, gang_bytes, gang }
+    Scratch { block_bytes: frames + MARGIN, gang_bytes, gang, is_full }
 }

@@ -11,6 +11,8 @@ pub struct Machine {
     pub features: &'static str,
     /// The threads in a gang, unless the kernel needs a whole warp or a single thread.
     pub lanes: u32,
+    /// The intrinsic that picks each `i32` of a vector from any lane of another.
+    pub permutation: Option<&'static str>,
     pub has_masks: bool,
     pub masks_are_free: bool,
     /// Whether it only has to be right, and quick to compile.
@@ -24,6 +26,7 @@ const GENERIC: Machine = Machine {
     processor: "generic",
     features: "",
     lanes: 8,
+    permutation: None,
     has_masks: false,
     masks_are_free: false,
     is_fallback: false,
@@ -35,6 +38,7 @@ const X86_64: [Machine; 3] = [
         needs: InstructionSet::Avx512,
         processor: "x86-64-v4",
         lanes: 16,
+        permutation: Some("x86.avx512.permvar.si.512"),
         has_masks: true,
         masks_are_free: true,
         ..GENERIC
@@ -44,6 +48,7 @@ const X86_64: [Machine; 3] = [
         needs: InstructionSet::Avx2,
         processor: "x86-64-v3",
         features: "+fast-gather",
+        permutation: Some("x86.avx2.permd"),
         has_masks: true,
         ..GENERIC
     },

@@ -2,6 +2,7 @@
 
 mod block;
 mod machine;
+mod plan;
 mod target;
 mod warp;
 
@@ -40,7 +41,7 @@ const LIGHT_PASSES: &str = "function(sroa,early-cse),always-inline,\
 /// One way to compile all the kernels.
 struct Version {
     machine: Machine,
-    /// Whether it is for full gangs and launches whose proof holds.
+    /// Whether it is for launches whose proof holds.
     is_shortcut: bool,
     name: String,
 }
@@ -130,7 +131,7 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
 /// The [`cuf_abi::native::Table`], given what each kernel of each version needs.
 fn table(compiler: &Compiler, versions: &[Version], mut scratch: impl Iterator<Item = Scratch>) -> String {
     const KERNEL: &str = "{ ptr, i64, i64, i32, i32, ptr }";
-    const SHORTCUT: &str = "{ ptr, ptr }";
+    const SHORTCUT: &str = "{ ptr, ptr, i32 }";
     let program = &compiler.program;
     let (mut functions, mut text) = (BTreeSet::new(), String::new());
     let mut array = |name: &str, ty: &str, items: Vec<String>| {
@@ -146,13 +147,19 @@ fn table(compiler: &Compiler, versions: &[Version], mut scratch: impl Iterator<I
 
     for (position, Version { name, is_shortcut, .. }) in versions.iter().enumerate() {
         let (mut kernels, mut shortcuts) = (Vec::new(), Vec::new());
-        for (n, (&id, Scratch { block_bytes, gang_bytes, gang })) in
+        for (n, (&id, Scratch { block_bytes, gang_bytes, gang, is_full })) in
             program.kernels.iter().zip(&mut scratch).enumerate()
         {
             let mut shortcut = "null".to_owned();
             if *is_shortcut {
                 let otherwise = format!("getelementptr ({KERNEL}, ptr @{}, i32 {n})", versions[position + 1].name);
-                shortcuts.push(format!("{{ ptr {}, ptr {otherwise} }}", function(id, "proof")));
+                let ragged_from = match &versions[position + 1] {
+                    _ if is_full => u32::MAX,
+                    next if next.is_shortcut => next.machine.lanes + 1,
+                    _ => 1,
+                };
+                let proof = function(id, "proof");
+                shortcuts.push(format!("{{ ptr {proof}, ptr {otherwise}, i32 {} }}", ragged_from as i32));
                 shortcut = format!("getelementptr ({SHORTCUT}, ptr @{name}Shortcuts, i32 {n})");
             }
             let (entry, lanes, spans_rows) = (function(id, name), gang.lanes, u32::from(gang.spans_rows));

@@ -81,7 +81,7 @@ impl Target for Machine {
             // One processor thread runs the whole block.
             StatementKind::Fence(Scope::Block) => {}
             StatementKind::Fence(_) => perform!(emitter, "fence seq_cst"),
-            StatementKind::Warp { operation, .. } => return warp::operation(emitter, operation),
+            StatementKind::Warp { operation, .. } => return warp::operation(emitter, self, operation),
             StatementKind::Clock { .. } => {
                 let field = emitter.displace(&Pointer::new(0, "%launch"), offset_of!(Launch, clock) as i64);
                 let clock = emitter.named(format!("load ptr, {field}"));

@@ -6,7 +6,7 @@
 
 use super::*;
 use crate::arena::Id;
-use crate::codegen::analysis::{Key, contains, is_barrier};
+use crate::codegen::analysis::{contains, is_barrier};
 use crate::ir::{FunctionKind, Op, StatementKind, Variable};
 
 pub(super) struct Landing {
@@ -48,6 +48,11 @@ impl Emitter<'_> {
     fn statement(&mut self, statement: &Statement) {
         use StatementKind::*;
         self.locate_at(statement.span);
+        if let Load { result: value, address, .. } | Store { value, address, .. } = &statement.kind
+            && self.prefetched.contains(&Key::of(statement))
+        {
+            self.prefetch(address, self.type_of(*value).bytes());
+        }
         let result = match &statement.kind {
             Get { variable, .. } => {
                 let slot = self.variable(*variable);
@@ -173,8 +178,12 @@ impl Emitter<'_> {
         self.any(&staying)
     }
 
+    fn depth_of(&self, point: Point) -> usize {
+        self.landings.iter().rposition(|landing| landing.point == point).unwrap_or(0)
+    }
+
     fn jump(&mut self, point: Point) {
-        let target = self.landings.iter().rposition(|landing| landing.point == point).unwrap_or(0);
+        let target = self.depth_of(point);
         let parking = self.innermost_parking();
         if parking > target {
             let mask = self.mask();
@@ -220,6 +229,13 @@ impl Emitter<'_> {
 
     fn varying_if(&mut self, key: Key, condition: Value, then: &[Statement], otherwise: &[Statement]) {
         let condition = self.value(condition);
+        if let ([only], []) | ([], [only]) = (then, otherwise)
+            && let Some(point) = Point::target(only)
+        {
+            let stays = if then.is_empty() { condition } else { self.op_constant("xor", &condition, 1) };
+            let any = self.narrow(&stays, self.depth_of(point));
+            return self.unless(&any, &self.landings[self.innermost_parking()].block.clone());
+        }
         self.open(Point::After(key));
         if !otherwise.is_empty() {
             self.open(Point::Otherwise(key));

@@ -198,6 +198,21 @@ impl<'a> Emitter<'a> {
         Some(self.op_constant("sub", &raised, BIAS))
     }
 
+    /// Asks for the cache lines that a consecutive access will need some gangs later. Any address is harmless.
+    pub(super) fn prefetch(&mut self, address: &Address, bytes: u64) {
+        const LINE: usize = 64;
+        const AHEAD: i64 = 512;
+        let first = match self.pattern(address, bytes) {
+            (Pattern::Consecutive, true) => self.first_address(address),
+            (Pattern::Consecutive, false) => self.guess(address).0,
+            _ => return,
+        };
+        for offset in (0..bytes as i64 * i64::from(self.gang.lanes)).step_by(LINE) {
+            let line = self.displace(&first, AHEAD + offset);
+            perform!(self, "call void @llvm.prefetch({line}, i32 0, i32 3, i32 1)");
+        }
+    }
+
     /// Makes an access in the cheapest way that fits. `access` gives a vector, or nothing, unless the pattern is certain.
     fn access(
         &mut self,

@@ -20,7 +20,7 @@ pub use text::{Pointer, Reg, Slot, Ty, int, join, long, quoted};
 pub(super) use text::{define, perform};
 pub use unit::{Prepared, Program, Unit};
 
-use super::analysis::{Gang, Liveness, Point, Shape, Shapes};
+use super::analysis::{Gang, Key, Liveness, Point, Shape, Shapes};
 use crate::ir::{Approximation, Binary, Function, Index, Label, Statement, Type, Value};
 
 /// What differs between machines.
@@ -103,6 +103,8 @@ pub struct Emitter<'a> {
     pub waiting: HashSet<Label>,
     /// Those of them that wait for nothing, but take turns with other gangs for the sake of the caches.
     pub striding: HashSet<Label>,
+    /// The accesses that also ask for the memory a little further on.
+    pub prefetched: HashSet<Key>,
     /// The lanes that start, if that is a constant.
     pub full_mask: Option<Reg>,
     /// The memory at `%frame`, which keeps a gang's state while it is suspended.
@@ -145,6 +147,7 @@ impl<'a> Emitter<'a> {
             regions: Vec::new(),
             waiting: HashSet::new(),
             striding: HashSet::new(),
+            prefetched: HashSet::new(),
             full_mask: None,
             frame: Layout::default(),
             resumptions: Vec::new(),
