@@ -100,3 +100,15 @@ fn wide_accesses_are_used_only_where_a_view_is_aligned() -> cuf_rt::Result<()> {
     }
     Ok(())
 }
+
+/// Vector code relies on no 32-bit offset being less than that.
+#[test]
+fn a_pointer_runs_backwards_over_at_most_2_to_the_30_elements() -> cuf_rt::Result<()> {
+    const MOST: i32 = (1 << 30) + 1;
+    let mut a = Device::cpu()?.zeros::<i8>(MOST as usize + 1)?;
+    cuf_kernel!(kernels::last_of_reversed<<<1, 1>>>(MOST, &mut a))?;
+    assert_eq!(a.slice(..2)?.to_vec()?, [1, 0]);
+    let error = cuf_kernel!(kernels::last_of_reversed<<<1, 1>>>(MOST + 1, &mut a)).unwrap_err().to_string();
+    assert!(error.contains("a pointer cannot run backwards over 1073741825 elements"), "{error}");
+    Ok(())
+}

@@ -223,11 +223,29 @@ impl<'a> Lowerer<'a> {
             if this.is_read_only(&view.origin) {
                 return Err(this.error(format!("`{}` is constant, so it cannot be a pointer's target", view.name)));
             }
-            this.frame.pointer_targets.push(view.origin.address.region);
+            this.limit_backward_reach(&view);
+ this.frame.pointer_targets.push(view.origin.address.region);
             this.describe(&pointer.place, &view)?;
             this.store_type(pointer, &view)
         };
         self.branch(exists, point, |this| this.clear_descriptor(&pointer.place, pointer.rank))
+    }
+
+    /// A pointer's offsets count from its first element, and the IR has a least 32-bit offset.
+    fn limit_backward_reach(&mut self, view: &View) {
+        if self.is_host() || self.options.large_arrays {
+            return;
+        }
+        let mut reach = self.wide(0);
+        for dimension in &view.dimensions {
+            let (steps, stride) = (self.b.add_constant(dimension.extent, -1), self.b.widen(dimension.stride));
+            let backwards = self.b.binary_constant(ir::Binary::Min, stride, 0);
+            let distance = self.b.multiply(steps, backwards);
+            reach = self.b.subtract(reach, distance);
+        }
+        let holds = self.b.compare_constant(Compare::LessEqual, reach, 1 << 30);
+        let message = "a pointer cannot run backwards over {0} elements, more than 2^30; build with `large_arrays`";
+        self.guard_that(holds, message, &[reach]);
     }
 
     /// `c_f_pointer`.
