@@ -105,7 +105,12 @@ impl SizeRule<'_> {
     pub const DEPTH: usize = 16;
 
     /// The number of elements that the dummy is declared with, given the launch's parameter bytes.
+    #[inline]
     pub fn elements(&self, parameters: &[u8]) -> u128 {
+        // Most are `a(n)`, and a launch has no time to spare.
+        if let [Step::Number(1), Step::Parameter(offset, bytes), Step::Dimension] = *self.formula {
+            return integer(&parameters[offset as usize..][..bytes as usize]).max(0) as u128;
+        }
         let mut stack = [0i64; Self::DEPTH];
         let mut depth = 0;
         let mut elements = 1u128;
@@ -116,11 +121,7 @@ impl SizeRule<'_> {
             };
             let value = match step {
                 Step::Number(value) => value,
-                Step::Parameter(offset, bytes) => {
-                    let mut word = [0; 8];
-                    word[..bytes as usize].copy_from_slice(&parameters[offset as usize..][..bytes as usize]);
-                    narrow(i64::from_le_bytes(word), bytes)
-                }
+                Step::Parameter(offset, bytes) => integer(&parameters[offset as usize..][..bytes as usize]),
                 Step::Narrow(bytes) => narrow(pop(), bytes),
                 Step::Add => pop().wrapping_add(pop()),
                 Step::Subtract => pop().wrapping_neg().wrapping_add(pop()),
@@ -141,6 +142,14 @@ impl SizeRule<'_> {
             depth += 1;
         }
         elements
+    }
+}
+
+#[inline]
+fn integer(bytes: &[u8]) -> i64 {
+    match *bytes {
+        [a, b, c, d] => i32::from_le_bytes([a, b, c, d]).into(),
+        _ => narrow(bytes.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte)), bytes.len() as u32),
     }
 }
 

@@ -173,6 +173,7 @@ impl<'a> Rules<'a> {
     }
 
     /// Checks a whole launch. A grid of `None` is `*`. After `Ok`, every number fits a `u32`.
+    #[inline]
     pub fn check(
         &self,
         grid: Option<[i128; 3]>,

@@ -1,5 +1,7 @@
 //! Arguments become parameter bytes, and are checked against their dummies.
 
+use std::mem::MaybeUninit;
+
 use cuf_abi::{Data, Source, UNALLOCATED, limits};
 
 use super::{Argument, Kind};
@@ -130,11 +132,10 @@ impl Sources<'_> {
                 Source::Status => self.status as i64,
                 Source::Library => self.library.into(),
             };
-            // Constant sizes keep a call of `memcpy` off the launch path.
-            match place.len() {
-                8 => place.copy_from_slice(&number.to_le_bytes()),
-                4 => place.copy_from_slice(&(number as i32).to_le_bytes()),
-                size => place.copy_from_slice(&number.to_le_bytes()[..size]),
+            // These have 4 or 8 bytes. With a third case, all three would become one call of `memcpy`.
+            match place.first_chunk_mut() {
+                Some(word) => *word = number.to_le_bytes(),
+                None => place[..4].copy_from_slice(&(number as i32).to_le_bytes()),
             }
         }
         self.check_sizes(bytes)
@@ -152,8 +153,8 @@ impl Sources<'_> {
         // SAFETY: both sides have that many bytes, and `freeze` sees to any padding among them.
         unsafe {
             match place.len() {
-                8 => to.copy_from_nonoverlapping(from, 8),
-                4 => to.copy_from_nonoverlapping(from, 4),
+                8 => to.cast::<MaybeUninit<u64>>().write_unaligned(from.cast::<MaybeUninit<u64>>().read_unaligned()),
+                4 => to.cast::<MaybeUninit<u32>>().write_unaligned(from.cast::<MaybeUninit<u32>>().read_unaligned()),
                 size => to.copy_from_nonoverlapping(from, size),
             }
         }

@@ -224,7 +224,7 @@ impl<'a> Lowerer<'a> {
                 return Err(this.error(format!("`{}` is constant, so it cannot be a pointer's target", view.name)));
             }
             this.limit_backward_reach(&view);
- this.frame.pointer_targets.push(view.origin.address.region);
+            this.frame.pointer_targets.push(view.origin.address.region);
             this.describe(&pointer.place, &view)?;
             this.store_type(pointer, &view)
         };

@@ -106,9 +106,14 @@ fn bare(stream: &Stream) -> Result<Launcher<'static>> {
         *driver.get::<Launch>(b"cuLaunchKernel")?
     };
     let handle = stream.with_raw(|raw| raw.handle());
-    static ZERO: u64 = 0;
-    let mut parameters: Vec<Handle> = vec![(&raw const ZERO).cast_mut().cast(); kernel.parameters.len()];
+    // The driver is given real addresses, as it is through cuf.
+    let array = stream.device().zeros::<f32>(256)?;
+    let address = array.as_device_ptr()?.addr() as u64;
+    let mut values: Vec<u64> =
+        kernel.parameters.iter().map(|it| if it.source.is_address() { address } else { 1 }).collect();
+    let mut parameters: Vec<Handle> = values.iter_mut().map(|value| std::ptr::from_mut(value).cast()).collect();
     Ok(Box::new(move || {
+        let _kept_alive = (&array, &values);
         // SAFETY: each parameter has at most 8 bytes, which the driver only reads, and the kernel uses none.
         Ok(check(unsafe { launch(function, 1, 1, 1, 256, 1, 1, 0, handle, parameters.as_mut_ptr(), null_mut()) })?)
     }))
