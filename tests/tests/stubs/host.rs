@@ -3,7 +3,7 @@
 use cuf_rt::{Array, Complex, ErrorKind, Extends};
 use cuf_tests::on_every_device;
 
-use crate::kernels::host::{allocating, classes, extended, host as m};
+use crate::kernels::host::{allocating, classes, extended, host as m, remembering};
 
 #[test]
 fn a_scalar_is_borrowed_only_if_it_is_written() {
@@ -192,6 +192,18 @@ fn a_call_is_unsafe_if_any_extension_holds_addresses() {
     on_every_device(|device| {
         // SAFETY: a `Label` itself holds none.
         assert_eq!(unsafe { classes::code_of(device, &classes::Label { code: 5 }) }?, 5);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_module_keeps_a_dynamic_type_from_call_to_call() {
+    on_every_device(|device| {
+        let mut square = classes::Square { side: 2.0, ..Default::default() };
+        remembering::keep(device, &mut extended::Frame { square, hole: 1.0 })?;
+        assert_eq!(remembering::kept_area(device)?, 3.0);
+        remembering::keep(device, &mut square)?;
+        assert_eq!(remembering::kept_area(device)?, 4.0);
         Ok(())
     });
 }

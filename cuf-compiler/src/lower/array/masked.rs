@@ -73,7 +73,10 @@ impl<'a> Lowerer<'a> {
             for statement in body {
                 self.at(statement.span);
                 match &statement.kind {
-                    StatementKind::Assign(variable, value) => self.assign_array(variable, value, mask.as_ref())?,
+                    StatementKind::Assign(variable, value) => {
+                        self.require_plain_copy(variable.ty, "where")?;
+                        self.assign_array(variable, value, mask.as_ref())?
+                    }
                     StatementKind::Where(arms) => self.masked(arms, mask.as_ref())?,
                     _ => return Err(self.unexpected("this statement")),
                 }
@@ -147,6 +150,7 @@ impl<'a> Lowerer<'a> {
         if !self.may_read(variable, &[value]) {
             return self.each_point(levels, &mut |this| this.assign(variable, value));
         }
+        self.require_plain_copy(variable.ty, "forall")?;
         let (values, cursor) = (self.saved(levels, variable.ty, value)?, self.new_cursor()?);
         self.each_point(levels, &mut |this| {
             let target = this.object(variable)?;
@@ -160,6 +164,16 @@ impl<'a> Lowerer<'a> {
                 this.copy(element, Object::Place(source))
             })
         })
+    }
+
+    /// These constructs copy bit by bit, which would leave two structures with one allocation.
+    fn require_plain_copy(&self, ty: Type, construct: &str) -> Outcome<()> {
+        if self.has_allocatables(ty) {
+            let error =
+                self.error(format!("cuf cannot assign structures with allocatable components in this `{construct}`"));
+            return Err(error.help("use a `do` loop"));
+        }
+        Ok(())
     }
 
     /// The values of an expression at every point, one after another.
