@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::mem::take;
 
 use super::form::{self, Form, Sentinel};
-use super::preprocess::{Expansion, Preprocessor};
+use super::preprocess::{Expansion, Preprocessor, Skipped};
 use super::text::{Quote, Text};
-use super::{Diagnostic, FileId, Options, Sources, limits};
+use super::{Diagnostic, FileId, Options, Sources, Span, limits};
 
 /// One statement, without comments, continuation marks or blanks at either end. A label is still at its start.
 #[derive(Debug)]
@@ -57,8 +57,21 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub(crate) fn new(sources: &'a mut Sources, file: FileId, options: &'a Options) -> Self {
         let form = Form::of(sources.path(file));
-        let lines = Preprocessor::new(sources, file, form, options);
+        Self::of(Preprocessor::new(sources, file, form, options), form)
+    }
+
+    /// Reads what [`Self::skip_procedure`] passed over.
+    pub(crate) fn resume(sources: &'a mut Sources, skipped: &Skipped, options: &'a Options) -> Self {
+        Self::of(Preprocessor::resume(sources, skipped, options), Form::Free)
+    }
+
+    fn of(lines: Preprocessor<'a>, form: Form) -> Self {
         Self { lines, form, draft: Draft::default(), comments: Vec::new(), ready: VecDeque::new(), count: 0 }
+    }
+
+    /// Passes over a procedure of the prelude, if one comes next, and gives its name.
+    pub(crate) fn skip_procedure(&mut self) -> Option<(&str, Span, Skipped)> {
+        if self.ready.is_empty() { self.lines.skip_procedure() } else { None }
     }
 
     /// Whether blanks in code mean nothing.
@@ -149,7 +162,9 @@ impl<'a> Reader<'a> {
         let was_continued = draft.continued;
         draft.continued = form::take_line_end(&mut line, &mut draft.quote);
         for byte in line.as_str().bytes() {
-            if draft.held_brackets > 0 && quote.step(byte) {
+            if draft.held_brackets == 0 {
+                break;
+            } else if quote.step(byte) {
                 draft.held_brackets = draft.held_brackets + usize::from(byte == b'(') - usize::from(byte == b')');
             }
         }

@@ -6,7 +6,16 @@ use super::{FileId, Span};
 
 /// Whether a byte can be part of a name. CUDA Fortran allows `$`, and `_` anywhere.
 pub(crate) fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
+    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$')
+}
+
+/// Where the run of such bytes from `start` ends. Build scripts are not optimised, so this avoids iterators.
+pub(super) fn end_of_name(bytes: &[u8], start: usize) -> usize {
+    let mut end = start;
+    while end < bytes.len() && is_name_byte(bytes[end]) {
+        end += 1;
+    }
+    end
 }
 
 /// The quote that is open at some point of a line.

@@ -13,7 +13,9 @@ pub use decl::*;
 pub use expr::*;
 pub use stmt::*;
 
-use crate::source::{Diagnostic, Span};
+use std::sync::OnceLock;
+
+use crate::source::{Diagnostic, Skipped, Span};
 
 /// A name in lower case.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -94,6 +96,15 @@ pub struct Procedure {
     pub procedures: Vec<Procedure>,
     /// The first statement.
     pub span: Span,
+    /// If this is set, only the name has been read. [`Procedure::whole`] has the rest.
+    pub(crate) unread: Option<Box<Unread>>,
+}
+
+/// Most of the prelude is parsed only when a program needs it.
+#[derive(Clone, Debug)]
+pub(crate) struct Unread {
+    pub(super) text: Skipped,
+    pub(super) parsed: OnceLock<Procedure>,
 }
 
 #[derive(Clone, Debug)]

@@ -25,3 +25,18 @@ pub fn parse(sources: &mut Sources, file: FileId, options: &Options) -> Result<a
     }
     Ok(ast::File { units, warnings: diagnostics })
 }
+
+impl ast::Procedure {
+    /// This procedure, parsed now if only its name was read.
+    pub(crate) fn whole(&self, sources: &Sources) -> &Self {
+        let Some(unread) = &self.unread else { return self };
+        let parse = || {
+            let units = structure::units(&mut Reader::resume(&mut sources.clone(), &unread.text, &Options::default()));
+            match <[_; 1]>::try_from(units) {
+                Ok([ast::Unit::Procedure(procedure)]) => procedure,
+                _ => unreachable!("the prelude's `{}` does not end at the `end` with its indent", self.name.text),
+            }
+        };
+        unread.parsed.get_or_init(parse)
+    }
+}

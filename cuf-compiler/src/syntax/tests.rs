@@ -369,7 +369,15 @@ fn long_code_parses_and_endless_nesting_is_refused() {
 #[test]
 fn the_prelude_has_no_syntax_error() {
     let mut sources = Sources::new();
-    for file in crate::prelude::parse(&mut sources).unwrap() {
+    for mut file in crate::prelude::parse(&mut sources).unwrap() {
+        for unit in &mut file.units {
+            let Unit::Module(module) = unit else { continue };
+            for procedure in &mut module.procedures {
+                let whole = procedure.whole(&sources).clone();
+                assert_eq!(whole.name, procedure.name);
+                *procedure = whole;
+            }
+        }
         assert_eq!(errors(&file.units).first().map(|error| error.render(&sources)), None);
     }
 }

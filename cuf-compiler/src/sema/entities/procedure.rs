@@ -29,7 +29,7 @@ impl<'a> Analyser<'a> {
     pub fn instance(&mut self, symbol: SymbolId<'a>, caller: Side) -> Id<Procedure> {
         let host = self.symbols[symbol].scope;
         let source = match self.symbols[symbol].kind {
-            SymbolKind::Procedure(source) | SymbolKind::Interface(source) => Some(source),
+            SymbolKind::Procedure(source) | SymbolKind::Interface(source) => Some(source.whole(self.sources)),
             _ => None,
         };
         let header = source.map(|source| self.separate_interface(source, host).unwrap_or(source));

@@ -45,6 +45,7 @@ impl<'a> Analyser<'a> {
             self.program.procedures[id].body = Body::Foreign;
             return signature;
         };
+        let source = source.whole(self.sources);
         if let Some(&declared) = self.dispatchers.get(&self.instances[id.index()].symbol) {
             let statements = signature.and_then(|()| self.dispatch(id, declared))?;
             self.program.procedures[id].body = Body::Defined(Scope { variables: Vec::new(), statements });

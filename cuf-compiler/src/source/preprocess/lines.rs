@@ -19,6 +19,7 @@ pub(super) struct OpenFile {
     content: Arc<str>,
     form: Form,
     position: usize,
+    end: usize,
     /// No C comment can start after this. Without a `*/` to come, `/*` is left to the parser.
     last_comment_end: usize,
     has_card_numbers: bool,
@@ -29,7 +30,40 @@ impl OpenFile {
         let content = Arc::clone(sources.text(id));
         let last_comment_end = content.rfind("*/").unwrap_or(0);
         let has_card_numbers = form == Form::Fixed && form::has_card_numbers(&content);
-        Self { id, content, form, position: 0, last_comment_end, has_card_numbers }
+        Self { id, end: content.len(), content, form, position: 0, last_comment_end, has_card_numbers }
+    }
+
+    /// Some whole lines of a free-form file that has no C comments.
+    pub(super) fn part(sources: &Sources, lines: Span) -> Self {
+        let (id, Range { start: position, end }) = (lines.file(), lines.range());
+        let content = Arc::clone(sources.text(id));
+        Self { id, content, form: Form::Free, position, end, last_comment_end: 0, has_card_numbers: false }
+    }
+
+    /// Passes over a procedure, and gives its name and its lines. This goes by the prelude's layout, in which it ends
+    /// at the first `end` that has its own indent.
+    pub(super) fn skip_procedure(&mut self, may_skip: impl Fn(&str) -> bool) -> Option<(Span, Span)> {
+        let mut start = self.position;
+        let header = self.content.get(start..self.end)?.split_inclusive('\n').find(|line| {
+            let is_code = !matches!(line.trim_ascii().as_bytes(), [] | [b'!', b' ', ..]);
+            start += if is_code { 0 } else { line.len() };
+            is_code
+        })?;
+        if !matches!(header.as_bytes(), [b' ', b' ', b'A'..=b'Z', ..]) {
+            return None;
+        }
+        let (_, rest) = header.split_once(" function ").or_else(|| header.split_once(" subroutine "))?;
+        let (name, name_start) = (rest.split_once('(')?.0, start + header.len() - rest.len());
+        let mut end = start + header.len();
+        let last = self.content[end..self.end].split_inclusive('\n').find(|line| {
+            end += line.len();
+            matches!(line.as_bytes(), [b'#', ..] | [b' ', b' ', b'e', b'n', b'd', b' ', ..])
+        })?;
+        if last.starts_with('#') || !may_skip(name) {
+            return None;
+        }
+        self.position = end;
+        Some((Span::new(self.id, name_start..name_start + name.len()), Span::new(self.id, start..end)))
     }
 
     pub(super) fn id(&self) -> FileId {
@@ -38,7 +72,7 @@ impl OpenFile {
 
     /// The next line; unless `active`, the next directive.
     pub(super) fn next_line(&mut self, quote: Quote, active: bool) -> Option<Line> {
-        while self.position < self.content.len() {
+        while self.position < self.end {
             let start = self.position;
             let end = self.content[start..].find('\n').map_or(self.content.len(), |len| start + len);
             let line = &self.content[start..end];

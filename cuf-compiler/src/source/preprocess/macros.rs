@@ -1,12 +1,13 @@
 //! Macros: their definitions and their expansion.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::tokens::{self, Token};
-use crate::source::text::{Quote, Text};
+use crate::source::text::{Quote, Text, end_of_name};
 use crate::source::{Diagnostic, Sources, Span, limits};
 
+#[derive(Debug)]
 enum Piece {
     Token(Token),
     Argument(usize),
@@ -16,7 +17,7 @@ enum Piece {
     Paste,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Macro {
     /// How many parameters it has, unless it is object-like.
     parameters: Option<usize>,
@@ -37,10 +38,13 @@ enum Pending {
     EndOfMacro,
 }
 
+#[derive(Clone, Debug)]
 pub(super) struct Macros {
-    table: HashMap<Rc<str>, Rc<Macro>>,
+    table: Arc<HashMap<Arc<str>, Arc<Macro>>>,
+    /// For each first byte, a bit for each length that a macro's name has had. It spares most words a look-up.
+    lengths: [u64; 256],
     /// The macros whose expansions are being scanned.
-    active: Vec<Rc<str>>,
+    active: Vec<Arc<str>>,
     /// How many calls are having their arguments expanded.
     argument_depth: usize,
     spent: usize,
@@ -48,22 +52,43 @@ pub(super) struct Macros {
 
 impl Macros {
     pub(super) fn new() -> Self {
-        let table = ["__FILE__", "__LINE__"].into_iter().map(|name| (name.into(), Rc::default())).collect();
-        Self { table, active: Vec::new(), argument_depth: 0, spent: 0 }
+        let mut macros =
+            Self { table: Arc::default(), lengths: [0; 256], active: Vec::new(), argument_depth: 0, spent: 0 };
+        ["__FILE__", "__LINE__"].into_iter().for_each(|name| macros.insert(name.into(), Macro::default()));
+        macros
+    }
+
+    fn insert(&mut self, name: Arc<str>, definition: Macro) {
+        self.lengths[usize::from(name.as_bytes()[0])] |= 1 << (name.len() % 64);
+        Arc::make_mut(&mut self.table).insert(name, Arc::new(definition));
+    }
+
+    fn get(&self, name: &str) -> Option<&Arc<Macro>> {
+        match name.as_bytes() {
+            &[first, ..] if self.lengths[first as usize] >> (name.len() % 64) & 1 != 0 => self.table.get(name),
+            _ => None,
+        }
     }
 
     pub(super) fn is_defined(&self, name: &str) -> bool {
-        self.table.contains_key(name)
+        self.get(name).is_some()
     }
 
     pub(super) fn undefine(&mut self, name: &str) {
-        self.table.remove(name);
+        Arc::make_mut(&mut self.table).remove(name);
     }
 
     /// A quick test that lets most lines through untouched.
     pub(super) fn any_in(&self, text: &str) -> bool {
-        let words = text.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '$'));
-        words.filter(|word| !word.is_empty()).any(|word| self.is_defined(word))
+        let mut start = 0;
+        while start < text.len() {
+            let end = end_of_name(text.as_bytes(), start);
+            if end > start && self.is_defined(&text[start..end]) {
+                return true;
+            }
+            start = end + 1;
+        }
+        false
     }
 
     /// Counts bytes of included or expanded text against the limit.
@@ -106,7 +131,7 @@ impl Macros {
             body = &body[close + 1..];
         }
         definition.body = pieces(without_comment(tokens::trim(body)), &names);
-        self.table.insert(Rc::clone(&name.text), Rc::new(definition));
+        self.insert(Arc::clone(&name.text), definition);
         Ok(())
     }
 
@@ -131,7 +156,7 @@ impl Macros {
         let mut pending: Vec<_> = input.into_iter().rev().map(Pending::Token).collect();
         let mut output = Vec::new();
         while let Some(token) = self.take(&mut pending) {
-            let Some(definition) = self.table.get(&token.text).filter(|_| token.expandable).cloned() else {
+            let Some(definition) = self.get(&token.text).filter(|_| token.expandable).cloned() else {
                 output.push(token);
                 continue;
             };
@@ -285,7 +310,7 @@ fn without_comment(body: &[Token]) -> &[Token] {
     tokens::trim(&body[..comment.unwrap_or(body.len())])
 }
 
-fn pieces(body: &[Token], parameters: &HashMap<Rc<str>, usize>) -> Vec<Piece> {
+fn pieces(body: &[Token], parameters: &HashMap<Arc<str>, usize>) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for token in body {
         let parameter = parameters.get(&token.text).copied();

@@ -24,6 +24,13 @@ pub(super) enum Expansion {
     },
 }
 
+/// A procedure of the prelude that was passed over, with the macros that held there.
+#[derive(Clone, Debug)]
+pub(crate) struct Skipped {
+    lines: Span,
+    macros: Macros,
+}
+
 /// An `#if` whose `#endif` has not been seen.
 struct Conditional {
     span: Span,
@@ -51,18 +58,7 @@ pub(super) struct Preprocessor<'a> {
 
 impl<'a> Preprocessor<'a> {
     pub(super) fn new(sources: &'a mut Sources, file: FileId, form: Form, options: &'a Options) -> Self {
-        let mut this = Self {
-            files: vec![OpenFile::new(sources, file, form)],
-            sources,
-            options,
-            form,
-            conditionals: Vec::new(),
-            macros: Macros::new(),
-            included_once: HashSet::new(),
-            includes: 0,
-            diagnostics: Vec::new(),
-            stopped: false,
-        };
+        let mut this = Self::start(OpenFile::new(sources, file, form), Macros::new(), sources, form, options);
         let given = options.defines.iter().map(|(name, value)| (&**name, value.as_deref()));
         for (name, value) in [("_CUDA", None)].into_iter().chain(given) {
             let definition = Text::new(&format!("{name} {}", value.unwrap_or("1")), Span::default());
@@ -71,6 +67,34 @@ impl<'a> Preprocessor<'a> {
             }
         }
         this
+    }
+
+    pub(super) fn resume(sources: &'a mut Sources, skipped: &Skipped, options: &'a Options) -> Self {
+        Self::start(OpenFile::part(sources, skipped.lines), skipped.macros.clone(), sources, Form::Free, options)
+    }
+
+    fn start(file: OpenFile, macros: Macros, sources: &'a mut Sources, form: Form, options: &'a Options) -> Self {
+        Self {
+            files: vec![file],
+            sources,
+            options,
+            form,
+            conditionals: Vec::new(),
+            macros,
+            included_once: HashSet::new(),
+            includes: 0,
+            diagnostics: Vec::new(),
+            stopped: false,
+        }
+    }
+
+    /// Passes over a procedure of the prelude, if one comes next, and gives its name.
+    pub(super) fn skip_procedure(&mut self) -> Option<(&str, Span, Skipped)> {
+        let is_active = self.is_active();
+        let is_prelude = |file: &&mut OpenFile| self.sources.is_builtin(Span::new(file.id(), 0..0));
+        let file = self.files.last_mut().filter(|file| is_active && is_prelude(file))?;
+        let (name, lines) = file.skip_procedure(|name| !self.macros.any_in(name))?;
+        Some((self.sources.snippet(name), name, Skipped { lines, macros: self.macros.clone() }))
     }
 
     pub(super) fn into_diagnostics(self) -> Vec<Diagnostic> {

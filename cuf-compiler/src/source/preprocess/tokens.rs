@@ -1,13 +1,13 @@
 //! The preprocessor's view of a line: words, strings, runs of blanks and single characters.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::source::Span;
-use crate::source::text::{Quote, Text, is_name_byte};
+use crate::source::text::{Quote, Text, end_of_name, is_name_byte};
 
 #[derive(Clone, Debug)]
 pub(super) struct Token {
-    pub(super) text: Rc<str>,
+    pub(super) text: Arc<str>,
     pub(super) span: Span,
     /// False for all but names, and for the name of a macro met inside that macro's own expansion.
     pub(super) expandable: bool,
@@ -15,7 +15,8 @@ pub(super) struct Token {
 
 impl Token {
     pub(super) fn new(text: &str, span: Span) -> Self {
-        let is_name = text.bytes().all(is_name_byte) && text.starts_with(|c: char| !c.is_ascii_digit());
+        let is_name =
+            !matches!(text.as_bytes(), [] | [b'0'..=b'9', ..]) && end_of_name(text.as_bytes(), 0) == text.len();
         Self { text: text.into(), span, expandable: is_name }
     }
 
@@ -35,7 +36,6 @@ pub(super) fn split(text: &Text, mut quote: Quote) -> Vec<Token> {
     let mut tokens = Vec::new();
     let mut start = 0;
     while let Some(&first) = bytes.get(start) {
-        let run = |belongs: fn(u8) -> bool| start + bytes[start..].iter().take_while(|&&byte| belongs(byte)).count();
         let is_code = quote.step(first);
         let mut end = string.ceil_char_boundary(start + 1);
         if !is_code {
@@ -44,9 +44,9 @@ pub(super) fn split(text: &Text, mut quote: Quote) -> Vec<Token> {
                 end += 1;
             }
         } else if is_name_byte(first) {
-            end = run(is_name_byte);
+            end = end_of_name(bytes, start);
         } else if first.is_ascii_whitespace() {
-            end = run(|byte| byte.is_ascii_whitespace());
+            end = bytes.len() - bytes[start..].trim_ascii_start().len();
         } else if bytes[start..].starts_with(b"##") {
             end += 1;
         }

@@ -3,7 +3,7 @@
 mod construct;
 mod specification;
 
-use super::ast::{Decl, DeclKind, Label, Module, Name, Procedure, ProcedureKind, Stmt, StmtKind, Unit};
+use super::ast::{Decl, DeclKind, Label, Module, Name, Procedure, ProcedureKind, Stmt, StmtKind, Unit, Unread};
 use super::statement::{self, Line, LineKind, Place, Scope};
 use crate::source::{Diagnostic, Reader, Span, limits};
 
@@ -174,7 +174,12 @@ impl Parser<'_, '_> {
     fn procedures(&mut self, decls: &mut Vec<Decl>) -> Vec<Procedure> {
         let mut procedures = Vec::new();
         let mut directives = Vec::new();
-        while let Some(line) = self.next_inside(Place::AmongProcedures) {
+        loop {
+            if let Some(unread) = directives.is_empty().then(|| self.skip_procedure()).flatten() {
+                procedures.push(unread);
+                continue;
+            }
+            let Some(line) = self.next_inside(Place::AmongProcedures) else { break };
             let header = match line.kind {
                 LineKind::Procedure(header) => *header,
                 LineKind::ModuleProcedure(mut names) if names.len() == 1 => {
@@ -196,6 +201,16 @@ impl Parser<'_, '_> {
             procedures.push(self.procedure(header.at(line.span, line.comments), std::mem::take(&mut directives)));
         }
         procedures
+    }
+
+    /// Takes only the name of the next procedure, if it is in a module of the prelude.
+    fn skip_procedure(&mut self) -> Option<Procedure> {
+        if !self.returned.is_empty() || self.open != [Scope::Module] {
+            return None;
+        }
+        let (name, span, text) = self.reader.skip_procedure()?;
+        let named = Procedure::empty(ProcedureKind::Function, Name { text: name.to_ascii_lowercase(), span });
+        Some(Procedure { unread: Some(Box::new(Unread { text, parsed: Default::default() })), ..named })
     }
 
     /// Everything after a procedure's header. `directives` stood just above it.
