@@ -128,7 +128,7 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     /// The IR nodes that make a piece worth the fixed cost of an LLVM module.
-    const PIECE_NODES: usize = 1500;
+    const PIECE_NODES: usize = 750;
 
     /// Cuts a list of functions into runs to compile side by side. Those of a run are alike by `class`.
     fn pieces(&self, functions: &[Id<ir::Function>], class: impl Fn(usize) -> u32) -> Vec<Range<usize>> {

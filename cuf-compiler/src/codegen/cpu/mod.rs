@@ -13,8 +13,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Compiler;
-use super::emit::{Prepared, Unit, join, quoted};
+use super::analysis::contains;
+use super::emit::{Prepared, Program, Unit, join, quoted};
 use super::prove::{Device, Proved, prove};
+use crate::arena::Id;
+use crate::ir::{Function, FunctionKind, StatementKind};
 use crate::llvm::{Job, Product};
 use crate::source::Diagnostic;
 use block::Scratch;
@@ -25,6 +28,11 @@ const PASSES: &str = "function(sroa,early-cse,simplifycfg),always-inline,\
     function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm,loop-rotate,licm),\
     loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,jump-threading,\
     instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),loop-unroll<O2>,adce,simplifycfg)";
+
+/// For large kernels without loops. Only the loops over gangs are left to improve, and analysing those is slow.
+const STRAIGHT_PASSES: &str = "function(sroa,early-cse,simplifycfg),always-inline,\
+    function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm,loop-rotate,licm),\
+    sroa,early-cse<memssa>,jump-threading,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),adce,simplifycfg)";
 
 /// LLVM's time grows faster than a kernel does. From this many IR nodes on, masked accesses get no plain form.
 const LARGE_NODES: usize = 1500;
@@ -79,6 +87,7 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
     })?;
 
     let has = |nodes: usize, n: usize| program.function(program.kernels[n]).nodes.len() >= nodes;
+    let is_large_and_straight = |n| has(LARGE_NODES, n) && !has_loops(program, program.kernels[n]);
     let pieces = compiler.pieces(&program.kernels, |n| u32::from(has(LARGE_NODES, n)) + u32::from(has(HUGE_NODES, n)));
     let kernels =
         versions.iter().flat_map(|version| pieces.iter().map(move |piece| Task::Kernels(version, piece.clone())));
@@ -100,6 +109,7 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
                     scratch.push(block::write(&unit, kernel, machine, *is_shortcut, &program.shared_name(id, name)));
                 }
                 match (is_shortcut, machine.is_fallback || has(HUGE_NODES, piece.start)) {
+                    (true, _) if piece.clone().all(is_large_and_straight) => (STRAIGHT_PASSES, 2),
                     (true, _) => (PASSES, 2),
                     (false, false) => (LIGHT_PASSES, 1),
                     (false, true) => (QUICK_PASSES, 0),
@@ -126,6 +136,18 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
     let (mut objects, scratch): (Vec<_>, Vec<_>) = compiled.into_iter().unzip();
     objects.push(compile(&table(compiler, &versions, scratch.into_iter().flatten()), baseline, (QUICK_PASSES, 0))?);
     Ok(objects)
+}
+
+/// Whether there is a loop in the function, or in one that is inlined into it.
+fn has_loops(program: &Program, id: Id<Function>) -> bool {
+    contains(&program.function(id).body, &|statement| match statement.kind {
+        StatementKind::Loop { .. } | StatementKind::Count { .. } => true,
+        StatementKind::Call { function, .. } => {
+            matches!(program.function(function).kind, FunctionKind::Pure { is_noinline: false })
+                && has_loops(program, function)
+        }
+        _ => false,
+    })
 }
 
 /// The [`cuf_abi::native::Table`], given what each kernel of each version needs.

@@ -155,9 +155,12 @@ pub struct Slot {
 
 /// Bytes as an LLVM string, with its quotes.
 pub fn quoted(bytes: &[u8]) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_graphic() && byte != b'"' && byte != b'\\';
-    let escape = |&byte: &u8| if is_plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:02X}") };
-    format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\';
+    let mut text = String::from('"');
+    for &byte in bytes {
+        if is_plain(byte) { text.push(char::from(byte)) } else { text += &format!("\\{byte:02X}") }
+    }
+    text + "\""
 }
 
 pub fn join(items: impl IntoIterator<Item = impl ToString>) -> String {
