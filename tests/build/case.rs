@@ -82,8 +82,8 @@ impl Case {
                 };
                 let tolerance = self.setting("tolerance", "0").split_whitespace().next().unwrap();
                 let bits_vary = self.setting("bits", "").starts_with("vary");
-                let opencl_refuses = self.setting("opencl", "") == "refused";
-                format!("expect_values({expected:?}, {tolerance}f64, {bits_vary}, {opencl_refuses}, {call})")
+                let opencl = self.setting("opencl", "");
+                format!("expect_values({expected:?}, {tolerance}f64, {bits_vary}, {opencl:?}, {call})")
             }
         };
         format!("mod kernels {{ cuf_rt::include_kernels!({:?}); }}\ncrate::{check};", self.library())

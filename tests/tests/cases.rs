@@ -20,12 +20,15 @@ fn run(device: &Device, length: usize, check: Check) -> Result<Vec<f64>> {
     out.to_vec()
 }
 
-fn expect_values(expected: &str, tolerance: f64, bits_vary: bool, opencl_refuses: bool, check: Check) {
+fn expect_values(expected: &str, tolerance: f64, bits_vary: bool, opencl: &str, check: Check) {
     let expected: Vec<f64> = expected.split_whitespace().map(|word| word.parse().unwrap()).collect();
     let mut first: Option<(Device, Vec<f64>)> = None;
     let mut problems = Vec::new();
     for device in cuf_tests::devices() {
-        if opencl_refuses && device.kind() == DeviceKind::OpenCl {
+        if opencl == "skipped" && device.kind() == DeviceKind::OpenCl {
+            continue;
+        }
+        if opencl == "refused" && device.kind() == DeviceKind::OpenCl {
             assert_eq!(run(&device, expected.len(), check).unwrap_err().kind(), ErrorKind::Unsupported);
             continue;
         }

@@ -212,6 +212,11 @@ impl Simplifier<'_> {
         use StatementKind::*;
         let kind = match statement.kind {
             Get { result, variable } => {
+                // A pass that has moved a result into a list defines it again afterwards.
+                if self.values[result.index()].is_some() {
+                    let derived = self.old.nodes.iter().filter(|(_, node)| node.op != Op::Defined);
+                    derived.for_each(|(value, _)| self.values[value.index()] = None);
+                }
                 self.values[result.index()] = Some(self.get(variable));
                 return None;
             }

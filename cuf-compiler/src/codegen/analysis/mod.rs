@@ -55,6 +55,10 @@ pub fn is_barrier(statement: &Statement) -> bool {
     matches!(statement.kind, StatementKind::Barrier(_) | StatementKind::BarrierCount { .. })
 }
 
+pub fn is_warp_operation(statement: &Statement) -> bool {
+    matches!(statement.kind, StatementKind::Warp { .. })
+}
+
 /// For each value, whether a statement that has an effect depends on it.
 pub fn needed_values(function: &Function, liveness: &Liveness) -> Vec<bool> {
     let mut needed = vec![false; function.nodes.len()];

@@ -3,6 +3,7 @@
 mod block;
 mod machine;
 mod plan;
+mod spin;
 mod target;
 mod warp;
 
@@ -67,6 +68,14 @@ fn versions(machines: &[Machine]) -> Vec<Version> {
     optimised.iter().map(|machine| version(machine, true)).chain(general).collect()
 }
 
+/// A kernel as the CPU's versions take it.
+struct Forms {
+    proof: Prepared,
+    shortcut: Prepared,
+    /// Only if it differs from what every device shares.
+    general: Option<Prepared>,
+}
+
 /// What goes into one object file.
 enum Task<'a> {
     Kernels(&'a Version, Range<usize>),
@@ -81,9 +90,16 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
     let compile = |text: &str, &Machine { processor, features, .. }: &Machine, (passes, level)| {
         compiler.compile(&Job { text, triple: &triple, processor, features, passes, level, product: Product::Object })
     };
-    let proved = compiler.workers.each(program.kernels.len(), |n| {
-        let Proved { proof, kernel } = prove(program.module, program.function(program.kernels[n]), Device::Cpu);
-        Ok((Prepared::new(proof), Prepared::new(kernel)))
+    let forms = compiler.workers.each(program.kernels.len(), |n| {
+        let id = program.kernels[n];
+        let rewritten = spin::release_within_loops(&program.module.functions[id]);
+        let Proved { proof, kernel } =
+            prove(program.module, rewritten.as_ref().unwrap_or(program.function(id)), Device::Cpu);
+        Ok(Forms {
+            proof: Prepared::new(proof),
+            shortcut: Prepared::new(kernel),
+            general: rewritten.map(Prepared::new),
+        })
     })?;
 
     let has = |nodes: usize, n: usize| program.function(program.kernels[n]).nodes.len() >= nodes;
@@ -105,7 +121,8 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
         let effort = match &tasks[number] {
             Task::Kernels(Version { is_shortcut, name, .. }, piece) => {
                 for (n, &id) in piece.clone().zip(&program.kernels[piece.clone()]) {
-                    let kernel = if *is_shortcut { &proved[n].1 } else { &program.functions[id.index()] };
+                    let general = forms[n].general.as_ref().unwrap_or(&program.functions[id.index()]);
+                    let kernel = if *is_shortcut { &forms[n].shortcut } else { general };
                     scratch.push(block::write(&unit, kernel, machine, *is_shortcut, &program.shared_name(id, name)));
                 }
                 match (is_shortcut, machine.is_fallback || has(HUGE_NODES, piece.start)) {
@@ -120,7 +137,7 @@ pub fn objects(compiler: &Compiler) -> Result<Vec<Vec<u8>>, Diagnostic> {
                 (LIGHT_PASSES, 1)
             }
             Task::Proofs => {
-                for (&id, (proof, _)) in program.kernels.iter().zip(&proved) {
+                for (&id, Forms { proof, .. }) in program.kernels.iter().zip(&forms) {
                     block::write_proof(&unit, proof, &program.shared_name(id, "proof"));
                 }
                 for (&id, entries) in program.kernels.iter().zip(&compiler.entries) {
