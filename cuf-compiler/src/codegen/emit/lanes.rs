@@ -21,6 +21,11 @@ impl Emitter<'_> {
         }
     }
 
+    /// The active lanes, if they are sure to be all of them.
+    pub(super) fn known_mask(&self) -> Option<Reg> {
+        self.full_mask.clone().filter(|_| !self.shapes.loses_lanes && self.parked().next().is_none())
+    }
+
     pub fn set_mask(&mut self, lanes: &Reg) {
         if let Some(mask) = self.mask.clone() {
             self.set(&mask, lanes);

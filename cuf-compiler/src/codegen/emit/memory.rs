@@ -13,6 +13,8 @@ enum Pattern {
     Consecutive,
     /// This many elements apart: -1, or a few, as in an array of complex numbers or small structures.
     Strided(i64),
+    /// This many bytes apart, with every lane active, as across a tile. Single accesses are then faster than a gather.
+    Apart(i64),
     Scattered,
 }
 
@@ -148,6 +150,7 @@ impl<'a> Emitter<'a> {
             Some(stride) if stride % bytes as i64 == 0 => match stride / bytes as i64 {
                 1 => Pattern::Consecutive,
                 apart @ (-1 | 2..=4) if self.traits.has_masks => Pattern::Strided(apart),
+                _ if self.is_owned(address) && self.known_mask().is_some() => Pattern::Apart(stride),
                 _ => Pattern::Scattered,
             },
             _ => Pattern::Scattered,
@@ -338,6 +341,11 @@ impl<'a> Emitter<'a> {
                         let place = |lane| lanes.iter().position(|&owner| owner == Some(lane));
                         Some(emitter.permute(&all, (0..ty.lanes as usize).map(place)))
                     }
+                    Pattern::Apart(stride) => Some((0..ty.lanes).fold(ty.constant(0), |vector, lane| {
+                        let place = emitter.displace(pointer, stride * i64::from(lane));
+                        let own = emitter.read(element, &place, &tag);
+                        define!(emitter, ty, "insertelement {vector}, {own}, i32 {lane}")
+                    })),
                     _ => {
                         let mask = emitter.mask();
                         masked(emitter, &mask, "gather")
@@ -401,6 +409,14 @@ impl<'a> Emitter<'a> {
                     let (start, mask, lanes) = emitter.span(pointer, bytes, apart);
                     let all = emitter.permute(&value, lanes);
                     emitter.masked_store("store", &all, &start, &mask, &tag);
+                    None
+                }
+                Pattern::Apart(stride) => {
+                    for lane in 0..value.ty.lanes {
+                        let place = emitter.displace(pointer, stride * i64::from(lane));
+                        let own = emitter.extract(&value, &int(lane));
+                        emitter.write(&own, &place, &tag);
+                    }
                     None
                 }
                 _ => masked(emitter, &mask, "scatter"),

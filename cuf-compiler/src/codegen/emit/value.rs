@@ -192,7 +192,7 @@ impl Emitter<'_> {
         let variables = self.function.variables.iter().filter(|&(variable, _)| live.contains(variable));
         let mut slots: Vec<Slot> = variables.map(|(variable, _)| self.variable(variable)).collect();
         let waiting = self.landings.iter().filter_map(|landing| landing.waiting.as_ref());
-        let known_mask = self.full_mask.clone().filter(|_| !self.shapes.loses_lanes && self.parked().next().is_none());
+        let known_mask = self.known_mask();
         slots.extend(waiting.chain(&self.counters).chain(self.mask.iter().filter(|_| known_mask.is_none())).cloned());
 
         let tag = self.unit.alias_tag("frame");
