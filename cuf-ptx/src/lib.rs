@@ -1,4 +1,5 @@
-//! Reads PTX text into a syntax tree. It checks form, not meaning: any opcode is accepted.
+//! Reads PTX text into a syntax tree. It checks form, not meaning: any opcode is accepted. This crate is
+//! internal to cuf, and has no stable API.
 //!
 //! ```
 //! let module = cuf_ptx::parse(

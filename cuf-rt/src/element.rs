@@ -36,9 +36,10 @@ pub unsafe trait Number: Element {}
 /// takes. The stubs implement it for every type that is not abstract.
 ///
 /// ```ignore
-/// let shapes: [Box<dyn Extends<Shape>>; 2] = [Box::new(circle), Box::new(square)];
-/// for shape in &shapes {
-///     println!("{}", kernels::shapes::area_of(&device, shape.as_ref())?);
+/// let figures: [&mut dyn Extends<classes::Figure>; 2] = [&mut square, &mut frame];
+/// for figure in figures {
+///     classes::enlarge(device, figure)?;
+///     extended::widen_hole(device, Some(figure))?;
 /// }
 /// ```
 ///

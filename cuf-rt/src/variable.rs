@@ -44,22 +44,22 @@ impl Slot {
 /// A scalar module variable.
 ///
 /// ```ignore
-/// kernels::physics::GRAVITY.set(&device, 9.81)?;
+/// state::OFFSET.set(&device, 10)?;
 /// ```
 pub struct ModuleScalar<T>(Slot, PhantomData<T>);
 
 /// A module array of fixed size.
 ///
 /// ```ignore
-/// kernels::lattice::WEIGHTS.set(&device, &[0.25, 0.5, 0.25])?;
+/// state::WEIGHTS.set(&device, &[1, 2, 1])?;
 /// ```
 pub struct ModuleArray<T, const RANK: usize = 1>(Slot, PhantomData<T>);
 
 /// An allocatable or pointer module variable.
 ///
 /// ```ignore
-/// kernels::lattice::F.allocate(&device, [0..=nx, 1..=9])?;
-/// kernels::lattice::F.view_mut(&device)?.fill(1.0 / 9.0)?;
+/// state::GRID.allocate(&device, [0..=9, 1..=3])?;
+/// state::GRID.view_mut(&device)?.fill(1)?;
 /// ```
 pub struct Allocatable<T, const RANK: usize = 1>(Slot, PhantomData<T>);
 

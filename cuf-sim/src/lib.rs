@@ -1,4 +1,5 @@
-//! Interprets PTX, and reports races, bad addresses, unwritten memory and deadlock.
+//! Interprets PTX, and reports races, bad addresses, unwritten memory and deadlock. This crate is internal to cuf, and
+//! has no stable API.
 //!
 //! A kernel is decoded into a `program` at its first use, and `execute` runs it one thread at a time, in an order
 //! that depends on nothing but the launch. `race` records which accesses synchronisation has ordered, so a race is

@@ -1,4 +1,4 @@
-//! The snippets of `docs/runtime.md` and `docs/interop.md`.
+//! The snippets of `docs/runtime.md`, `docs/interop.md` and module variables' rustdoc.
 
 use cuf_rt::{Device, DeviceKind, Result, cuf_kernel};
 use cuf_tests::on_every_device;
@@ -17,6 +17,8 @@ fn arrays_and_variables() -> Result<()> {
     state::GRID.allocate(&device, [0..=9, 1..=3])?;
     state::GRID.view_mut(&device)?.fill(1)?;
     assert_eq!((state::OFFSET.get(&device)?, state::GRID.get(&device)?), (10, vec![1; 30]));
+    state::WEIGHTS.set(&device, &[1, 2, 1])?;
+    assert_eq!(state::WEIGHTS.get(&device)?, [1, 2, 1]);
     Ok(())
 }
 

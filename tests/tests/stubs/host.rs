@@ -67,8 +67,10 @@ fn contents<T: cuf_rt::Element, const RANK: usize>(array: &Option<Array<T, RANK>
 #[test]
 fn rust_owns_what_a_procedure_allocates_for_it() {
     on_every_device(|device| {
-        let (mut first, mut second) = (None, Some(device.upload(&[9; 5])?));
-        allocating::keep_positive(device, &device.upload(&[3, -1, 0, 4])?, &mut first)?;
+        let values = device.upload(&[3, -1, 0, 4])?;
+        let mut kept = None;
+        allocating::keep_positive(device, &values, &mut kept)?;
+        let (mut first, mut second) = (kept, Some(device.upload(&[9; 5])?));
         allocating::keep_positive(device, &device.upload(&[5, 6])?, &mut second)?;
         assert_eq!([&first, &second].map(contents), [Some(vec![3, 4]), Some(vec![5, 6])]);
 

@@ -1,43 +1,36 @@
-//! The manual's snippets are excerpts of code that the tests compile.
+//! The snippets of the manual, and those that rustdoc cannot compile for want of a build script, are excerpts of code
+//! that the tests compile.
 
 use std::fs;
-use std::path::Path;
-
-const PAGES: [&str; 7] = [
-    "README.md",
-    "docs/porting.md",
-    "docs/build.md",
-    "docs/launching.md",
-    "docs/checks.md",
-    "docs/runtime.md",
-    "docs/interop.md",
-];
+use std::path::{Path, PathBuf};
 
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
-fn gather(folder: &Path, code: &mut String) {
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.is_dir() && !path.ends_with("fail") && !path.ends_with("target") {
-            gather(&path, code);
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
-            code.push_str(&squeezed(&fs::read_to_string(path).unwrap()));
-        }
-    }
+/// The files under a folder, without those that are meant not to compile.
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths = paths.filter(|path| !path.ends_with("fail") && !path.ends_with("target"));
+    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
 }
 
 #[test]
 fn every_rust_snippet_is_compiled_somewhere() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let mut code = String::new();
-    for folder in ["examples", "tests"] {
-        gather(&root.join(folder), &mut code);
-    }
-    for page in PAGES {
-        for rest in fs::read_to_string(root.join(page)).unwrap().split("```rust").skip(1) {
+    let under = |folders: &[&str]| folders.iter().flat_map(|folder| files(&root.join(folder))).collect::<Vec<_>>();
+    let sources = under(&["examples", "tests"]).into_iter().filter(|path| path.extension() == Some("rs".as_ref()));
+    let code: String = sources.map(|path| squeezed(&fs::read_to_string(path).unwrap())).collect();
+
+    let manual = under(&["docs"]).into_iter().chain([root.join("README.md")]).map(|page| (page, "```rust"));
+    let rustdoc = under(&["cuf-rt/src", "cuf-build/src"]).into_iter().map(|file| (file, "```ignore"));
+    let mut checked = 0;
+    for (page, fence) in manual.chain(rustdoc) {
+        for rest in fs::read_to_string(&page).unwrap().replace("///", "").split(fence).skip(1) {
             let snippet = rest.split("```").next().unwrap();
-            assert!(code.contains(&squeezed(snippet)), "no example or test has this snippet of {page}:{snippet}");
+            assert!(code.contains(&squeezed(snippet)), "no example or test has this snippet of {page:?}:{snippet}");
+            checked += 1;
         }
     }
+    assert!(checked > 20, "only {checked} snippets were found");
 }
