@@ -94,6 +94,7 @@ fn ptxas_assembles_every_ptx() {
 
 /// A process picks its native code once, so the other variants need processes of their own.
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn cases_pass_with_fewer_instructions() {
     for instructions in ["avx2", "baseline"] {
         let mut command = Command::new(std::env::current_exe().unwrap());
