@@ -85,7 +85,7 @@ mod spirv {
         let Some(device) = cuf_tests::opencl() else { return Ok(()) };
         let mut out = device.zeros(128)?;
         let outcome = cuf_kernel!(modes::wide<<<1, 128>>>(&mut out));
-        if device.properties().name.starts_with("Intel(R) OpenCL:") {
+        if outcome.is_ok() || device.properties().name.starts_with("Intel(R) OpenCL:") {
             outcome?;
             assert_eq!(out.to_vec()?, Vec::from_iter((1..=128).map(|thread| -thread)));
         } else {

@@ -9,6 +9,7 @@ mod simplify;
 mod spirv;
 #[cfg(test)]
 mod tests;
+mod unroll;
 
 use std::collections::BTreeSet;
 use std::ops::Range;

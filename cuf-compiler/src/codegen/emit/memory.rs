@@ -313,7 +313,8 @@ impl<'a> Emitter<'a> {
         // Intrinsics take alias tags, but no other metadata of a load.
         let call_tag = if tag.contains("tbaa") { tag.as_str() } else { "" };
         let is_owned = self.is_owned(address);
-        let value = if is_volatile && !is_owned {
+        // An OpenCL runtime must not repeat even a load of the thread's own memory.
+        let value = if is_volatile && (!is_owned || self.traits.is_gpu && !self.traits.is_ptx) {
             let pointers = self.addresses(address, bytes);
             let load = |emitter: &mut Self, pointer: &Pointer, _: &[Reg]| {
                 Some(define!(emitter, element, "load volatile {}, {pointer}, align {bytes}", Ty::from(element)))

@@ -106,7 +106,10 @@ impl Emitter<'_> {
         match node.op {
             Op::Constant(bits) => Ty::from(node.ty).constant(bits),
             Op::Parameter(index) => self.parameters[index as usize].clone(),
-            Op::Index(index, axis) => self.unit.target.index(self, index, axis),
+            Op::Index(index, axis) => {
+                let index = self.unit.target.index(self, index, axis);
+                self.convert(&index, node.ty)
+            }
             Op::OnGpu => Ty::from(Type::Bool).constant(self.traits.is_ptx.into()),
             op => {
                 // A uniform condition chooses between whole vectors.

@@ -6,11 +6,12 @@ use cuf_abi::PROVED_SUFFIX;
 
 use super::loads::{join_neighbours, load_early};
 use super::merge::merge_checks;
-use super::unroll::hint_unrolling;
+
 use super::wide::wanted_alignments;
 use crate::codegen::Guards;
 use crate::codegen::emit::Prepared;
 use crate::codegen::prove::{Device, Proved, prove};
+use crate::codegen::unroll::hint_unrolling;
 use crate::ir::{self, Binary, Compare, Function, Op, StatementKind, Type};
 
 /// They take the same parameters.

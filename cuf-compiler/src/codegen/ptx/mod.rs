@@ -11,7 +11,7 @@ mod merge;
 mod needs;
 mod ready;
 mod target;
-mod unroll;
+
 mod wide;
 
 use std::ops::Range;

@@ -17,8 +17,8 @@ use crate::arena::Id;
 use crate::codegen::analysis::{Point, contains, polling_loops};
 use crate::ir::StatementKind::{self, *};
 use crate::ir::{
-    self, Address, Binary, Compare, Function, Group, Index, Label, Memory, Node, Op, Region, Statement, Type, Unary,
-    Value, Variable,
+    self, Address, Binary, Compare, Function, FunctionKind, Group, Index, Label, Memory, Node, Op, Region, Statement,
+    Type, Unary, Value, Variable,
 };
 
 const ACTIVE: i64 = 0;
@@ -382,8 +382,17 @@ impl Rewriter<'_> {
                 trip.extend(own(self, body));
                 Loop { label, body: trip }
             }
-            Count { label, index, first, last, step, ref body, .. } => {
-                Count { label, index, first, last, step, unroll: None, body: own(self, body) }
+            Count { label, index, first, last, step, unroll, ref body } => {
+                // Other hints would outlive our own passes, and LLVM turns them into invalid SPIR-V.
+                Count {
+                    label,
+                    index,
+                    first,
+                    last,
+                    step,
+                    unroll: unroll.filter(|&factor| factor == 0),
+                    body: own(self, body),
+                }
             }
             ref kind => kind.clone(),
         };
@@ -415,10 +424,14 @@ impl Rewriter<'_> {
     }
 
     /// Intel's CPU runtime gives wrong answers for a kernel that starts with `if (i <= m .and. j <= n)`: the threads at
-    /// the bounds do not run. An atomic before the test prevents that. It never runs, since no library has the number 0.
+    /// the bounds do not run. An atomic before the test prevents that, though it never runs. PoCL would not vectorise
+    /// around one, but it compiles for each size of block, and so drops this one. With a required size Intel might too.
     fn hide_early_exits(&mut self) {
-        let library = self.library();
-        let never = self.equals(library, 0);
+        let never_zero = match &self.function.kind {
+            FunctionKind::Kernel { launch, .. } if launch.required_block.is_some() => self.library(),
+            _ => self.node(Type::I32, Op::Index(Index::BlockSize, 0)),
+        };
+        let never = self.equals(never_zero, 0);
         self.when(never, |this| _ = this.claim_status());
     }
 

@@ -11,9 +11,6 @@ declare spir_func i64 @_Z6mul_himm(i64, i64) nounwind willreturn memory(none)
 declare spir_func void @_Z22__spirv_ControlBarrieriii(i32, i32, i32) convergent nounwind
 declare spir_func void @_Z21__spirv_MemoryBarrierii(i32, i32) convergent nounwind
 
-@cuf.words = internal addrspace(3) global [1024 x i64] undef, align 8
-@cuf.counter = internal addrspace(3) global i32 undef, align 4
-
 define internal spir_func void @cuf.barrier() alwaysinline convergent {
   call spir_func void @_Z22__spirv_ControlBarrieriii(i32 2, i32 2, i32 784)
   ret void
@@ -45,24 +42,24 @@ define internal spir_func i32 @cuf.threads() alwaysinline {
 }
 
 ; The number of threads for which the predicate holds.
-define internal spir_func i32 @cuf.count(i1 %holds) alwaysinline convergent {
-  store i32 0, ptr addrspace(3) @cuf.counter, align 4
+define internal spir_func i32 @cuf.count(ptr addrspace(3) %counter, i1 %holds) alwaysinline convergent {
+  store i32 0, ptr addrspace(3) %counter, align 4
   call spir_func void @cuf.barrier()
   br i1 %holds, label %add, label %added
 add:
-  %before = atomicrmw add ptr addrspace(3) @cuf.counter, i32 1 syncscope("workgroup") monotonic, align 4
+  %before = atomicrmw add ptr addrspace(3) %counter, i32 1 syncscope("workgroup") monotonic, align 4
   br label %added
 added:
   call spir_func void @cuf.barrier()
-  %count = load volatile i32, ptr addrspace(3) @cuf.counter, align 4
+  %count = load volatile i32, ptr addrspace(3) %counter, align 4
   call spir_func void @cuf.barrier()
   ret i32 %count
 }
 
 ; Shows a word to the block, and gives the rank of the warp's first thread.
-define internal spir_func i32 @cuf.publish(i64 %word) alwaysinline convergent {
+define internal spir_func i32 @cuf.publish(ptr addrspace(3) %words, i64 %word) alwaysinline convergent {
   %rank = call spir_func i32 @cuf.rank()
-  %own = getelementptr [1024 x i64], ptr addrspace(3) @cuf.words, i32 0, i32 %rank
+  %own = getelementptr [1024 x i64], ptr addrspace(3) %words, i32 0, i32 %rank
   store i64 %word, ptr addrspace(3) %own, align 8
   call spir_func void @cuf.barrier()
   %first = and i32 %rank, -32
@@ -70,10 +67,10 @@ define internal spir_func i32 @cuf.publish(i64 %word) alwaysinline convergent {
 }
 
 ; The word of a lane from 0 to 31, or the thread's own if the block ends before that lane.
-define internal spir_func i64 @cuf.shuffle(i64 %word, i32 %lane) alwaysinline convergent {
-  %first = call spir_func i32 @cuf.publish(i64 %word)
+define internal spir_func i64 @cuf.shuffle(ptr addrspace(3) %words, i64 %word, i32 %lane) alwaysinline convergent {
+  %first = call spir_func i32 @cuf.publish(ptr addrspace(3) %words, i64 %word)
   %source = add i32 %first, %lane
-  %place = getelementptr [1024 x i64], ptr addrspace(3) @cuf.words, i32 0, i32 %source
+  %place = getelementptr [1024 x i64], ptr addrspace(3) %words, i32 0, i32 %source
   %found = load volatile i64, ptr addrspace(3) %place, align 8
   call spir_func void @cuf.barrier()
   %threads = call spir_func i32 @cuf.threads()
@@ -83,16 +80,16 @@ define internal spir_func i64 @cuf.shuffle(i64 %word, i32 %lane) alwaysinline co
 }
 
 ; The lanes of the warp whose word is the wanted one.
-define internal spir_func i32 @cuf.lanes_with(i64 %word, i64 %wanted) alwaysinline convergent {
+define internal spir_func i32 @cuf.lanes_with(ptr addrspace(3) %words, i64 %word, i64 %wanted) alwaysinline convergent {
 entry:
-  %first = call spir_func i32 @cuf.publish(i64 %word)
+  %first = call spir_func i32 @cuf.publish(ptr addrspace(3) %words, i64 %word)
   %threads = call spir_func i32 @cuf.threads()
   br label %look
 look:
   %lane = phi i32 [ 0, %entry ], [ %next, %look ]
   %so.far = phi i32 [ 0, %entry ], [ %lanes, %look ]
   %source = add i32 %first, %lane
-  %place = getelementptr [1024 x i64], ptr addrspace(3) @cuf.words, i32 0, i32 %source
+  %place = getelementptr [1024 x i64], ptr addrspace(3) %words, i32 0, i32 %source
   %found = load volatile i64, ptr addrspace(3) %place, align 8
   %exists = icmp ult i32 %source, %threads
   %agrees = icmp eq i64 %found, %wanted

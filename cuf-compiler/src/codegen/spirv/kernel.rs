@@ -3,6 +3,7 @@
 //! The arguments are the parameter bytes, as one structure of whole words; the block of constants; the dynamic shared
 //! memory; and then, once more, each parameter that [`cuf_abi::Source::is_address`].
 
+use super::target::{COUNTER, WORDS};
 use super::{GLOBAL, SHARED};
 use crate::arena::Id;
 use crate::codegen::analysis::{Gang, contains};
@@ -39,6 +40,7 @@ pub fn write<'a>(unit: &'a Unit<'a>, kernel: &'a Prepared) {
         let start = region_start(&mut emitter, id, region, &places);
         emitter.regions.push(start);
     }
+    [WORDS, COUNTER].iter().for_each(|memory| unit.add(&memory.definition(kernel)));
     let prologue = emitter.hole();
     emitter.body("end");
     emitter.start("end");

@@ -6,12 +6,15 @@
 mod converge;
 mod kernel;
 mod plan;
+mod rows;
+mod stale;
 mod target;
 
 use cuf_abi::PROVED_SUFFIX;
 
 use super::emit::{Prepared, Unit};
 use super::prove::{Device, prove};
+use super::unroll::hint_unrolling;
 use super::{Compiler, SpirvKernel};
 use crate::ir::{self, Function, FunctionKind, Group, StatementKind};
 use crate::llvm::{Job, Llvm, Product};
@@ -20,6 +23,10 @@ use crate::source::Diagnostic;
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
 const GENERIC: u32 = 4;
+
+/// Passes that invent operations, as `instcombine` does, would give the SPIR-V target some that it lacks.
+const PASSES: &str = "always-inline,globaldce,function(sroa,early-cse,sccp,instsimplify,simplifycfg,\
+    loop(loop-rotate,loop-unroll-full),instsimplify,sroa,simplifycfg,early-cse,adce)";
 
 /// What OpenCL cannot do for a kernel, to follow its name in a message.
 fn refusal(kernel: &Function) -> Option<&'static str> {
@@ -37,9 +44,18 @@ fn refusal(kernel: &Function) -> Option<&'static str> {
     reason
 }
 
+fn prepare(kernel: &Function) -> Prepared {
+    let mut kernel = kernel.clone();
+    hint_unrolling(&mut kernel);
+    rows::expose_rows(&mut kernel);
+    let mut converged = converge::converge(&kernel);
+    stale::make_volatile(&mut converged.body, &stale::lasting_loads(&kernel));
+    Prepared::new(converged)
+}
+
 fn compile(compiler: &Compiler, kernels: &[&Function]) -> Result<Vec<u8>, Diagnostic> {
     let program = &compiler.program;
-    let kernels: Vec<_> = kernels.iter().map(|kernel| Prepared::new(converge::converge(kernel))).collect();
+    let kernels: Vec<_> = kernels.iter().map(|kernel| prepare(kernel)).collect();
     let unit = Unit::new(program, &target::OpenCl, 0);
     unit.add(include_str!("group.ll"));
     kernels.iter().for_each(|kernel| kernel::write(&unit, kernel));
@@ -48,7 +64,7 @@ fn compile(compiler: &Compiler, kernels: &[&Function]) -> Result<Vec<u8>, Diagno
         triple: "spirv64v1.2-unknown-unknown",
         processor: "",
         features: "",
-        passes: "always-inline,globaldce,function(sroa,early-cse,sccp,instsimplify,simplifycfg,early-cse,adce)",
+        passes: PASSES,
         level: 0,
         product: Product::Object,
     };

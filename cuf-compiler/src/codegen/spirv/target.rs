@@ -1,17 +1,41 @@
 //! The operations that OpenCL does in its own way. Those of a block or a warp are in `group.ll`.
 
-use super::{GENERIC, GLOBAL};
+use super::{GENERIC, GLOBAL, SHARED};
 use crate::codegen::cpu::{saturating_conversion, shuffle_sources};
-use crate::codegen::emit::{Emitter, Reg, Target, Traits, Ty, define, int, join, perform};
-use crate::ir::{Approximation, Binary, Index, Label, Scope, Statement, StatementKind, Type, Warp};
+use crate::codegen::emit::{Emitter, Pointer, Reg, Target, Traits, Ty, define, int, join, perform};
+use crate::ir::{Approximation, Binary, Function, Index, Label, Scope, Statement, StatementKind, Type, Warp};
 
 /// Sequentially consistent, for both shared and global memory.
 const FENCE_SEMANTICS: i64 = 0x310;
+
+/// Shared memory through which threads tell each other things: its name, and its LLVM type.
+#[derive(Clone, Copy)]
+pub struct Exchange(&'static str, &'static str);
+
+pub const WORDS: Exchange = Exchange("words", "[1024 x i64]");
+pub const COUNTER: Exchange = Exchange("counter", "i32");
+
+impl Exchange {
+    /// PoCL gives each block a copy of its own only if the name starts with the kernel's.
+    fn pointer(self, kernel: &Function) -> Pointer {
+        Pointer::new(SHARED, format!("@{}.{}", kernel.symbol, self.0))
+    }
+
+    pub fn definition(self, kernel: &Function) -> String {
+        format!("{} = internal addrspace({SHARED}) global {} undef, align 8", self.pointer(kernel).name, self.1)
+    }
+}
 
 pub struct OpenCl;
 
 fn group(emitter: &mut Emitter, result: Type, name: &str, arguments: &[&Reg]) -> Reg {
     define!(emitter, result, "call spir_func {} @cuf.{name}({})", Ty::from(result), join(arguments))
+}
+
+/// As [`group`], for a function that takes the kernel's [`WORDS`] or [`COUNTER`] first.
+fn through(emitter: &mut Emitter, memory: Exchange, result: Type, name: &str, arguments: &[&Reg]) -> Reg {
+    let memory = memory.pointer(emitter.function);
+    define!(emitter, result, "call spir_func {} @cuf.{name}({memory}, {})", Ty::from(result), join(arguments))
 }
 
 fn as_word(emitter: &mut Emitter, value: &Reg) -> Reg {
@@ -43,12 +67,12 @@ fn warp(emitter: &mut Emitter, operation: Warp) -> Option<Reg> {
             let rank = group(emitter, Type::I32, "rank", &[]);
             let own = emitter.op_constant("and", &rank, 31);
             let (source, word) = (shuffle_sources(emitter, mode, own, &lane, &width), as_word(emitter, &value));
-            let word = group(emitter, Type::I64, "shuffle", &[&word, &source]);
+            let word = through(emitter, WORDS, Type::I64, "shuffle", &[&word, &source]);
             let bits = emitter.cast("trunc", &word, Type::integer(value.ty.bytes()));
             return Some(emitter.cast("bitcast", &bits, value.ty.element));
         }
     };
-    let (lanes, mask) = (group(emitter, Type::I32, "lanes_with", &[&own, &wanted]), emitter.value(mask));
+    let (lanes, mask) = (through(emitter, WORDS, Type::I32, "lanes_with", &[&own, &wanted]), emitter.value(mask));
     Some(emitter.op("and", &lanes, &mask))
 }
 
@@ -87,8 +111,7 @@ impl Target for OpenCl {
             Index::ClusterBlock => return int(0),
             Index::ClusterSize => return int(1),
         };
-        let index = define!(emitter, Type::I64, "call spir_func i64 @{function}(i32 {axis})");
-        emitter.cast("trunc", &index, Type::I32)
+        define!(emitter, Type::I64, "call spir_func i64 @{function}(i32 {axis})")
     }
 
     fn special(&self, emitter: &mut Emitter, statement: &Statement) -> Option<Reg> {
@@ -97,7 +120,7 @@ impl Target for OpenCl {
             StatementKind::Barrier(_) => barrier(emitter),
             StatementKind::BarrierCount { predicate, .. } => {
                 let predicate = emitter.value(predicate);
-                Some(group(emitter, Type::I32, "count", &[&predicate]))
+                Some(through(emitter, COUNTER, Type::I32, "count", &[&predicate]))
             }
             StatementKind::Fence(scope) => {
                 let operands = join([if scope == Scope::Block { 2 } else { 1 }, FENCE_SEMANTICS].map(int));
