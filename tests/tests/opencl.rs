@@ -59,6 +59,14 @@ mod spirv {
     }
 
     #[test]
+    fn an_index_from_unwritten_memory_is_loaded_once() {
+        let Some(disassembler) = cuf_tests::tool("spirv-dis") else { return };
+        let module = format!("{}/modes.6.spv", env!("OUT_DIR"));
+        let text = String::from_utf8(Command::new(disassembler).arg(module).output().unwrap().stdout).unwrap();
+        assert!(text.contains("unwritten") && text.contains("Volatile"), "{text}");
+    }
+
+    #[test]
     fn a_refused_kernel_does_not_stop_the_others() -> Result<()> {
         let Some(device) = cuf_tests::opencl() else { return Ok(()) };
         let (mut out, mut time) = (device.zeros(128)?, device.zeros(1)?);

@@ -5,10 +5,11 @@
 
 mod converge;
 mod kernel;
-mod plan;
+
 mod rows;
-mod stale;
+
 mod target;
+mod volatile;
 
 use cuf_abi::PROVED_SUFFIX;
 
@@ -49,7 +50,7 @@ fn prepare(kernel: &Function) -> Prepared {
     hint_unrolling(&mut kernel);
     rows::expose_rows(&mut kernel);
     let mut converged = converge::converge(&kernel);
-    stale::make_volatile(&mut converged.body, &stale::lasting_loads(&kernel));
+    volatile::mark(&mut converged.body, &(&volatile::lasting_loads(&kernel) | &volatile::index_loads(&kernel)));
     Prepared::new(converged)
 }
 

@@ -1,4 +1,4 @@
-//! The `cpu` device beside OpenCL runtimes and gfortran.
+//! The `cpu` and `opencl` devices beside OpenCL C on each runtime, and gfortran.
 
 use std::time::Duration;
 
@@ -22,6 +22,14 @@ pub fn run(kernels: &[&Benchmark]) -> Result<()> {
         Vec::new()
     });
     runtimes.iter().for_each(|runtime| println!("- {}: {}", runtime.name, runtime.description));
+    let devices: Vec<Device> = (0..).map_while(|ordinal| Device::opencl(ordinal).ok()).collect();
+    let on_runtime = |(number, runtime): (usize, &opencl::Runtime)| {
+        Some((number, devices.iter().find(|device| device.properties().name == runtime.device_name)?))
+    };
+    let through_opencl: Vec<_> = runtimes.iter().enumerate().filter_map(on_runtime).collect();
+    if !cfg!(feature = "opencl") {
+        println!("- the `opencl` device: {}", Skipped::because("run it with `--features opencl`"));
+    }
     let fortran = match tools::version("gfortran") {
         Ok(version) => {
             println!("- gfortran: {version}, {}", openmp::FLAGS.join(" "));
@@ -39,6 +47,9 @@ pub fn run(kernels: &[&Benchmark]) -> Result<()> {
         table.column(name, Kind::Figure(2));
     }
     table.column("guarded / best OpenCL", Kind::Ratio).column("guarded / gfortran", Kind::Ratio);
+    for &(number, _) in &through_opencl {
+        table.column(format!("`opencl` / {}", runtimes[number].name), Kind::Ratio);
+    }
 
     for benchmark in kernels {
         let (name, problem) = (benchmark.name, &benchmark.problem(Size::Cpu));
@@ -52,10 +63,16 @@ pub fn run(kernels: &[&Benchmark]) -> Result<()> {
         if let Some(twins) = &fortran {
             runners.push(checked("gfortran", benchmark, problem, twins.load(name, problem))?);
         }
+        let shown = runners.len();
+        for (_, device) in &through_opencl {
+            runners.push(checked("opencl", benchmark, problem, Loaded::new(device, guarded::LIBRARY, name, problem))?);
+        }
         let times = race(&mut runners, ROUNDS, PAUSE)?;
+        let (times, ours) = times.split_at(shown);
         let (opencl, gfortran) = times[2..].split_at(runtimes.len());
         let ratios = [opencl, gfortran].map(|peers| times[0] / peers.iter().copied().fold(f64::NAN, f64::min));
-        table.row(name, times.iter().map(|seconds| seconds * 1e3).chain(ratios));
+        let over_twins = through_opencl.iter().zip(ours).map(|(&(number, _), ours)| ours / opencl[number]);
+        table.row(name, times.iter().map(|seconds| seconds * 1e3).chain(ratios).chain(over_twins));
     }
     println!("\n{table}");
     Ok(())

@@ -6,7 +6,6 @@ mod gpu;
 mod instructions;
 mod launch;
 mod loops;
-mod opencl;
 mod sim;
 
 use std::fmt;
@@ -26,7 +25,6 @@ pub const SECTIONS: &[Section] = &[
     Section { name: "instructions", title: "Instructions and registers on sm_90", run: instructions::run },
     Section { name: "gpu", title: "Time on the GPU", run: gpu::run },
     Section { name: "cpu", title: "Time on the CPU", run: cpu::run },
-    Section { name: "opencl", title: "Time through OpenCL", run: opencl::run },
     Section { name: "loops", title: "A kernel loop beside a hand-written kernel", run: loops::run },
     Section { name: "launch", title: "Cost of a launch", run: launch::run },
     Section { name: "sim", title: "Speed of the simulator", run: sim::run },

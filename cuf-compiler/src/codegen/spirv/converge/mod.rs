@@ -7,18 +7,21 @@
 //! The result has no `Check` and no `Return`, and is valid but for one thing: a `Get` after a segment defines again
 //! each value that the segment did.
 
+mod fault;
+mod plan;
+mod segment;
+
 use std::collections::HashSet;
-use std::mem::{offset_of, take};
+use std::mem::take;
 
-use cuf_abi::{Source, Status};
+use cuf_abi::Source;
 
-use super::plan::{Plan, is_loop, label_of};
+use self::plan::{Plan, is_loop, label_of};
 use crate::arena::Id;
 use crate::codegen::analysis::{Point, contains, polling_loops};
 use crate::ir::StatementKind::{self, *};
 use crate::ir::{
-    self, Address, Binary, Compare, Function, FunctionKind, Group, Index, Label, Memory, Node, Op, Region, Statement,
-    Type, Unary, Value, Variable,
+    self, Binary, Compare, Function, Group, Label, Memory, Node, Op, Region, Statement, Type, Unary, Value, Variable,
 };
 
 const ACTIVE: i64 = 0;
@@ -68,13 +71,6 @@ struct Rewriter<'a> {
     /// The site and details of a failed check.
     fault: [Id<Variable>; 3],
     status: Id<Region>,
-}
-
-/// The ways out of a segment.
-#[derive(Clone, Copy)]
-struct Exits {
-    end: Label,
-    fault: Label,
 }
 
 impl Rewriter<'_> {
@@ -303,158 +299,5 @@ impl Rewriter<'_> {
             }
             Sync { .. } | Shuffle { .. } => operation,
         }
-    }
-
-    fn segment(&mut self, list: &[Statement], has_sequel: bool) {
-        if list.is_empty() {
-            return;
-        }
-        let exits = Exits { end: self.label(), fault: self.label() };
-        let mut kept = Vec::new();
-        let body = self.nested(|this| {
-            for statement in list {
-                this.own(statement, exits);
-                let results = statement.results().iter().filter(|_| has_sequel && !is_loop(statement));
-                kept.extend(results.map(|&result| (result, this.keep(result))));
-            }
-            this.push(Break(exits.end));
-        });
-        let body = self.nested(|this| {
-            this.push(Block { label: exits.fault, body });
-            if contains(list, &|statement| matches!(statement.kind, Check { .. })) {
-                this.record_fault();
-                this.depart(ENDED, exits);
-            }
-        });
-        // Nothing is carried from the last time that the segment ran.
-        for &(result, variable) in &kept {
-            let value = self.node(self.function.nodes[result].ty, Op::Constant(0));
-            self.push(Set { variable, value });
-        }
-        let is_active = self.is_active();
-        self.when(is_active, |this| this.push(Block { label: exits.end, body }));
-        kept.into_iter().for_each(|(result, variable)| self.push(Get { result, variable }));
-    }
-
-    fn depart(&mut self, state: i64, exits: Exits) {
-        let value = self.int(state);
-        self.push(Set { variable: self.state, value });
-        self.push(Break(exits.end));
-    }
-
-    /// Writes a statement of a segment.
-    fn own(&mut self, statement: &Statement, exits: Exits) {
-        let own =
-            |this: &mut Self, list: &[Statement]| this.nested(|this| list.iter().for_each(|it| this.own(it, exits)));
-        let kind = match statement.kind {
-            Return => return self.depart(ENDED, exits),
-            Break(label) if self.plan.is_joint_label(label) => {
-                return self.depart(waiting_at(Point::Exit(label)), exits);
-            }
-            Continue(label) if self.plan.is_joint_label(label) => {
-                return self.depart(waiting_at(Point::Repeat(label)), exits);
-            }
-            Check { site, holds, fallback, details } => {
-                let fail = |this: &mut Self| {
-                    for (variable, value) in this.fault.into_iter().zip([this.int(site.into()), details[0], details[1]])
-                    {
-                        this.push(Set { variable, value });
-                    }
-                    this.push(Break(exits.fault));
-                };
-                return self.unless(holds, |this| match fallback {
-                    Some(fallback) => this.unless(fallback, fail),
-                    None => fail(this),
-                });
-            }
-            If { condition, ref then, ref otherwise } => {
-                If { condition, then: own(self, then), otherwise: own(self, otherwise) }
-            }
-            Block { label, ref body } => Block { label, body: own(self, body) },
-            Loop { label, ref body } => {
-                // The thread that this one waits for may have faulted.
-                let mut trip = self.nested(|this| {
-                    if this.polling.contains(&label) {
-                        let has_faulted = this.has_faulted();
-                        this.when(has_faulted, |this| this.depart(ENDED, exits));
-                    }
-                });
-                trip.extend(own(self, body));
-                Loop { label, body: trip }
-            }
-            Count { label, index, first, last, step, unroll, ref body } => {
-                // Other hints would outlive our own passes, and LLVM turns them into invalid SPIR-V.
-                Count {
-                    label,
-                    index,
-                    first,
-                    last,
-                    step,
-                    unroll: unroll.filter(|&factor| factor == 0),
-                    body: own(self, body),
-                }
-            }
-            ref kind => kind.clone(),
-        };
-        self.push(kind);
-    }
-
-    fn field(&self, offset: usize) -> Address {
-        Address { region: self.status, terms: Vec::new(), displacement: offset as i64 }
-    }
-
-    fn has_faulted(&mut self) -> Value {
-        let (result, zero) = (self.node(Type::I32, Op::Defined), self.int(0));
-        self.push(Load { result, address: self.field(offset_of!(Status, faulted)), is_volatile: true });
-        self.compare(Compare::NotEqual, result, zero)
-    }
-
-    fn library(&mut self) -> Value {
-        let number = parameter(&self.function, Source::Library);
-        let library = self.node(self.function.parameters[number as usize].ty, Op::Parameter(number));
-        self.node(Type::I32, Op::Unary(Unary::Convert, library))
-    }
-
-    /// Raises the flag of a fault, and gives what it was.
-    fn claim_status(&mut self) -> Value {
-        let (result, value) = (self.node(Type::I32, Op::Defined), self.int(1));
-        let address = self.field(offset_of!(Status, faulted));
-        self.push(Atomic { result, operation: ir::Atomic::Exchange, address, value });
-        result
-    }
-
-    /// Intel's CPU runtime gives wrong answers for a kernel that starts with `if (i <= m .and. j <= n)`: the threads at
-    /// the bounds do not run. An atomic before the test prevents that, though it never runs. PoCL would not vectorise
-    /// around one, but it compiles for each size of block, and so drops this one. With a required size Intel might too.
-    fn hide_early_exits(&mut self) {
-        let never_zero = match &self.function.kind {
-            FunctionKind::Kernel { launch, .. } if launch.required_block.is_some() => self.library(),
-            _ => self.node(Type::I32, Op::Index(Index::BlockSize, 0)),
-        };
-        let never = self.equals(never_zero, 0);
-        self.when(never, |this| _ = this.claim_status());
-    }
-
-    fn record_fault(&mut self) {
-        let before = self.claim_status();
-        let is_first = self.equals(before, 0);
-        self.when(is_first, |this| {
-            let [site, first, second] = this.fault.map(|variable| this.get(variable));
-            let mut fields = vec![
-                (offset_of!(Status, library), this.library()),
-                (offset_of!(Status, site), site),
-                (offset_of!(Status, details), first),
-                (offset_of!(Status, details) + 8, second),
-            ];
-            for (start, index) in
-                [(offset_of!(Status, block), Index::Block), (offset_of!(Status, thread), Index::Thread)]
-            {
-                let each = |axis| (start + 4 * usize::from(axis), this.node(Type::I32, Op::Index(index, axis)));
-                fields.extend((0..3).map(each));
-            }
-            for (offset, value) in fields {
-                this.push(Store { address: this.field(offset), value, is_volatile: false });
-            }
-        });
     }
 }
