@@ -138,7 +138,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The elements that an assignment changes. Vector subscripts that it could change are stored first.
-    fn target(&mut self, variable: &'a Expr) -> Outcome<Object<'a>> {
+    pub fn target(&mut self, variable: &'a Expr) -> Outcome<Object<'a>> {
         if self.subscript_orders(variable, variable).forwards {
             return self.object(variable);
         }

@@ -205,7 +205,18 @@ impl<'a> Lowerer<'a> {
                     Orders::ANY
                 };
             }
-            ExprKind::Call(procedure, _) => {
+            ExprKind::Call(procedure, actuals) => {
+                // Such scalars are not copied whole beforehand, so each element's call reads them anew.
+                let program = self.program;
+                for (dummy, actual) in program.procedures[*procedure].dummies.iter().zip(actuals) {
+                    let dummy = &program.variables[*dummy];
+                    if let Some(actual) = actual.as_ref().filter(|it| it.rank() == 0)
+                        && (dummy.is_polymorphic || dummy.is_optional || self.has_allocatables(dummy.ty))
+                        && self.may_read(written, &[actual])
+                    {
+                        orders = Orders::NONE;
+                    }
+                }
                 let names_it = |usage: std::rc::Rc<crate::lower::usage::Usage>| {
                     root(written).is_some_and(|id| usage.named.contains(&id))
                 };

@@ -44,6 +44,11 @@ impl<'a> Lowerer<'a> {
         let dummy = &self.program.variables[id];
         if dummy.is_polymorphic && !matches!(argument.binding, Binding::Descriptor(_)) {
             let mut view = self.view_of_binding(&argument.binding, dummy.ty)?;
+            if dummy.is_value && self.is_read_only(&view.origin) {
+                let datum = self.load(&view.origin);
+                let copy = self.spill(&dummy.name, view.origin.ty, &datum)?;
+                view = self.packed_view(&dummy.name, copy, &[]);
+            }
             match actual {
                 Some(actual) => self.note_type(&mut view.origin, actual),
                 None => view.origin.dynamic_type = Some(self.wide(type_number(dummy.ty))),
@@ -81,6 +86,7 @@ impl<'a> Lowerer<'a> {
             return Ok(Argument { binding, is_present, copy_back: None });
         }
 
+        let is_parenthesised = matches!(actual.kind, ExprKind::Parenthesised(_));
         let mut argument = if dummy.shape.rank() == 0 && actual.rank() == 0 {
             match whole {
                 Some(Binding::Value(datum)) => self.scalar_argument(callee, id, Object::Value(datum))?,
@@ -90,7 +96,7 @@ impl<'a> Lowerer<'a> {
                     self.passed_on(callee, id, view, is_present)?
                 }
                 None => {
-                    let object = self.object(actual)?;
+                    let object = if is_parenthesised { self.unshared(actual)? } else { self.object(actual)? };
                     self.scalar_argument(callee, id, object)?
                 }
             }
@@ -103,6 +109,10 @@ impl<'a> Lowerer<'a> {
                         self.element_subscripts(subscripts)?.ok_or_else(|| self.unexpected("this argument"))?;
                     self.sequence_from(&array, &subscripts)
                 }
+                _ if is_parenthesised => {
+                    let object = self.unshared(actual)?;
+                    self.in_memory(object, actual.ty)?
+                }
                 _ => self.view_after(whole, actual)?,
             };
             is_present = self.presence_of(dummy, is_present, &view);
@@ -110,7 +120,9 @@ impl<'a> Lowerer<'a> {
             self.array_argument(dummy, view, is_changed, is_variable, is_present)?
         };
         argument.is_present = is_present;
-        if dummy.ignores_type && !self.program.procedures[callee].is_prelude {
+        // An extension keeps its own size, which its dynamic type will claim.
+        let is_extension = dummy.is_polymorphic && self.program.extends(actual.ty, dummy.ty);
+        if dummy.ignores_type && !is_extension && !self.program.procedures[callee].is_prelude {
             let view = self.view_of_binding(&argument.binding, actual.ty)?;
             argument.binding = Binding::View(self.retyped(view, dummy.ty)?);
         }

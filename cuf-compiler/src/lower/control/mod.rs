@@ -165,7 +165,7 @@ impl<'a> Lowerer<'a> {
             let binding = match self.whole(selector)? {
                 Some(Binding::Descriptor(descriptor)) => Binding::View(self.described(&descriptor)),
                 Some(binding) => binding,
-                None => match self.object(selector)? {
+                None => match self.unshared(selector)? {
                     Object::Value(datum) => Binding::Value(self.settle(datum)?),
                     object => Binding::View(self.in_memory(object, selector.ty)?),
                 },

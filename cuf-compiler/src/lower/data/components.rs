@@ -23,10 +23,9 @@ impl<'a> Lowerer<'a> {
         let source = self.typed_object(value)?;
         if variable.rank() == value.rank() && self.is_allocatable(variable) {
             let target = self.descriptor(variable)?;
-            let (old, new) = (self.described(&target), self.copy_of(&target, source)?);
+            let new = self.copy_of(&target, source)?;
             self.free_parts(&target)?;
-            self.keep_bounds(&old, &new)?;
-            return self.move_descriptor(&new, &target);
+            return self.replace(&target, &new);
         }
         let copy = match source {
             source if source.is_array() => {
@@ -48,10 +47,52 @@ impl<'a> Lowerer<'a> {
         {
             self.each_allocatable_in(&copy, &mut Self::detach)?;
         }
-        let target = self.view(variable)?;
-        self.each_allocatable_in(&target, &mut Self::free_whole)?;
-        let (target, copy) = (self.object_of_view(target), self.object_of_view(copy));
+        let target = if variable.rank() == 0 { self.object(variable)? } else { self.target(variable)? };
+        if let Object::Array(gathered) = &target {
+            self.for_each(&gathered.extents, &mut |this, positions| {
+                let element = gathered.element(this, positions)?;
+                let element = this.in_memory(element, variable.ty)?;
+                this.each_allocatable_in(&element, &mut Self::free_whole)
+            })?;
+        } else {
+            let view = self.in_memory(target.clone(), variable.ty)?;
+            self.each_allocatable_in(&view, &mut Self::free_whole)?;
+        }
+        let copy = self.object_of_view(copy);
         self.copy(target, copy)
+    }
+
+    /// Gives a bit-by-bit copy in host code allocations of its own, so that it and the original can change apart.
+    pub fn unshare(&mut self, copy: &View, is_polymorphic: bool) -> Outcome<()> {
+        if !self.is_host() || self.is_remote(&copy.origin) || self.is_read_only(&copy.origin) {
+            return Ok(());
+        }
+        if is_polymorphic && copy.origin.dynamic_type.is_some() {
+            return self.as_dynamic_type(copy, &mut |this, copy| this.each_allocatable_in(&copy, &mut Self::detach));
+        }
+        self.each_allocatable_in(copy, &mut Self::detach)
+    }
+
+    /// The value of `(a)`, `[a, b]` or the like, for a name that may see `a` change.
+    pub fn unshared(&mut self, expr: &'a Expr) -> Outcome<Object<'a>> {
+        let object = self.object(expr)?;
+        let is_copy = matches!(
+            expr.kind,
+            ExprKind::Parenthesised(_) | ExprKind::Array(_) | ExprKind::Structure(_) | ExprKind::Intrinsic(..)
+        );
+        if !is_copy || !self.is_host() || !self.has_allocatables(expr.ty) {
+            return Ok(object);
+        }
+        let copy = if object.is_array() {
+            let array = self.as_array(object)?;
+            self.stored(array)?
+        } else {
+            let datum = self.datum(object)?;
+            let place = self.spill("copy", expr.ty, &datum)?;
+            self.packed_view("copy", place, &[])
+        };
+        self.unshare(&copy, false)?;
+        Ok(self.object_of_view(copy))
     }
 
     /// Fills storage that has just been allocated.
@@ -74,14 +115,25 @@ impl<'a> Lowerer<'a> {
         Ok(new)
     }
 
-    /// An assignment that does not change an array's shape does not change its bounds.
-    fn keep_bounds(&mut self, old: &View, new: &Descriptor) -> Outcome<()> {
-        let (view, mut fits) = (self.described(new), old.is_trusted);
-        for (has, wants) in old.dimensions.iter().zip(&view.dimensions) {
-            let same = self.b.compare(crate::ir::Compare::Equal, has.extent, wants.extent);
+    /// Gives `target` the value of `new`. With the same shape and type it keeps its bounds and storage, so pointers hold.
+    fn replace(&mut self, target: &Descriptor, new: &Descriptor) -> Outcome<()> {
+        let (old, view) = (self.described(target), self.described(new));
+        let (mut fits, types) = (old.is_trusted, (self.dynamic_type(&old)?, self.dynamic_type(&view)?));
+        let extents = old.dimensions.iter().zip(&view.dimensions).map(|(has, wants)| (has.extent, wants.extent));
+        for (has, wants) in extents.chain([types]) {
+            let same = self.b.compare(crate::ir::Compare::Equal, has, wants);
             fits = self.b.and(fits, same);
         }
-        self.when(fits, |this| this.describe(&new.place, &View { dimensions: old.dimensions.clone(), ..view }))
+        let mut overwrite = |this: &mut Self, view: View| {
+            let old = View { origin: old.origin.part(view.origin.ty, 0), ..old.clone() };
+            let (old, view) = (this.object_of_view(old), this.object_of_view(view));
+            this.copy(old, view)
+        };
+        let in_place = |this: &mut Self| {
+            if new.holds_type() { this.as_dynamic_type(&view, &mut overwrite) } else { overwrite(this, view) }?;
+            this.release(new)
+        };
+        self.branch(fits, in_place, |this| this.move_descriptor(new, target))
     }
 
     /// Gives a component that was copied bit by bit an allocation of its own.

@@ -60,7 +60,17 @@ impl<'a> Lowerer<'a> {
             }
         }
         // Only now, so that bounds depend on the launch's parameters themselves.
-        scope.variables.iter().try_for_each(|id| self.spill_if_changed(*id))
+        scope.variables.iter().try_for_each(|id| {
+            self.spill_if_changed(*id)?;
+            let Variable { is_value, is_polymorphic, .. } = self.program.variables[*id];
+            match self.frame.bindings.get(id).cloned() {
+                Some(Binding::View(copy)) if is_value && self.is_host() && self.is_changed(*id) => {
+                    let is_present = self.is_present(*id);
+                    self.when(is_present, |this| this.unshare(&copy, is_polymorphic))
+                }
+                _ => Ok(()),
+            }
+        })
     }
 
     /// Gives memory to a variable that is bound to a value, if the code may change it.

@@ -98,6 +98,10 @@ impl<'a> Lowerer<'a> {
     /// An expression whose place, if it has one, tells its dynamic type.
     pub(super) fn typed_object(&mut self, expr: &'a Expr) -> Outcome<Object<'a>> {
         let mut object = self.object(expr)?;
+        // Elements that are worked out one by one have lost their type, and must not pass for the declared one.
+        if matches!(object, Object::Array(_)) && self.program.is_polymorphic(expr) {
+            object = Object::View(self.in_memory(object, expr.ty)?);
+        }
         if let Object::Place(place) | Object::Value(Datum::Record(place)) | Object::View(View { origin: place, .. }) =
             &mut object
         {

@@ -11,7 +11,7 @@ use crate::lower::control::Argument;
 use crate::lower::data::{Binding, View};
 use crate::lower::layout::{descriptor_bytes, type_number};
 use crate::lower::{Lowerer, Outcome};
-use crate::sema::program::{Procedure, ProcedureAttribute, Variable};
+use crate::sema::program::{Indirection, Intent, Procedure, ProcedureAttribute, Variable};
 
 /// The addresses of a call's descriptors, and what has to happen after it.
 #[derive(Default)]
@@ -34,7 +34,8 @@ impl<'a> Lowerer<'a> {
         let is_class_array = |dummy: &Variable| {
             dummy.is_polymorphic
                 && dummy.shape.rank() > 0
-                && dummy.indirection.is_none()
+                && (dummy.indirection.is_none()
+                    || (dummy.indirection, dummy.intent) == (Some(Indirection::Pointer), Some(Intent::In)))
                 && self.family(dummy.ty).len() > 1
         };
         let class_array = procedure.dummies.iter().map(|id| &self.program.variables[*id]).find(|it| is_class_array(it));

@@ -196,6 +196,8 @@ impl<'a> Analyser<'a> {
     pub fn parenthesise(&self, inner: Expr, span: Span) -> Expr {
         match self.value_of(&inner) {
             Some(value) => Expr { kind: ExprKind::Constant(value), span, ..inner },
+            // Such a result is a value of its own already, and a copy would lose its dynamic type.
+            None if self.is_allocated_class_result(&inner) => Expr { span, ..inner },
             None => Expr { span, ..tree::wrap(inner.ty, inner, ExprKind::Parenthesised) },
         }
     }

@@ -37,6 +37,11 @@ impl Program {
                 matches!(base.ty, Type::Derived(id) if self.types[id].components[*position].is_polymorphic)
             }
             ExprKind::Call(id, _) => self.procedures[*id].result.is_some_and(|it| self.variables[it].is_polymorphic),
+            ExprKind::Intrinsic(intrinsic, arguments) => {
+                use Intrinsic::*;
+                matches!(intrinsic, Merge | Reshape | Spread | Cshift | Eoshift | Pack | Unpack | Transpose)
+                    && matches!(arguments.first(), Some(Some(source)) if self.is_polymorphic(source))
+            }
             _ => false,
         }
     }

@@ -31,6 +31,13 @@ impl<'a> Analyser<'a> {
         Ok(ty == holder.ty || is_extension)
     }
 
+    /// Whether this calls a function whose result is a `class` allocatable.
+    pub fn is_allocated_class_result(&self, value: &Expr) -> bool {
+        let ExprKind::Call(id, _) = value.kind else { return false };
+        let result = self.program.procedures[id].result.map(|it| &self.program.variables[it]);
+        result.is_some_and(|it| it.is_polymorphic && it.indirection == Some(Indirection::Allocatable))
+    }
+
     /// A name for an object whose dynamic type is known to be this one, or to extend it.
     fn name_as(&mut self, name: &str, span: Span, object: &Expr, ty: Type, is_polymorphic: bool) -> Id<Variable> {
         let id = self.name_for(name, span, object);
