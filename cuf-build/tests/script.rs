@@ -189,6 +189,40 @@ error: m.cuf:3:35: this interface disagrees with `scale` in scale.ptx: it differ
 }
 
 #[test]
+fn device_code_may_read_but_not_change_a_value_dummy_with_allocatables() {
+    let source = "\
+module m
+  type :: field
+    real, device, allocatable :: a(:)
+  end type
+contains
+  attributes(device) real function scratch(copy)
+    type(field), value :: copy
+    copy%a(1) = 5
+    scratch = sum(copy%a)
+  end function
+  attributes(global) subroutine k(f)
+    type(field), value :: f
+    f%a(2) = scratch(f)
+  end subroutine
+end module";
+    let build = |source: &str| Package::new(&[("m.cuf", source)]).build("m.cuf", &[]).error;
+    assert_eq!(build(&source.replace("copy%a(1) = 5", "")), None);
+    assert_eq!(
+        build(source).unwrap(),
+        "\
+error: `scratch` changes its `value` dummy `copy`, whose allocatable components device code cannot copy
+ --> m.cuf:7:27
+  |
+7 |     type(field), value :: copy
+  |                           ^^^^
+  |
+  = help: remove `value` to change the caller's, or change a local variable
+"
+    );
+}
+
+#[test]
 fn without_nvcc_the_error_says_how_to_get_it() {
     assert_eq!(
         Package::new(&[("k.cu", "")]).build("k.cu", &[("NVCC", "absent/nvcc")]).error.unwrap(),

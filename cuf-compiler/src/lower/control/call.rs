@@ -193,6 +193,7 @@ impl<'a> Lowerer<'a> {
         let outer_jumps = std::mem::take(&mut self.frame.jumps);
         let outer_in_prelude = std::mem::replace(&mut self.frame.in_prelude, procedure.is_prelude);
         let lowered = self.declare(scope, procedure.result).and_then(|()| {
+            self.check_value_dummies(procedure)?;
             self.block(|this, end| {
                 this.frame.jumps.end = Some(end);
                 this.statements(&scope.statements)

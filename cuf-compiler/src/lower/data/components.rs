@@ -4,7 +4,7 @@ use super::{Binding, Descriptor, Place, View};
 use crate::lower::array::Object;
 use crate::lower::layout::{descriptor_bytes, element_count, stored_rank};
 use crate::lower::{Lowerer, Outcome};
-use crate::sema::program::{Expr, ExprKind, Indirection, Type};
+use crate::sema::program::{Expr, ExprKind, Indirection, Procedure, Type};
 
 type Visit<'f, 'a, T> = dyn FnMut(&mut Lowerer<'a>, &T) -> Outcome<()> + 'f;
 
@@ -71,6 +71,28 @@ impl<'a> Lowerer<'a> {
             return self.as_dynamic_type(copy, &mut |this, copy| this.each_allocatable_in(&copy, &mut Self::detach));
         }
         self.each_allocatable_in(copy, &mut Self::detach)
+    }
+
+    /// Refuses a `value` dummy that needs allocations of its own, which device code cannot make. A kernel's is exempt:
+    /// sharing the components is how it gets its arrays.
+    pub fn check_value_dummies(&mut self, procedure: &Procedure) -> Outcome<()> {
+        if self.is_host() || procedure.attribute.is_kernel() {
+            return Ok(());
+        }
+        for &id in &procedure.dummies {
+            let dummy = &self.program.variables[id];
+            if dummy.is_value && self.is_changed(id) && self.has_allocatables(dummy.ty) {
+                self.at(dummy.span);
+                let message = format!(
+                    "`{}` changes its `value` dummy `{}`, whose allocatable components device code cannot copy",
+                    procedure.name, dummy.name
+                );
+                return Err(self
+                    .error(message)
+                    .help("remove `value` to change the caller's, or change a local variable"));
+            }
+        }
+        Ok(())
     }
 
     /// The value of `(a)`, `[a, b]` or the like, for a name that may see `a` change.
