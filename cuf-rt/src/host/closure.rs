@@ -73,7 +73,7 @@ impl Call<'_> {
             unreachable!("compiled code has its handles from the descriptors of closures")
         };
         // What Fortran has printed comes before what the closure does.
-        self.io.flush_all()?;
+        self.io.hand_over()?;
         closure(&Given(pieces))
     }
 }
