@@ -120,7 +120,7 @@ impl Call<'_> {
             }
         }
         let memories = transfer.memories.into_iter().flatten();
-        for memory in memories.clone().filter(|memory| !memory.device.is(self.current())) {
+        for memory in memories.clone().filter(|memory| !memory.device.is(self.queue.device)) {
             self.streams.note_default(memory.device.thread_queue()?);
         }
         let stream = match stream {

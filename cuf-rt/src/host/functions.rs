@@ -185,12 +185,12 @@ impl Provider for Call<'_> {
         if self.loans.is_any_shared() {
             self.loans.write_back_shared()?;
         }
-        let address = self.address_on(self.current(), address)?;
+        let address = self.api().address_on_current(address)?;
         self.access(address, bytes.clamp(0, 8) as usize, None)
     }
 
     fn store(&mut self, address: u64, bytes: i64, bits: i64) -> Result<()> {
-        let address = self.address_on(self.current(), address)?;
+        let address = self.api().address_on_current(address)?;
         self.writing_to_device(|call| call.access(address, bytes.clamp(0, 8) as usize, Some(bits)).map(drop))
     }
 
@@ -221,7 +221,7 @@ impl Provider for Call<'_> {
             self.cudafor.statuses.require_checked()?;
         }
         let transfer = Transfer {
-            addresses: [self.address_on(self.current(), to)?, self.address_on(self.current(), from)?],
+            addresses: [self.api().address_on_current(to)?, self.api().address_on_current(from)?],
             memories: [None; 2],
             run_bytes: size(element_bytes),
             dimensions: axes.iter().map(|axis| (axis.extent, [axis.to_stride, axis.from_stride])).collect(),
@@ -249,7 +249,7 @@ impl Provider for Call<'_> {
             return Ok(address);
         }
         self.cudafor.statuses.require_checked()?;
-        let address = self.address_on(self.current(), address)?;
+        let address = self.api().address_on_current(address)?;
         let dimensions = axes.iter().map(|axis| (axis.extent, axis.stride));
         let Some(addresses) = super::descriptor::reach(address, size(element_bytes), dimensions) else {
             fail!(Shape, "no memory holds this section")
@@ -290,23 +290,23 @@ impl Provider for Call<'_> {
     }
 
     fn version(&mut self, of_driver: bool) -> Result<i64> {
-        self.attempt(|call| call.version_of(of_driver))
+        self.attempt(|call| call.api().version_of(of_driver))
     }
 
     fn device_count(&mut self) -> Result<i64> {
-        self.attempt(|call| Ok(call.devices()?.len() as i64))
+        self.attempt(|call| Ok(call.api().devices()?.len() as i64))
     }
 
     fn current_device(&mut self) -> Result<i64> {
-        self.attempt(|call| Ok(call.number_of(call.current())?))
+        self.attempt(|call| Ok(call.api().current_number()?))
     }
 
     fn set_device(&mut self, device: i64) -> Result<()> {
-        self.attempt(|call| call.make_current(device))
+        self.attempt(|call| call.api().make_current(device))
     }
 
     fn choose_device(&mut self, major: i64, minor: i64, bytes: i64) -> Result<i64> {
-        self.attempt(|call| call.first_device_with((major, minor), bytes))
+        self.attempt(|call| call.api().first_device_with((major, minor), bytes))
     }
 
     fn synchronize(&mut self) -> Result<()> {
@@ -314,23 +314,23 @@ impl Provider for Call<'_> {
     }
 
     fn reset_device(&mut self) -> Result<()> {
-        self.attempt(Self::reset)
+        self.attempt(|call| call.api().reset())
     }
 
     fn option(&mut self, option: DeviceOption, number: i64) -> Result<i64> {
-        self.attempt(|call| call.read_option(option, number))
+        self.attempt(|call| call.api().read_option(option, number))
     }
 
     fn set_option(&mut self, option: DeviceOption, number: i64, value: i64) -> Result<()> {
-        self.attempt(|call| call.write_option(option, number, value))
+        self.attempt(|call| call.api().write_option(option, number, value))
     }
 
     fn device_attribute(&mut self, attribute: i64, device: i64) -> Result<i64> {
-        self.attempt(|call| call.attribute_of(device, attribute))
+        self.attempt(|call| call.api().attribute_of(device, attribute))
     }
 
     unsafe fn describe_device(&mut self, device: i64, name: *const Buffer, attributes: *const Buffer) -> Result<()> {
-        let (text, numbers) = self.attempt(|call| call.description_of(device))?;
+        let (text, numbers) = self.attempt(|call| call.api().description_of(device))?;
         // SAFETY: the caller's promise.
         unsafe {
             cudafor::write_text(&*name, text);
@@ -340,46 +340,46 @@ impl Provider for Call<'_> {
     }
 
     fn total_bytes(&mut self, device: i64) -> Result<i64> {
-        self.attempt(|call| call.memory_of(device))
+        self.attempt(|call| call.api().memory_of(device))
     }
 
     fn free_bytes(&mut self) -> Result<i64> {
-        self.attempt(|call| Ok(call.current().backend.free_bytes()? as i64))
+        self.attempt(|call| Ok(call.queue.device.backend.free_bytes()? as i64))
     }
 
     fn can_access_peer(&mut self, device: i64, peer: i64) -> Result<i64> {
-        self.attempt(|call| call.reaches(device, peer).map(i64::from))
+        self.attempt(|call| call.api().reaches(device, peer).map(i64::from))
     }
 
     fn set_peer_access(&mut self, peer: i64, flags: i64, is_enabled: bool) -> Result<()> {
-        self.attempt(|call| call.allow_peer(peer, flags, is_enabled))
+        self.attempt(|call| call.api().allow_peer(peer, flags, is_enabled))
     }
 
     unsafe fn describe_kernel(&mut self, kernel: i64, attributes: *const Buffer) -> Result<()> {
-        let numbers = self.attempt(|call| call.attributes_of_kernel(kernel))?;
+        let numbers = self.attempt(|call| call.api().attributes_of_kernel(kernel))?;
         // SAFETY: the caller's promise.
         unsafe { cudafor::write_numbers(&*attributes, &numbers) };
         Ok(())
     }
 
     fn set_kernel_attribute(&mut self, kernel: i64, attribute: i64, value: i64) -> Result<()> {
-        self.attempt(|call| call.tune_kernel(kernel, attribute, value))
+        self.attempt(|call| call.api().tune_kernel(kernel, attribute, value))
     }
 
     fn set_kernel_cache(&mut self, kernel: i64, config: i64) -> Result<()> {
-        self.attempt(|call| call.tune_cache(kernel, config))
+        self.attempt(|call| call.api().tune_cache(kernel, config))
     }
 
     fn occupancy(&mut self, kernel: i64, threads: i64, shared_bytes: i64) -> Result<i64> {
-        self.attempt(|call| call.blocks_per_multiprocessor(kernel, threads, shared_bytes))
+        self.attempt(|call| call.api().blocks_per_multiprocessor(kernel, threads, shared_bytes))
     }
 
     fn stream_create(&mut self, flags: i64, priority: i64) -> Result<i64> {
-        self.attempt(|call| Ok(call.streams.create_stream(call.current(), flags, priority)?))
+        self.attempt(|call| Ok(call.streams.create_stream(call.queue.device, flags, priority)?))
     }
 
     fn greatest_priority(&mut self) -> Result<i64> {
-        self.attempt(|call| Ok(super::streams::greatest_priority(call.current())?))
+        self.attempt(|call| Ok(super::streams::greatest_priority(call.queue.device)?))
     }
 
     fn stream_priority(&mut self, stream: i64) -> Result<i64> {
@@ -419,19 +419,19 @@ impl Provider for Call<'_> {
         // SAFETY: the caller's promise.
         let array = unsafe { array.as_ref() };
         self.attempt(|call| {
-            let allocation = array.map(|array| call.allocation_of(array)).transpose()?;
+            let allocation = array.map(|array| call.api().allocation_of(array)).transpose()?;
             Ok(call.streams.prefer(allocation, stream)?)
         })
     }
 
     unsafe fn preferred_stream(&mut self, array: *const Buffer) -> Result<i64> {
         // SAFETY: the caller's promise.
-        let allocation = unsafe { array.as_ref() }.and_then(|array| self.allocation_of(array).ok());
+        let allocation = unsafe { array.as_ref() }.and_then(|array| self.api().allocation_of(array).ok());
         Ok(self.streams.preferred(allocation.into_iter()))
     }
 
     fn event_create(&mut self, flags: i64) -> Result<i64> {
-        self.attempt(|call| Ok(call.streams.create_event(call.current(), flags)?))
+        self.attempt(|call| Ok(call.streams.create_event(call.queue.device, flags)?))
     }
 
     fn event_destroy(&mut self, event: i64) -> Result<()> {
@@ -466,14 +466,14 @@ impl Provider for Call<'_> {
     }
 
     unsafe fn cuda_malloc(&mut self, address: *mut u64, bytes: i64, space: Space) -> Result<()> {
-        let start = self.attempt(|call| call.allocate_until_freed(bytes, space))?;
+        let start = self.attempt(|call| call.api().allocate_until_freed(bytes, space))?;
         // SAFETY: the caller's promise.
         unsafe { address.write(start) };
         Ok(())
     }
 
     unsafe fn allocate_rows(&mut self, address: *mut u64, width: i64, height: i64, depth: i64) -> Result<i64> {
-        let (start, pitch) = self.attempt(|call| call.allocate_pitched(width, [height, depth]))?;
+        let (start, pitch) = self.attempt(|call| call.api().allocate_pitched(width, [height, depth]))?;
         // SAFETY: the caller's promise.
         unsafe { address.write(start) };
         Ok(pitch)
@@ -484,7 +484,7 @@ impl Provider for Call<'_> {
         let memory = unsafe { &*memory };
         self.attempt(|call| {
             if memory.address != 0 {
-                call.require_freeable(memory.address, space)?;
+                call.api().require_freeable(memory.address, space)?;
                 call.state.heap.forget_aliases(memory.address);
                 call.free(memory.address, space)?;
             }
@@ -495,24 +495,24 @@ impl Provider for Call<'_> {
     unsafe fn register(&mut self, memory: *const Buffer, bytes: i64) -> Result<()> {
         // SAFETY: the caller's promise.
         let memory = unsafe { &*memory };
-        self.attempt(|call| call.note_registered(memory, bytes))
+        self.attempt(|call| call.api().note_registered(memory, bytes))
     }
 
     unsafe fn unregister(&mut self, memory: *const Buffer) -> Result<()> {
         // SAFETY: the caller's promise.
         let memory = unsafe { &*memory };
-        self.attempt_release(|call| call.forget_registered(memory.address))
+        self.attempt_release(|call| call.api().forget_registered(memory.address))
     }
 
     unsafe fn map_to_device(&mut self, address: *mut u64, memory: *const Buffer) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { address.write(self.attempt(|call| call.map((*memory).address))?) };
+        unsafe { address.write(self.attempt(|call| call.api().map((*memory).address))?) };
         Ok(())
     }
 
     unsafe fn describe_pointer(&mut self, memory: *const Buffer, answer: *const Buffer) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { cudafor::write_numbers(&*answer, &self.attempt(|call| call.facts_of((*memory).address))?) };
+        unsafe { cudafor::write_numbers(&*answer, &self.attempt(|call| call.api().facts_of((*memory).address))?) };
         Ok(())
     }
 
@@ -535,7 +535,7 @@ impl Provider for Call<'_> {
             unsafe {
                 let rows =
                     Rows { pitches: [to_pitch, from_pitch], height, is_async, ..Rows::one(*sides, width, stream) };
-                call.copy_rows(rows, [call.current(); 2])
+                call.copy_rows(rows, [call.queue.device; 2])
             }
         })
     }
@@ -549,7 +549,7 @@ impl Provider for Call<'_> {
         stream: i64,
     ) -> Result<()> {
         self.attempt(|call| {
-            let devices = [call.device(to_device)?, call.device(from_device)?];
+            let devices = [call.api().device(to_device)?, call.api().device(from_device)?];
             // SAFETY: the caller's promise.
             unsafe { call.copy_rows(Rows::one(*sides, count, stream), devices) }
         })
@@ -567,20 +567,20 @@ impl Provider for Call<'_> {
         // SAFETY: the caller's promise.
         self.attempt(|call| unsafe {
             let rows = Rows { skipped: [to_skipped, from_skipped], is_async, ..Rows::one(*sides, count, stream) };
-            call.copy_rows(rows, [call.current(); 2])
+            call.copy_rows(rows, [call.queue.device; 2])
         })
     }
 
     unsafe fn symbol_address(&mut self, symbol: *const Buffer) -> Result<u64> {
         // SAFETY: the caller's promise.
         let symbol = unsafe { &*symbol };
-        self.attempt(|call| call.symbol(symbol))
+        self.attempt(|call| call.api().symbol(symbol))
     }
 
     unsafe fn symbol_bytes(&mut self, symbol: *const Buffer) -> Result<i64> {
         // SAFETY: the caller's promise.
         let symbol = unsafe { &*symbol };
-        self.attempt(|call| call.symbol(symbol).map(|_| symbol.elements.saturating_mul(symbol.element_bytes)))
+        self.attempt(|call| call.api().symbol(symbol).map(|_| symbol.elements.saturating_mul(symbol.element_bytes)))
     }
 
     unsafe fn fill(
@@ -595,20 +595,20 @@ impl Provider for Call<'_> {
         // SAFETY: the caller's promise.
         self.attempt(|call| unsafe {
             let rows = Rows { pitches: [pitch, 0], height, is_fill: true, ..Rows::one([*to, *value], width, stream) };
-            call.copy_rows(rows, [call.current(); 2])
+            call.copy_rows(rows, [call.queue.device; 2])
         })
     }
 
     unsafe fn advise(&mut self, memory: *const Buffer, count: i64, advice: i64, device: i64) -> Result<()> {
         // SAFETY: the caller's promise.
         let memory = unsafe { &*memory };
-        self.attempt(|call| call.give_advice(memory, count, advice, device))
+        self.attempt(|call| call.api().give_advice(memory, count, advice, device))
     }
 
     unsafe fn prefetch(&mut self, memory: *const Buffer, count: i64, device: i64, stream: i64) -> Result<()> {
         // SAFETY: the caller's promise.
         let memory = unsafe { &*memory };
-        self.attempt(|call| call.start_moving(memory, count, device, stream))
+        self.attempt(|call| call.api().start_moving(memory, count, device, stream))
     }
 
     fn io_start(&mut self, statement: Statement, flags: u32, unit: i64) -> Result<()> {

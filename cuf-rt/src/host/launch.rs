@@ -37,19 +37,21 @@ impl Call<'_> {
             // SAFETY: the caller's promise.
             Ok(queue) => match unsafe { self.start_on(queue, number, list, config) } {
                 Ok(()) => return Ok(()),
-                Err(error) if error.kind() == ErrorKind::Launch => (error, self.code_of_launch(number, &config)?),
+                Err(error) if error.kind() == ErrorKind::Launch => (error, self.api().code_of_launch(number, &config)?),
                 Err(error) => return Err(error),
             },
         };
         let Some(code) = code.filter(|_| configuration.may_fail == 1) else { return Err(error) };
-        self.note_failed_launch(code, error);
+        let error = self.locate(error);
+        self.cudafor.statuses.note_failed_launch(code, error);
         Ok(())
     }
 
-    fn queue_for_launch(&self, stream: i64) -> Result<&'static Queue> {
+    fn queue_for_launch(&mut self, stream: i64) -> Result<&'static Queue> {
         let queue = self.streams.queue(self.queue, stream)?;
-        if !queue.device.is(self.current()) {
-            let (theirs, ours) = (self.number_of(queue.device)?, self.number_of(self.current())?);
+        if !queue.device.is(self.queue.device) {
+            let api = self.api();
+            let (theirs, ours) = (api.number_of(queue.device)?, api.number_of(api.current())?);
             fail!(
                 Launch,
                 "this stream was made on device {theirs}, but {ours} is current; call `cudaSetDevice({theirs})`"
@@ -71,7 +73,7 @@ impl Call<'_> {
         list: *const u64,
         config: LaunchConfig,
     ) -> Result<()> {
-        let (library, index) = self.kernel(number).map_err(|failure| failure.error)?;
+        let (library, index) = self.api().kernel(number).map_err(|failure| failure.error)?;
         let dummies = library.kernels[index].dummies;
         // SAFETY: the caller's promise.
         let list = unsafe { slice::from_raw_parts(list, dummies.len()) };
@@ -97,14 +99,8 @@ impl Call<'_> {
             variables.read(number as usize, variable, find)?;
             reads_host |= variable.storage == Storage::Host;
         }
-        let is_elsewhere = !queue.device.is(self.instance.device);
-        let theirs = is_elsewhere.then(|| self.variables_on_current(named)).transpose()?;
+        let theirs = self.api().variables_for_launch(named)?;
         let allocations = theirs.as_ref().unwrap_or(&self.state.variables.allocations);
-        for &(number, _) in named {
-            if let Some(allocation) = &allocations[number as usize] {
-                self.require_reach(&allocation.memory, library.variables[number as usize].name)?;
-            }
-        }
         // SAFETY: the compiler matched the arguments to the dummies, and their memory has been checked.
         unsafe { launch_on(queue, library, index, config, &arguments.collect::<Vec<_>>(), Some(allocations))? };
         // Compiled code changes host variables without asking.
@@ -132,7 +128,7 @@ impl Call<'_> {
                 slice::from_raw_parts(host::pointer(descriptor.address).cast(), element_bytes)
             })));
         }
-        let address = self.address_on(self.current(), descriptor.address)?;
+        let address = self.api().address_on_current(descriptor.address)?;
         let mut moved = Vec::new();
         if address != descriptor.address {
             moved.extend(words);
@@ -141,13 +137,13 @@ impl Call<'_> {
         let descriptor = if moved.is_empty() { descriptor } else { Descriptor::from_words(&moved) };
         let array = Described { descriptor, element_bytes };
         let memory = match array.addresses() {
-            Some(none) if none.is_empty() => Memory::nothing(self.current(), none.start),
+            Some(none) if none.is_empty() => Memory::nothing(self.queue.device, none.start),
             addresses => match self.state.heap.device_memory(addresses, dummy.is_written) {
                 Ok(memory) => memory.clone(),
                 Err(error) => fail!(Unallocated, "the argument for `{}`: {error}", dummy.name),
             },
         };
-        self.require_reach(&memory, dummy.name)?;
+        self.api().require_reach(&memory, dummy.name)?;
         array.allocation(memory, dummy.name).map(Given::Array)
     }
 }

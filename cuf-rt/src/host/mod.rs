@@ -6,6 +6,7 @@
 mod access;
 mod allocatable;
 mod argument;
+mod attempt;
 mod closure;
 mod cudafor;
 mod descriptor;

@@ -16,7 +16,7 @@ unsafe fn write(buffer: &Buffer, bytes: &[u8]) {
 ///
 /// # Safety
 /// The buffer must be true, and lie in host memory.
-pub(in crate::host) unsafe fn write_text(buffer: &Buffer, text: &str) {
+pub unsafe fn write_text(buffer: &Buffer, text: &str) {
     let mut bytes = text.as_bytes().to_vec();
     bytes.resize(buffer.element_bytes as usize, b' ');
     // SAFETY: the caller's promise.
@@ -27,7 +27,7 @@ pub(in crate::host) unsafe fn write_text(buffer: &Buffer, text: &str) {
 ///
 /// # Safety
 /// Likewise.
-pub(in crate::host) unsafe fn write_numbers(buffer: &Buffer, numbers: &[i64]) {
+pub unsafe fn write_numbers(buffer: &Buffer, numbers: &[i64]) {
     let width = buffer.element_bytes as usize;
     let mut bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes().into_iter().take(width)).collect();
     bytes.resize(buffer.elements as usize * width, 0);

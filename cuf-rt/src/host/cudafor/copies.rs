@@ -1,17 +1,14 @@
 //! Copies and fills whose counts are the program's own, and so may be wrong.
 
-use cuf_abi::host::Space;
 use cuf_abi::runtime::Buffer;
 
 use super::{Attempt, refuse};
-use crate::device::DeviceState;
 use crate::error::count;
-use crate::host::Call;
 use crate::host::transfer::Transfer;
 
 /// A copy of rows of elements. The target comes first in each pair.
 #[derive(Clone, Copy)]
-pub(in crate::host) struct Rows {
+pub struct Rows {
     pub sides: [Buffer; 2],
     /// The elements to pass over before the first row.
     pub skipped: [i64; 2],
@@ -30,7 +27,7 @@ impl Rows {
         Self { sides, skipped: [0; 2], pitches: [0; 2], width, height: 1, is_fill: false, stream, is_async: false }
     }
 
-    fn check(&self) -> Attempt<()> {
+    pub fn check(&self) -> Attempt<()> {
         let &Self { width, height, .. } = self;
         let least = width.min(height).min(self.skipped[0]).min(self.skipped[1]);
         if least < 0 {
@@ -64,7 +61,7 @@ impl Rows {
     }
 
     /// It must have been checked.
-    fn transfer<'a>(&self) -> Transfer<'a> {
+    pub fn transfer<'a>(&self) -> Transfer<'a> {
         let bytes = self.sides[0].element_bytes;
         let step =
             |side: usize, elements: i64| if self.is_fill && side == 1 { 0 } else { elements.saturating_mul(bytes) };
@@ -77,30 +74,5 @@ impl Rows {
                 (self.height, [0, 1].map(|side| step(side, self.pitches[side]))),
             ],
         }
-    }
-}
-
-impl Call<'_> {
-    /// `devices` says whose a side is, if it is a variable that each device has.
-    ///
-    /// # Safety
-    /// The buffers must be true.
-    pub(in crate::host) unsafe fn copy_rows(
-        &mut self,
-        mut rows: Rows,
-        devices: [&'static DeviceState; 2],
-    ) -> Attempt<()> {
-        rows.check()?;
-        for (side, device) in rows.sides.iter_mut().zip(devices) {
-            side.address = self.address_on(device, side.address)?;
-        }
-        let spaces = rows.sides.map(|side| side.space);
-        if !matches!(spaces[0], Space::Device) && !rows.is_fill && matches!(spaces[1], Space::Device | Space::Managed) {
-            self.cudafor.statuses.require_checked().map_err(|error| super::Failure { code: None, error })?;
-        }
-        // SAFETY: the caller vouches for the buffers, within which the transfer stays.
-        let copy =
-            |call: &mut Self| unsafe { call.check_and_transfer(rows.transfer(), spaces, rows.stream, rows.is_async) };
-        Ok(self.writing_to_device(copy)?)
     }
 }

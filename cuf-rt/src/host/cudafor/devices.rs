@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use cuf_abi::host::{DeviceOption, Space};
 
-use super::{Attempt, Failure, properties, refuse};
+use super::{Api, Attempt, Failure, properties, refuse};
 use crate::backend::{Question, Setting};
 use crate::device::{self, Allocation, DeviceState, Memory};
 use crate::error::count;
-use crate::host::Call;
 use crate::host::heap::Role;
 use crate::library::{Storage, Variable};
 use crate::{DeviceKind, ErrorKind, Result, lock};
@@ -29,13 +28,13 @@ fn is_on_each_device(variable: &Variable) -> bool {
     variable.bounds.is_some() && matches!(variable.storage, Storage::Device | Storage::Constant(_))
 }
 
-impl Call<'_> {
+impl Api<'_, '_> {
     /// The one that `cudaSetDevice` has chosen.
-    pub(in crate::host) fn current(&self) -> &'static DeviceState {
+    pub fn current(&self) -> &'static DeviceState {
         self.queue.device
     }
 
-    pub(in crate::host) fn devices(&self) -> Result<&[&'static DeviceState]> {
+    pub fn devices(&self) -> Result<&[&'static DeviceState]> {
         if let Some(devices) = self.cudafor.devices.get() {
             return Ok(devices);
         }
@@ -43,7 +42,7 @@ impl Call<'_> {
         Ok(self.cudafor.devices.get_or_init(|| devices))
     }
 
-    pub(in crate::host) fn device(&self, number: i64) -> Attempt<&'static DeviceState> {
+    pub fn device(&self, number: i64) -> Attempt<&'static DeviceState> {
         if number == 0 {
             return Ok(self.instance.device);
         }
@@ -60,33 +59,37 @@ impl Call<'_> {
     }
 
     /// A device that the call does not see has none, which CUDA writes as -2.
-    pub(in crate::host) fn number_of(&self, device: &DeviceState) -> Result<i64> {
+    pub fn number_of(&self, device: &DeviceState) -> Result<i64> {
         if device.is(self.instance.device) {
             return Ok(0);
         }
         Ok(self.devices()?.iter().position(|it| it.is(device)).map_or(-2, |number| number as i64))
     }
 
-    pub(in crate::host) fn make_current(&mut self, number: i64) -> Attempt<()> {
+    pub fn current_number(&self) -> Result<i64> {
+        self.number_of(self.current())
+    }
+
+    pub fn make_current(&mut self, number: i64) -> Attempt<()> {
         let queue = self.device(number)?.thread_queue()?;
         self.streams.note_default(self.queue);
-        self.queue = queue;
+        *self.queue = queue;
         Ok(())
     }
 
-    pub(in crate::host) fn first_device_with(&self, capability: (i64, i64), bytes: i64) -> Attempt<i64> {
+    pub fn first_device_with(&self, capability: (i64, i64), bytes: i64) -> Attempt<i64> {
         let suits = |device: &&DeviceState| {
             properties::capability(device) >= capability && properties::total_bytes(device) >= bytes
         };
         Ok(self.devices()?.iter().position(suits).unwrap_or(0) as i64)
     }
 
-    pub(in crate::host) fn version_of(&self, is_driver: bool) -> Attempt<i64> {
+    pub fn version_of(&self, is_driver: bool) -> Attempt<i64> {
         let driver = if is_driver { self.current().backend.ask(Question::DriverVersion)? } else { None };
         Ok(driver.unwrap_or(properties::VERSION))
     }
 
-    pub(in crate::host) fn attribute_of(&self, device: i64, attribute: i64) -> Attempt<i64> {
+    pub fn attribute_of(&self, device: i64, attribute: i64) -> Attempt<i64> {
         if !(1..=properties::LAST_ATTRIBUTE).contains(&attribute) {
             refuse!(InvalidValue, "{attribute} is not the number of a device's attribute");
         }
@@ -94,18 +97,18 @@ impl Call<'_> {
     }
 
     /// Its name, and its attributes from number 1 on.
-    pub(in crate::host) fn description_of(&self, device: i64) -> Attempt<(&'static str, Vec<i64>)> {
+    pub fn description_of(&self, device: i64) -> Attempt<(&'static str, Vec<i64>)> {
         let device = self.device(device)?;
         let attributes = (1..=properties::LAST_ATTRIBUTE).map(|number| properties::attribute(device, number));
         Ok((&device.backend.properties().name, attributes.collect::<Result<_>>()?))
     }
 
-    pub(in crate::host) fn memory_of(&self, device: i64) -> Attempt<i64> {
+    pub fn memory_of(&self, device: i64) -> Attempt<i64> {
         Ok(properties::total_bytes(self.device(device)?))
     }
 
     /// Memory stays, since Fortran still has names for it.
-    pub(in crate::host) fn reset(&mut self) -> Attempt<()> {
+    pub fn reset(&mut self) -> Attempt<()> {
         let device = self.current();
         self.streams.destroy_all(self.queue)?;
         let mut settings = lock(self.cudafor.settings);
@@ -115,7 +118,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    pub(in crate::host) fn read_option(&self, option: DeviceOption, number: i64) -> Attempt<i64> {
+    pub fn read_option(&self, option: DeviceOption, number: i64) -> Attempt<i64> {
         let device = self.current();
         let mut default = 0;
         if option == DeviceOption::Limit {
@@ -131,7 +134,7 @@ impl Call<'_> {
             .unwrap_or(default))
     }
 
-    pub(in crate::host) fn write_option(&self, option: DeviceOption, number: i64, value: i64) -> Attempt<()> {
+    pub fn write_option(&self, option: DeviceOption, number: i64, value: i64) -> Attempt<()> {
         let device = self.current();
         let (what, most) = match option {
             DeviceOption::Flags => ("a set of flags for a device", 0xff),
@@ -155,13 +158,13 @@ impl Call<'_> {
         Ok(())
     }
 
-    pub(in crate::host) fn reaches(&self, device: i64, peer: i64) -> Attempt<bool> {
+    pub fn reaches(&self, device: i64, peer: i64) -> Attempt<bool> {
         let (device, peer) = (self.device(device)?, self.device(peer)?);
         let answer = device.backend.ask(Question::ReachesPeer(peer.ordinal))?;
         Ok(!device.is(peer) && answer.map_or(device.kind != DeviceKind::OpenCl, |answer| answer != 0))
     }
 
-    pub(in crate::host) fn allow_peer(&self, number: i64, flags: i64, is_enabled: bool) -> Attempt<()> {
+    pub fn allow_peer(&self, number: i64, flags: i64, is_enabled: bool) -> Attempt<()> {
         let (device, peer) = (self.current(), self.device(number)?);
         let pair = (device.ordinal, peer.ordinal);
         if flags != 0 {
@@ -188,7 +191,7 @@ impl Call<'_> {
 
     /// Refuses to give a kernel on the current device what it cannot reach.
     #[inline]
-    pub(in crate::host) fn require_reach(&self, memory: &Arc<Memory>, name: &str) -> Result<()> {
+    pub fn require_reach(&self, memory: &Arc<Memory>, name: &str) -> Result<()> {
         let (device, owner) = (self.current(), memory.device);
         let is_everywhere = memory.kind != crate::backend::MemoryKind::Device;
         if device.is(owner)
@@ -207,7 +210,7 @@ impl Call<'_> {
 
     /// Compiled code knows a variable that each device has by its address on device 0. This gives the one on another.
     #[inline]
-    pub(in crate::host) fn address_on(&mut self, device: &'static DeviceState, address: u64) -> Result<u64> {
+    pub fn address_on(&mut self, device: &'static DeviceState, address: u64) -> Result<u64> {
         if device.is(self.instance.device) {
             return Ok(address);
         }
@@ -227,15 +230,27 @@ impl Call<'_> {
         Ok(address)
     }
 
-    /// The storage of the module variables for a launch on a device other than 0, of which it names these.
-    pub(in crate::host) fn variables_on_current(&self, named: &[(u32, bool)]) -> Result<Vec<Option<Allocation>>> {
-        let (library, mut allocations) = (self.instance.library, self.state.variables.allocations.clone());
+    #[inline]
+    pub fn address_on_current(&mut self, address: u64) -> Result<u64> {
+        self.address_on(self.current(), address)
+    }
+
+    /// Checks that the current device reaches the module variables that a kernel names. If that is not device 0, this
+    /// gives the storage of all the variables there.
+    pub fn variables_for_launch(&self, named: &[(u32, bool)]) -> Result<Option<Vec<Option<Allocation>>>> {
+        let (library, first) = (self.instance.library, &self.state.variables.allocations);
+        let mut own = (!self.current().is(self.instance.device)).then(|| first.clone());
         for index in named.iter().map(|&(number, _)| number as usize) {
-            if is_on_each_device(&library.variables[index]) {
-                allocations[index] = library.on(self.current()).variable(index)?;
+            let variable = &library.variables[index];
+            match (&mut own, &first[index]) {
+                (Some(own), _) if is_on_each_device(variable) => {
+                    own[index] = library.on(self.current()).variable(index)?
+                }
+                (_, Some(allocation)) => self.require_reach(&allocation.memory, variable.name)?,
+                (_, None) => {}
             }
         }
-        Ok(allocations)
+        Ok(own)
     }
 }
 

@@ -5,9 +5,8 @@ use cuf_abi::limits;
 use cuf_abi::rules::Limits;
 
 use super::devices::apply;
-use super::{Attempt, properties, refuse};
+use super::{Api, Attempt, properties, refuse};
 use crate::backend::{Function, Question, Setting};
-use crate::host::Call;
 use crate::instance::Prepared;
 use crate::library::{Kernel, Library};
 use crate::{DeviceKind, LaunchConfig, Result, lock};
@@ -23,9 +22,9 @@ fn entries(prepared: &Prepared) -> impl Iterator<Item = Function> {
     [prepared.function].into_iter().chain(prepared.shortcuts.iter().map(|shortcut| shortcut.0))
 }
 
-impl Call<'_> {
+impl Api<'_, '_> {
     /// The library and the position of the kernel that compiled code knows by this number.
-    pub(in crate::host) fn kernel(&self, number: i64) -> Attempt<(&'static Library, usize)> {
+    pub fn kernel(&self, number: i64) -> Attempt<(&'static Library, usize)> {
         let library = self.instance.library;
         if let Some(index) = usize::try_from(number).ok().filter(|&index| index < library.kernels.len()) {
             return Ok((library, index));
@@ -43,7 +42,7 @@ impl Call<'_> {
     }
 
     /// From number 0 on. A device that is no GPU has no registers to count.
-    pub(in crate::host) fn attributes_of_kernel(&self, number: i64) -> Attempt<Vec<i64>> {
+    pub fn attributes_of_kernel(&self, number: i64) -> Attempt<Vec<i64>> {
         let (device, (Kernel { rules, .. }, prepared)) = (self.current(), self.loaded(number)?);
         let (major, minor) = properties::capability(device);
         let fastest = entries(prepared).last().unwrap_or(prepared.function);
@@ -70,7 +69,7 @@ impl Call<'_> {
 
     /// Every kernel has opted in to all the shared memory and the largest clusters that its device has, so for those this
     /// only checks the value.
-    pub(in crate::host) fn tune_kernel(&self, number: i64, attribute: i64, value: i64) -> Attempt<()> {
+    pub fn tune_kernel(&self, number: i64, attribute: i64, value: i64) -> Attempt<()> {
         let (device, (Kernel { rules, .. }, prepared)) = (self.current(), self.loaded(number)?);
         let room = device.backend.properties().shared_bytes_per_block.saturating_sub(rules.static_shared_bytes);
         let (what, least, most) = match attribute {
@@ -92,7 +91,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    pub(in crate::host) fn tune_cache(&self, number: i64, config: i64) -> Attempt<()> {
+    pub fn tune_cache(&self, number: i64, config: i64) -> Attempt<()> {
         if !(0..=3).contains(&config) {
             refuse!(InvalidValue, "{config} is not a cache configuration");
         }
@@ -101,7 +100,7 @@ impl Call<'_> {
     }
 
     /// A block that cannot be launched gives 0.
-    pub(in crate::host) fn blocks_per_multiprocessor(&self, number: i64, threads: i64, bytes: i64) -> Attempt<i64> {
+    pub fn blocks_per_multiprocessor(&self, number: i64, threads: i64, bytes: i64) -> Attempt<i64> {
         let (device, (kernel, prepared)) = (self.current(), self.loaded(number)?);
         if threads < 1 || bytes < 0 {
             refuse!(InvalidValue, "a block cannot have {threads} threads and {bytes} bytes of shared memory");
@@ -123,7 +122,7 @@ impl Call<'_> {
 
     /// What CUDA would say to a launch that has been refused. `None` if it would have let the kernel run and go wrong:
     /// a program cannot expect a status for that, and needs cuf's message.
-    pub(in crate::host) fn code_of_launch(&self, number: i64, config: &LaunchConfig) -> Result<Option<Code>> {
+    pub fn code_of_launch(&self, number: i64, config: &LaunchConfig) -> Result<Option<Code>> {
         let Ok((kernel, prepared)) = self.loaded(number) else { return Ok(Some(Code::InvalidDeviceFunction)) };
         let (device, rules) = (self.current(), &kernel.rules);
         let limits = Limits { block_threads: prepared.function.block_threads, ..Limits::ANY_GPU };

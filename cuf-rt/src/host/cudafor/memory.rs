@@ -7,10 +7,9 @@ use cuf_abi::host::Space;
 use cuf_abi::runtime::Buffer;
 
 use super::devices::apply;
-use super::{Attempt, refuse};
+use super::{Api, Attempt, refuse};
 use crate::backend::{MemoryKind, Setting};
 use crate::device::{Memory, Owner, Region};
-use crate::host::Call;
 use crate::host::heap::{Contents, Role};
 use crate::{DeviceKind, lock};
 
@@ -23,8 +22,8 @@ fn first_byte(address: u64) -> Range<u64> {
     address..address.saturating_add(1)
 }
 
-impl Call<'_> {
-    pub(in crate::host) fn allocate_until_freed(&mut self, bytes: i64, space: Space) -> Attempt<u64> {
+impl Api<'_, '_> {
+    pub fn allocate_until_freed(&mut self, bytes: i64, space: Space) -> Attempt<u64> {
         let Ok(bytes) = usize::try_from(bytes) else {
             refuse!(MemoryAllocation, "no memory holds {bytes} bytes; count them in an integer(8)")
         };
@@ -37,7 +36,7 @@ impl Call<'_> {
     }
 
     /// Their address and their pitch.
-    pub(in crate::host) fn allocate_pitched(&mut self, width: i64, rows: [i64; 2]) -> Attempt<(u64, i64)> {
+    pub fn allocate_pitched(&mut self, width: i64, rows: [i64; 2]) -> Attempt<(u64, i64)> {
         if width < 0 || rows.iter().any(|&count| count < 0) {
             refuse!(InvalidValue, "memory cannot have {} by {} rows of {width} bytes", rows[0], rows[1]);
         }
@@ -46,7 +45,7 @@ impl Call<'_> {
         Ok((self.allocate_until_freed(bytes, Space::Device)?, pitch))
     }
 
-    pub(in crate::host) fn require_freeable(&self, address: u64, space: Space) -> Attempt<()> {
+    pub fn require_freeable(&self, address: u64, space: Space) -> Attempt<()> {
         let is_of_that_kind = space != Space::Pinned || self.state.heap.pinned(&first_byte(address)).is_some();
         if !is_of_that_kind || !self.state.heap.is_freeable(address, space) {
             let maker = if space == Space::Pinned { "cudaHostAlloc" } else { "cudaMalloc" };
@@ -56,7 +55,7 @@ impl Call<'_> {
     }
 
     /// The pages are not locked, so copies of them do not overlap host code.
-    pub(in crate::host) fn note_registered(&self, buffer: &Buffer, bytes: i64) -> Attempt<()> {
+    pub fn note_registered(&self, buffer: &Buffer, bytes: i64) -> Attempt<()> {
         let address = buffer.address;
         let bytes = bytes.min(buffer.elements.saturating_mul(buffer.element_bytes));
         let Some(end) = address.checked_add_signed(bytes).filter(|&end| address != 0 && end > address) else {
@@ -71,7 +70,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    pub(in crate::host) fn forget_registered(&self, address: u64) -> Attempt<()> {
+    pub fn forget_registered(&self, address: u64) -> Attempt<()> {
         let registered = &mut lock(self.cudafor.settings).registered;
         let Some(position) = registered.iter().position(|known| known.start == address) else {
             refuse!(HostMemoryNotRegistered, "`cudaHostRegister` has not been given this address")
@@ -85,7 +84,7 @@ impl Call<'_> {
     }
 
     /// Lets kernels be given host memory, at the address that the host knows it by.
-    pub(in crate::host) fn map(&mut self, address: u64) -> Attempt<u64> {
+    pub fn map(&mut self, address: u64) -> Attempt<u64> {
         if self.state.heap.map_to_device(address) {
             return Ok(address);
         }
@@ -103,7 +102,7 @@ impl Call<'_> {
     }
 
     /// The `cudaMemoryType`, the device, and the addresses on the device and on the host.
-    pub(in crate::host) fn facts_of(&self, address: u64) -> Attempt<[i64; 4]> {
+    pub fn facts_of(&self, address: u64) -> Attempt<[i64; 4]> {
         let heap = &self.state.heap;
         let memory = heap.device_memory(Some(first_byte(address)), false).ok().or(heap.pinned(&first_byte(address)));
         let word = address as i64;
@@ -117,17 +116,17 @@ impl Call<'_> {
     }
 
     /// The address of the device allocation that an array lies in.
-    pub(in crate::host) fn allocation_of(&mut self, array: &Buffer) -> Attempt<u64> {
-        let address = self.address_on(self.current(), array.address)?;
+    pub fn allocation_of(&mut self, array: &Buffer) -> Attempt<u64> {
+        let address = self.address_on_current(array.address)?;
         Ok(self.state.heap.device_memory(Some(first_byte(address)), false)?.address)
     }
 
     /// Where a variable starts on the current device.
-    pub(in crate::host) fn symbol(&mut self, symbol: &Buffer) -> Attempt<u64> {
+    pub fn symbol(&mut self, symbol: &Buffer) -> Attempt<u64> {
         if !matches!(symbol.space, Space::Device | Space::Managed) || symbol.address == 0 {
             refuse!(InvalidSymbol, "this is not a variable on the device");
         }
-        Ok(self.address_on(self.current(), symbol.address)?)
+        Ok(self.address_on_current(symbol.address)?)
     }
 
     /// The managed memory that a hint is about. A hint about any other is passed over, like one that reaches too far.
@@ -142,7 +141,7 @@ impl Call<'_> {
         Ok(if device == HOST { None } else { Some(self.device(device)?.ordinal) })
     }
 
-    pub(in crate::host) fn give_advice(&self, buffer: &Buffer, count: i64, advice: i64, device: i64) -> Attempt<()> {
+    pub fn give_advice(&self, buffer: &Buffer, count: i64, advice: i64, device: i64) -> Attempt<()> {
         let device = match advice {
             // These are about no device in particular.
             1 | 2 | 4 => None,
@@ -153,7 +152,7 @@ impl Call<'_> {
         apply(memory.device, Setting::Advice { addresses, advice: advice as u32, device })
     }
 
-    pub(in crate::host) fn start_moving(&self, buffer: &Buffer, count: i64, device: i64, stream: i64) -> Attempt<()> {
+    pub fn start_moving(&self, buffer: &Buffer, count: i64, device: i64, stream: i64) -> Attempt<()> {
         let (device, queue) = (self.ordinal_or_host(device)?, self.streams.queue(self.queue, stream)?);
         let Some((memory, addresses)) = self.hinted(buffer, count) else { return Ok(()) };
         let mut turn = queue.turn();

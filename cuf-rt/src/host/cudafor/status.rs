@@ -2,17 +2,16 @@
 
 use cuf_abi::cudafor::Code;
 
-use crate::host::Call;
 use crate::{Error, ErrorKind, Result};
 
 /// Why a function of `cudafor` did not succeed.
-pub(in crate::host) struct Failure {
+pub struct Failure {
     /// `None` if it ends the call whatever the program checks.
     pub code: Option<Code>,
     pub error: Error,
 }
 
-pub(in crate::host) type Attempt<T> = Result<T, Failure>;
+pub type Attempt<T> = Result<T, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
@@ -46,11 +45,11 @@ macro_rules! refuse {
         return Err($crate::host::cudafor::Failure::new(cuf_abi::cudafor::Code::$code, format!($($message)*)))
     };
 }
-pub(in crate::host) use refuse;
+pub(crate) use refuse;
 
 /// The errors here name their lines.
 #[derive(Default)]
-pub(in crate::host) struct Statuses {
+pub struct Statuses {
     /// That of the latest function.
     latest: Option<Code>,
     /// The failure that the program is taken to know of by that status, unless it turns out to ignore it.
@@ -75,6 +74,24 @@ fn number(code: Option<Code>) -> i64 {
 impl Statuses {
     pub fn latest(&self) -> i64 {
         number(self.latest)
+    }
+
+    /// Sets the status of a function, which has failed if there is a code.
+    pub fn set(&mut self, failure: Option<(Code, Error)>) {
+        self.latest = failure.as_ref().map(|(code, _)| *code);
+        self.last_error = self.latest.filter(|&code| code != Code::NotReady).or(self.last_error);
+        self.reported = failure.filter(|(code, _)| !is_harmless(*code)).map(|(_, error)| error);
+    }
+
+    /// Lets the program ignore the latest status.
+    pub fn excuse(&mut self) {
+        self.reported = None;
+    }
+
+    /// Keeps the failure of a launch, which has no status of its own, for the last error.
+    pub fn note_failed_launch(&mut self, code: Code, error: Error) {
+        self.last_error = Some(code);
+        self.unchecked.get_or_insert(error);
     }
 
     pub fn last_error(&mut self, resets: bool) -> i64 {
@@ -111,44 +128,8 @@ impl Statuses {
     }
 }
 
-impl Call<'_> {
-    /// Runs a function of `cudafor`, and sets its status.
-    pub(in crate::host) fn attempt<T: Default>(&mut self, function: impl FnOnce(&mut Self) -> Attempt<T>) -> Result<T> {
-        let outcome = function(self);
-        let statuses = &mut self.cudafor.statuses;
-        (statuses.latest, statuses.reported) = (None, None);
-        let (code, error) = match outcome {
-            Ok(result) => return Ok(result),
-            Err(Failure { code: None, error }) => return Err(error),
-            Err(Failure { code: Some(code), error }) => (code, error),
-        };
-        let located = (!is_harmless(code)).then(|| self.locate(error));
-        let statuses = &mut self.cudafor.statuses;
-        statuses.latest = Some(code);
-        statuses.reported = located;
-        if code != Code::NotReady {
-            statuses.last_error = Some(code);
-        }
-        Ok(T::default())
-    }
-
-    /// The same for one that only gives something up, so that nothing is lost if the program ignores its failure.
-    pub(in crate::host) fn attempt_release(&mut self, function: impl FnOnce(&mut Self) -> Attempt<()>) -> Result<()> {
-        self.attempt(function)?;
-        self.cudafor.statuses.reported = None;
-        Ok(())
-    }
-
-    /// Keeps the failure of a launch, which has no status of its own, for the last error.
-    pub(in crate::host) fn note_failed_launch(&mut self, code: Code, error: Error) {
-        let error = self.locate(error);
-        self.cudafor.statuses.last_error = Some(code);
-        self.cudafor.statuses.unchecked.get_or_insert(error);
-    }
-}
-
 /// What `cudaGetErrorString` or `cudaGetErrorName` gives.
-pub(in crate::host) fn words(status: i64, is_name: bool) -> String {
+pub fn words(status: i64, is_name: bool) -> String {
     match (status, Code::numbered(status), is_name) {
         (0, _, true) => "cudaSuccess".to_owned(),
         (0, _, false) => "no error".to_owned(),

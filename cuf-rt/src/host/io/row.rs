@@ -9,7 +9,7 @@ use crate::backend::host;
 use crate::element::freeze;
 
 /// Elements of one intrinsic type, in host memory.
-pub(in crate::host) struct Row {
+pub(crate) struct Row {
     pub ty: Type,
     pub count: usize,
     address: u64,
