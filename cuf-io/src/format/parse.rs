@@ -193,7 +193,7 @@ impl Parser<'_> {
         if matches!(letter, Letter::Dt(_)) {
             return Ok(descriptor);
         }
-        descriptor.width = self.number(WIDTH_LIMIT)?;
+        descriptor.width = self.number(WIDTH_LIMIT)?.or((letter == Letter::L).then_some(1));
         let Some(width) = descriptor.width else { return Ok(descriptor) };
         if letter == Letter::A && width == 0 {
             return Err(error_at(self.text, self.position - 1, "Zero width in format descriptor"));

@@ -2,6 +2,7 @@
 program customary
   implicit none
   integer :: status, values(13), codes(3) = [0, -1, -2]
+  logical :: flags(2)
   character(3) :: c
   character(8) :: line
 
@@ -38,5 +39,11 @@ program customary
   open(12, file='fourth.txt')
   read(12, '(a)') line
   print *, line
+
+  ! `l` without a width is `l1`.
+  print '(a, l, l, a)', '[', .true., .false., ']'
+  line = 'FT'
+  read(line, '(2l)') flags
+  print *, flags
   call flush()
 end program
