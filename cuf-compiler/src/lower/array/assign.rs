@@ -1,5 +1,7 @@
 //! Intrinsic assignment.
 
+use cuf_abi::host::Space;
+
 use super::overlap::Orders;
 use super::{Array, Object};
 use crate::ir::Value;
@@ -26,7 +28,18 @@ impl<'a> FunctionLowerer<'a> {
                 let array = self.as_array(source)?;
                 source = Object::View(self.stored(array)?);
             }
-            return self.assign_allocatable(&descriptor, &bounds, source);
+            // Programs copy all their arrays between host and device, whether or not they have allocated them.
+            let mut is_needed = self.builder.boolean(true);
+            if let Object::View(view) = &source
+                && self.is_allocatable(value)
+                && self.is_host()
+                && self.is_on_device_alone(&view.origin) != (descriptor.space == Space::Device)
+            {
+                let target = self.described(&descriptor);
+                let [has_target, has_source] = [&target, view].map(|side| self.exists(side));
+                is_needed = self.builder.or(has_target, has_source);
+            }
+            return self.when(is_needed, |this| this.assign_allocatable(&descriptor, &bounds, source));
         }
         if variable.rank() == 0 {
             let (datum, place) = (self.scalar(value)?, self.place(variable)?);
