@@ -82,7 +82,7 @@ contains
     type(ieee_class_type), intent(in) :: class
     select case (class%which)
     case (1)
-      r = transfer(ior(infinite_bits, 1_wp), x)
+      r = transfer(ior(infinite_bits, quiet_bit / 2), x)
     case (3, 4)
       r = transfer(infinite_bits, x)
     case (5, 6)
