@@ -42,12 +42,15 @@ fn an_array_result_belongs_to_rust() {
 #[test]
 fn a_closure_stands_for_a_dummy_procedure() -> Result<()> {
     let device = &Device::cpu()?;
+    let root = solving::bisect(device, |x| x * x - 2.0, 0.0, 2.0)?;
+    assert!((root - 2f64.sqrt()).abs() < 1e-15);
+
     let mut calls = 0;
     let curve = |x: f64| {
         calls += 1;
         x * x - 2.0
     };
-    assert!((solving::bisect(device, curve, 0.0, 2.0)? - 2f64.sqrt()).abs() < 1e-15);
+    assert_eq!(solving::bisect(device, curve, 0.0, 2.0)?, root);
     assert_eq!(calls, 60);
 
     let mut y = [1.0, 0.0, 2.0];
