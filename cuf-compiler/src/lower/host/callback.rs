@@ -117,7 +117,7 @@ impl<'a> FunctionLowerer<'a> {
         let mut given = Vec::new();
         for dummy in &dummies {
             let ty = self.c_scalar(dummy.ty).filter(|_| dummy.is_value).unwrap_or(ir::Type::I64);
-            given.push(self.builder.parameter(ty, None));
+            given.push((!dummy.is_label).then(|| self.builder.parameter(ty, None)));
         }
         let mut lengths = Vec::new();
         for dummy in &dummies {
@@ -129,6 +129,8 @@ impl<'a> FunctionLowerer<'a> {
             let variable = self.builder.variable(ty);
             self.builder.function.results.push(variable);
         }
+        let chosen_label = dummies.iter().any(|dummy| dummy.is_label).then(|| self.builder.variable(ir::Type::I32));
+        self.builder.function.results.extend(chosen_label);
 
         let mut arguments = self.find_caller(procedure)?.to_vec();
         self.begin_host_frame(arguments[0], arguments[1])?;
@@ -136,13 +138,24 @@ impl<'a> FunctionLowerer<'a> {
         if let Some(host) = self.usages.frame_taken_by(id) {
             arguments.push(self.sole_frame(host, procedure)?);
         }
+        let mut flags = Vec::new();
         for ((dummy, value), length) in dummies.into_iter().zip(given).zip(lengths) {
+            let Some(value) = value else {
+                let flag = self.local(&dummy.name, dummy.ty, 1)?;
+                let not_taken = self.builder.integer(stored_type(dummy.ty), 0);
+                self.store_word(&flag, not_taken)?;
+                let address = self.address_of(&flag);
+                arguments.extend(self.passed_from_c(dummy, address, None)?);
+                flags.push(flag);
+                continue;
+            };
             arguments.extend(self.passed_from_c(dummy, value, length)?);
         }
         let room = result.filter(|result| Returning::of(result) == Returning::Address);
         let room = room.map(|result| self.local("result", result.ty, 1)).transpose()?;
         let returned = self.call_function(function, arguments, room.as_ref())?;
         let mut values = returned.as_ref().map_or(Vec::new(), values_of);
+        values.extend(chosen_label.map(|_| self.number_of_label(&flags)));
         for (position, variable) in self.builder.function.results.clone().into_iter().enumerate() {
             let ty = self.builder.function.variables[variable].0;
             values.extend(room.as_ref().map(|room| self.load_word(room, ty)));
@@ -150,6 +163,18 @@ impl<'a> FunctionLowerer<'a> {
             self.builder.set(variable, value);
         }
         Ok(())
+    }
+
+    /// The position of the flag that a `return` has set, or 0.
+    fn number_of_label(&mut self, flags: &[Place]) -> Value {
+        let mut chosen = self.builder.integer(ir::Type::I32, 0);
+        for (number, flag) in (1..).zip(flags) {
+            let flag = self.load_word(flag, ir::Type::I32);
+            let is_set = self.truth(flag);
+            let number = self.builder.integer(ir::Type::I32, number);
+            chosen = self.builder.select(is_set, number, chosen);
+        }
+        chosen
     }
 
     fn c_result_types(&self, ty: Type) -> Vec<ir::Type> {

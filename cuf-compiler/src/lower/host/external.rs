@@ -2,7 +2,8 @@
 //!
 //! gfortran adds `_` to the name. It passes each argument by reference unless it is `value`, with null for an absent
 //! one, and then the length of each string as a `size_t`. A string result's address and length come first. `bind(c)`
-//! has the binding name, and no lengths. What would need one of gfortran's descriptors is refused.
+//! has the binding name, and no lengths. What would need one of gfortran's descriptors is refused. Labels are not
+//! passed: a subroutine that has some returns the number of the one that it chooses, or 0.
 
 use cuf_abi::runtime::Runtime;
 
@@ -76,8 +77,14 @@ impl FunctionLowerer<'_> {
                 }
             }
         }
+        let mut labels = Vec::new();
         for (&dummy, argument) in procedure.dummies.iter().zip(given) {
-            self.pass_to_external(&mut arguments, id, dummy, argument)?;
+            if self.program.variables[dummy].is_label {
+                labels.push(self.view_of_binding(&argument.binding, self.program.variables[dummy].ty)?);
+                result_types = vec![ir::Type::I32];
+            } else {
+                self.pass_to_external(&mut arguments, id, dummy, argument)?;
+            }
         }
         let Arguments { mut values, string_lengths, passed } = arguments;
         if !is_c {
@@ -100,6 +107,11 @@ impl FunctionLowerer<'_> {
             self.call_runtime(Runtime::finish_foreign_work, "", &[])?;
         }
         self.finish_passing(passed)?;
+        for (number, flag) in (1..).zip(&labels) {
+            let is_chosen = self.builder.compare_constant(ir::Compare::Equal, results[0], number);
+            let flag = self.element(flag, &[]);
+            self.store(&flag, &Datum::Number(is_chosen))?;
+        }
         match (string_result, result) {
             (Some(place), _) => Ok(Some(self.load(&place))),
             (None, Some(result)) => self.returned(result, &results).map(Some),

@@ -133,6 +133,7 @@ impl<'a> Analyser<'a> {
             is_polymorphic: false,
             is_assumed_rank: false,
             is_assumed_type: false,
+            is_label: false,
             ignores_type: false,
             c_name: None,
         })

@@ -87,6 +87,8 @@ impl<'a> Analyser<'a> {
         let ty = if let Type::Character(_) = actual.ty { Type::Character(None) } else { actual.ty };
         let dummy = self.new_variable(&format!("#{}", position + 1), actual.span, ty, Storage::Dummy);
         self.program.variables[dummy].is_value = self.program.is_procedure(ty);
+        self.program.variables[dummy].is_label =
+            matches!(actual.kind, ExprKind::Variable(id) if self.program.variables[id].is_label);
         // An element may stand for the rest of its array.
         if actual.rank() > 0 || matches!(actual.kind, ExprKind::Subscripts(..)) {
             self.program.variables[dummy].shape =

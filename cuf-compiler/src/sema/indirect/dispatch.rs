@@ -184,7 +184,7 @@ impl<'a> Analyser<'a> {
             dummies.push(Variable { data, ..self.program.variables[dummy].clone() });
         }
 
-        let is_shared = usage != Usage::Launch && dummies.iter().all(|dummy| dummy.data.is_none());
+        let is_shared = usage != Usage::Launch && dummies.iter().all(|dummy| dummy.data.is_none() && !dummy.is_label);
         let types = dummies.iter().map(|dummy| (dummy.ty, dummy.shape.rank() > 0)).collect();
         let key = is_shared.then_some(Key::Implicit(called.span, result, types));
         let known = key.as_ref().and_then(|key| self.indirect.dispatcher_of.get(key)).copied();

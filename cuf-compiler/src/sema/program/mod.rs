@@ -345,6 +345,8 @@ pub struct Variable {
     pub is_assumed_rank: bool,
     /// `type(*)`, which is `class(*)` except that foreign code is given only its address.
     pub is_assumed_type: bool,
+    /// The flag for a `*` dummy or a `*label` argument, which says whether that alternate return is taken.
+    pub is_label: bool,
     /// `!dir$ ignore_tkr`: the actual argument may have another type, kind or rank.
     pub ignores_type: bool,
     /// Its name in C, if it has `bind(c)`.

@@ -119,6 +119,7 @@ impl<'a> Analyser<'a> {
     pub fn label_argument(&mut self, label: ast::Label, span: Span) -> Result<Expr> {
         let jump = self.jump(label)?;
         let id = self.new_variable("alternate return", span, LOGICAL, Storage::Local);
+        self.program.variables[id].is_label = true;
         let flag = self.whole(id, span);
         let Some(around) = &mut self.flow.around_call else { bail!(span, "only `call` can pass a label") };
         around.variables.push(id);
@@ -140,15 +141,8 @@ impl<'a> Analyser<'a> {
         if variables.is_empty() {
             return Ok(kind);
         }
-        let is_own = |id: Id<Procedure>| {
-            self.program.procedures[id].is_dispatcher
-                || !self.is_interface(id) && !matches!(self.program.procedures[id].body, Body::External)
-        };
-        if matches!(kind, StatementKind::Call(id, _) if !is_own(id)) || matches!(kind, StatementKind::Launch { .. }) {
-            bail_unsupported!(
-                span,
-                "a label can be passed only to a subroutine that is compiled here, and not launched"
-            );
+        if matches!(kind, StatementKind::Launch { .. }) {
+            bail!(span, "a launch cannot pass a label");
         }
         let statements = [before, vec![Statement { kind, span }], after].concat();
         for statement in &statements {
@@ -288,6 +282,7 @@ impl<'a> Analyser<'a> {
     /// The dummy for a procedure's `number`th `*`. A `return` that chooses it sets it.
     pub fn label_dummy(&mut self, number: usize, span: Span) -> Id<Variable> {
         let id = self.new_variable(&format!("alternate_return_{number}"), span, LOGICAL, Storage::Dummy);
+        self.program.variables[id].is_label = true;
         self.scopes[self.place.scope].variables.push(id);
         id
     }
