@@ -23,6 +23,8 @@ pub struct Table {
     pub gpu_proofs: *const GpuProofs,
     /// The variables whose storage is a symbol that C can name.
     pub c_variables: *const CVariable,
+    /// The symbols that no other code may define.
+    pub rivals: *const Rival,
     /// The most stack that one host procedure or proof takes, without the host procedures and run-time functions that it calls.
     pub stack_bytes: u64,
     /// The number of variants.
@@ -33,6 +35,20 @@ pub struct Table {
     pub procedure_count: u32,
     /// The number of variables that C can name.
     pub c_variable_count: u32,
+    /// The number of rivals.
+    pub rival_count: u32,
+}
+
+/// A procedure or `common` block that the library has its own version of, though the Fortran would mean that of other code.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Rival {
+    /// 0, unless the linker has found the symbol.
+    pub address: u64,
+    /// The symbol's name.
+    pub name: *const u8,
+    /// Its length.
+    pub length: u64,
 }
 
 /// A host variable with `bind(c)`. It exists once in the process, and has its first contents from the linker.
@@ -135,6 +151,18 @@ impl Table {
     pub unsafe fn c_variables(&self) -> &[CVariable] {
         // SAFETY: the compiler wrote this many, and the pointer is never null.
         unsafe { std::slice::from_raw_parts(self.c_variables, self.c_variable_count as usize) }
+    }
+
+    /// The name of a [`Rival`] that the linker has found.
+    ///
+    /// # Safety
+    /// The table must be one that the compiler wrote.
+    pub unsafe fn defined_rival(&self) -> Option<&[u8]> {
+        // SAFETY: the compiler wrote this many, and the pointer is never null.
+        let rivals = unsafe { std::slice::from_raw_parts(self.rivals, self.rival_count as usize) };
+        let rival = rivals.iter().find(|rival| rival.address != 0)?;
+        // SAFETY: the compiler wrote a name of this length.
+        Some(unsafe { std::slice::from_raw_parts(rival.name, rival.length as usize) })
     }
 
     /// The host procedures.

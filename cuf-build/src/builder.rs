@@ -125,6 +125,20 @@ impl Build {
         self
     }
 
+    /// Says that code which `Build` does not see has this symbol, which is gfortran's for a `common` block or a procedure.
+    ///
+    /// The block is then shared with that code. The procedure is that code's even if a system intrinsic has its name, and
+    /// if the Fortran defines it, that code can call it.
+    ///
+    /// ```no_run
+    /// println!("cargo::rustc-link-lib=odepack");
+    /// cuf_build::Build::new().file("solver.f").linked_symbol("dls001_").compile("solver");
+    /// ```
+    pub fn linked_symbol(&mut self, symbol: &str) -> &mut Self {
+        self.options.add_linked_symbol(symbol);
+        self
+    }
+
     /// Also compiles the kernels to SPIR-V, for the `opencl` device. That needs an installed LLVM 22 or later, such as
     /// Debian's `llvm-22`.
     pub fn spirv(&mut self, enabled: bool) -> &mut Self {

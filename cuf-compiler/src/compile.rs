@@ -37,7 +37,7 @@ pub struct Options {
     pub links_externals: bool,
     /// Whether the code's references to those are weak, so that only what calls one needs it to be defined.
     pub weak_externals: bool,
-    /// The Fortran names for which the C files have gfortran's symbol, to define it or to call it.
+    /// The Fortran names for which other code is known to have gfortran's symbol, to define it or to use it.
     pub names_in_c: BTreeSet<String>,
     /// Whether other code may call any external procedure, as BLAS calls a program's own `xerbla`.
     pub exports_all: bool,

@@ -22,6 +22,8 @@ pub struct Library {
     pub foreign: Vec<Procedure>,
     /// The symbols of the procedures that other code cannot call after all, each with the reason.
     pub refused_exports: Vec<(String, Diagnostic)>,
+    /// gfortran's symbols for the names that are declared `external`, but were taken to be system intrinsics.
+    pub external_intrinsics: Vec<String>,
     /// Indexed by [`cuf_abi::Status::site`].
     pub sites: Vec<Site>,
     /// Indexed by [`cuf_abi::Item::Text`].

@@ -48,7 +48,8 @@ pub fn analyse(options: &Options, job: &Job, inputs: &mut Vec<PathBuf>) -> Resul
     let mut checked = None;
     if !options.fortran.files.is_empty() {
         let words = options.c_files.iter().flat_map(|path| foreign::words_of(path));
-        let names_in_c = words.filter_map(|word| word.strip_suffix('_').map(str::to_owned)).collect();
+        let mut names_in_c = options.fortran.names_in_c.clone();
+        names_in_c.extend(words.filter_map(|word| word.strip_suffix('_').map(str::to_owned)));
         let result = compile::check(&compile::Options { names_in_c, ..options.fortran.clone() });
         let report = result.as_ref().map_or_else(|report| &**report, |checked| &checked.report);
         let included = report.sources.paths().filter(|path| !options.fortran.files.iter().any(|file| file == path));

@@ -33,6 +33,11 @@ impl Options {
         }
     }
 
+    /// Notes that other code has this symbol, which is gfortran's for a procedure or a `common` block.
+    pub fn add_linked_symbol(&mut self, symbol: &str) {
+        self.fortran.names_in_c.insert(symbol.strip_suffix('_').unwrap_or(symbol).to_owned());
+    }
+
     /// Leaves to the linker of a Rust program whatever no file defines, unless that could fail a program that never
     /// calls it. C files are taken as a promise that all is there.
     pub fn link_externals_if_harmless(&mut self, job: &Job) {

@@ -345,3 +345,15 @@ error: C cannot call `shaped`, because `a` needs a descriptor
 ";
     assert_eq!(folder.cufc("run p.f90 bad.c"), outcome(1, "", refusal));
 }
+
+#[test]
+fn a_linked_procedure_wins_over_an_intrinsic_that_is_declared_external() {
+    let source = "external second, getpid\ninteger getpid\nprint '(f4.1, l2)', second(), getpid() > 0\nend\n";
+    let folder = Folder::with(&[("p.f90", source), ("clock.c", "float second_(void) { return -7; }\n")]);
+    assert_eq!(finish(&mut folder.command("cc", "-c -fPIC clock.c")).0, 0);
+    assert_eq!(finish(&mut folder.command("ar", "rcs libstatic.a clock.o")).0, 0);
+    assert_eq!(finish(&mut folder.command("cc", "-shared clock.o -o libshared.so")).0, 0);
+    for linked in ["clock.c", "clock.o", "-L. -lstatic", "-L. -lshared"] {
+        assert_eq!(folder.cufc(&format!("run p.f90 {linked}")), outcome(0, "-7.0 T\n", ""), "{linked}");
+    }
+}

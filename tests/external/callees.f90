@@ -51,3 +51,13 @@ integer function given(n, name, flag)
   if (present(n)) given = given + n
   if (present(name)) given = given + 100 * len(name)
 end function
+
+subroutine double_the_count()
+  integer :: count
+  common /counter/ count
+  count = 2 * count
+end subroutine
+
+real function second()
+  second = -7
+end function

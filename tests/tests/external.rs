@@ -103,3 +103,30 @@ mod whole_program {
         Ok(())
     }
 }
+
+#[cfg(all(external, target_os = "linux"))]
+mod rivals {
+    use cuf_rt::{Device, Result};
+
+    mod aware {
+        cuf_rt::include_kernels!("aware");
+    }
+    mod unaware {
+        cuf_rt::include_kernels!("unaware");
+    }
+
+    #[test]
+    fn a_block_and_a_procedure_are_the_linked_ones_or_the_call_fails() -> Result<()> {
+        let device = Device::cpu()?;
+        // SAFETY: the callees take nothing.
+        assert_eq!(unsafe { aware::with_rivals(&device)? }, 35.0);
+        // SAFETY: as above.
+        let error = unsafe { unaware::with_rivals(&device) }.unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "linked code defines `counter_`, but the library `unaware` was built with its own version of that procedure or \
+             `common` block; add `.linked_symbol(\"counter_\")` to its `Build`"
+        );
+        Ok(())
+    }
+}

@@ -58,6 +58,8 @@ pub struct Module {
     /// Whether the program still links if nothing defines an external.
     pub has_weak_externals: bool,
     pub c_variables: Vec<CVariable>,
+    /// The code is right only if no other code defines these symbols.
+    pub rivals: Vec<String>,
     pub tables: Arena<Table>,
     /// The size of [`Memory::Constants`], whose contents the run time sets.
     pub constant_bytes: u32,

@@ -1,4 +1,4 @@
-//! Host variables with `bind(c)`, whose storage is a symbol of the object code.
+//! Host variables with `bind(c)`, whose storage is a symbol of the object code, and the symbols that must stay undefined.
 
 use super::LibraryLowerer;
 use super::host::is_c_identifier;
@@ -39,5 +39,21 @@ impl LibraryLowerer<'_> {
         let meets_c = self.options.whole_program || self.module.externals.iter().next().is_some();
         shared.retain(|variable| meets_c || variable.numbers.len() > 1);
         self.module.c_variables = shared;
+    }
+
+    /// Lists what the library has its own version of, though the Fortran would mean that of any code linked to it.
+    pub(super) fn add_rivals(&mut self) {
+        if !self.module.has_weak_externals {
+            return;
+        }
+        self.module.rivals.extend(self.program.external_intrinsics.iter().cloned());
+        // Other code changes a block only if it is called.
+        if self.module.externals.iter().next().is_some() {
+            let is_shared = |symbol: &&String| self.module.c_variables.iter().any(|it| it.symbol == **symbol);
+            let private = Vec::from_iter(self.program.private_commons.iter().filter(|it| !is_shared(it)).cloned());
+            self.module.rivals.extend(private);
+        }
+        self.module.rivals.sort();
+        self.module.rivals.dedup();
     }
 }

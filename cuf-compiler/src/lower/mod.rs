@@ -54,6 +54,8 @@ pub fn lower(
         program.modules.iter().map(|module| lowerer.describe_module(module, &mut errors)).collect();
     lowerer.add_exports(&mut modules, &mut errors);
     lowerer.add_c_variables(&mut errors);
+    lowerer.add_rivals();
+    lowerer.description.external_intrinsics = program.external_intrinsics.iter().cloned().collect();
     lowerer.mistakes.retain(|mistake| !errors.contains(mistake));
     errors.append(&mut lowerer.mistakes);
     if !errors.is_empty() {

@@ -824,11 +824,13 @@ mod tests {
         procedures: &PROCEDURE,
         gpu_proofs: ptr::dangling(),
         c_variables: ptr::dangling(),
+        rivals: ptr::dangling(),
         stack_bytes: 0,
         variant_count: 0,
         kernel_count: 0,
         procedure_count: 1,
         c_variable_count: 0,
+        rival_count: 0,
     };
     static LIBRARY: Library = Library {
         name: "panicking",

@@ -118,6 +118,15 @@ unsafe fn call_as(
     let Some((table, procedure)) = found else {
         fail!(Unsupported, "the library `{}` has no code for `{name}`", library.name);
     };
+    // SAFETY: as above.
+    if let Some(symbol) = unsafe { table.defined_rival() }.map(String::from_utf8_lossy) {
+        fail!(
+            Unsupported,
+            "linked code defines `{symbol}`, but the library `{}` was built with its own version of that procedure or \
+             `common` block; add `.linked_symbol(\"{symbol}\")` to its `Build`",
+            library.name
+        );
+    }
     let (instance, queue) = (library.on(device.state), device.state.thread_queue()?);
     queue.turn().refuse_recording("a call of a host procedure")?;
     let (mut words, mut starts, mut allocatables) = (Vec::new(), Vec::new(), Allocatables::default());

@@ -20,6 +20,35 @@ pub struct Linking<'a> {
     pub runs_here: bool,
 }
 
+/// The symbols that the objects and libraries define for names that are declared `external`, and were taken to be system
+/// intrinsics. Only the linker knows where its libraries are, so it is asked to link nothing else and to trace those.
+pub fn intrinsics_in_libraries(
+    analysis: &Analysis,
+    linked: &[Linked],
+    job: &Job,
+    folder: &Path,
+) -> Result<Vec<String>> {
+    let symbols = analysis.library().map_or(&[][..], |library| &library.external_intrinsics);
+    if symbols.is_empty() || linked.is_empty() {
+        return Ok(Vec::new());
+    }
+    let linking = Linking { analysis, fortran: &[], c: &c::Objects::default(), linked, runs_here: false };
+    let mut defined = Vec::new();
+    for symbol in symbols {
+        let mut command = c::linker(job, folder)?;
+        command.arg("-shared").arg("-o").arg(folder.join("trial.so"));
+        command.arg(format!("-Wl,-u,{symbol},-y,{symbol}"));
+        linking.add_libraries(&mut command)?;
+        let linker = PathBuf::from(command.get_program());
+        let result = command.env("LC_ALL", "C").output().map_err(Error::io("run the C compiler", &linker))?;
+        let said = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
+        if said.contains(&format!("definition of {symbol}")) {
+            defined.push(symbol.clone());
+        }
+    }
+    Ok(defined)
+}
+
 impl Linking<'_> {
     /// Gives the shared object, and the paths at which the linker read a library or may have looked for one.
     pub fn link(&self, job: &Job, folder: &Path) -> Result<(Vec<u8>, Vec<PathBuf>)> {

@@ -91,10 +91,19 @@ fn wanted_by(devices: &[Device]) -> Wanted {
 fn build(recipe: &Recipe, wanted: Wanted, runs_here: bool) -> Result<Built> {
     let job = Job::new("program");
     let mut sources = Vec::new();
-    let analysis = analyse(&recipe.options, &job, &mut sources)?;
+    let folder = temporary_folder()?;
+    let mut analysis = analyse(&recipe.options, &job, &mut sources)?;
+    let linked_instead = link::intrinsics_in_libraries(&analysis, &recipe.linked, &job, folder.path())?;
+    if !linked_instead.is_empty() {
+        let mut options = recipe.options.clone();
+        for symbol in &linked_instead {
+            options.add_linked_symbol(symbol);
+        }
+        sources.clear();
+        analysis = analyse(&options, &job, &mut sources)?;
+    }
     let warnings = analysis.warnings();
     complain(&warnings);
-    let folder = temporary_folder()?;
     let c = cuf_driver::c::compile(&analysis, &job, folder.path(), &mut sources)?;
     let code = analysis.generate(wanted)?;
     let description = describe::describe(&analysis, &code)?;

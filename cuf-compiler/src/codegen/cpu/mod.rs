@@ -280,11 +280,28 @@ fn table(
             .extend(numbers.iter().map(|number| format!("{{ ptr @{}, i64 {number} }}", quoted(symbol.as_bytes()))));
     }
     let c_variables = array("c_variables", "{ ptr, i64 }", c_variables);
+    let mut rivals = Vec::new();
+    for (number, symbol) in program.module.rivals.iter().enumerate() {
+        rivals.push(format!(
+            "{{ ptr @{}, ptr @table.rival{number}, i64 {} }}",
+            quoted(symbol.as_bytes()),
+            symbol.len()
+        ));
+    }
+    let rivals = array("rivals", "{ ptr, ptr, i64 }", rivals);
+    for (number, symbol) in program.module.rivals.iter().enumerate() {
+        let (length, symbol) = (symbol.len(), quoted(symbol.as_bytes()));
+        text += &format!("@{symbol} = extern_weak global i8\n");
+        text += &format!("@table.rival{number} = private constant [{length} x i8] c{symbol}\n");
+    }
     let kernels = program.kernels.len();
-    let counts = format!("i64 {host_stack_bytes}, i32 {variants}, i32 {kernels}, i32 {procedures}, i32 {c_variables}");
+    let counts = format!(
+        "i64 {host_stack_bytes}, i32 {variants}, i32 {kernels}, i32 {procedures}, i32 {c_variables}, i32 {rivals}"
+    );
     let table = format!(
-        "{{ ptr, ptr, ptr, ptr, i64, i32, i32, i32, i32 }} \
-         {{ ptr @table.variants, ptr @table.procedures, ptr @table.gpu_proofs, ptr @table.c_variables, {counts} }}"
+        "{{ ptr, ptr, ptr, ptr, ptr, i64, i32, i32, i32, i32, i32 }} \
+         {{ ptr @table.variants, ptr @table.procedures, ptr @table.gpu_proofs, ptr @table.c_variables, \
+         ptr @table.rivals, {counts} }}"
     );
     text.extend(program.module.c_variables.iter().map(c_variable));
     text.extend(functions.iter().map(|name| format!("declare hidden void {name}()\n")));

@@ -280,14 +280,19 @@ impl<'a> Analyser<'a> {
         Ok(())
     }
 
-    /// A program shares each block with the Fortran libraries that it links, under gfortran's name for it.
+    /// A program shares each block with the Fortran libraries that it links, under gfortran's name for it. A library
+    /// shares only those that other code is known to have, since the rest can then start afresh for each run.
     fn name_for_linker(&mut self, block: &str, storage: Id<Variable>) -> Result<()> {
         let bound = &self.scopes[self.place.scope].sharing.bound;
         if let Some(&(_, bind)) = bound.iter().find(|(name, _)| *name == block) {
             self.program.variables[storage].c_name = self.bound_name(bind, block)?;
-        } else if self.settings.whole_program && self.settings.links_externals {
-            let symbol = if block.is_empty() { "__BLNK__".to_owned() } else { format!("{block}_") };
-            self.program.variables[storage].c_name.get_or_insert(symbol);
+        } else if self.settings.links_externals {
+            let name = if block.is_empty() { "__BLNK_" } else { block };
+            if self.settings.whole_program || self.settings.names_in_c.contains(name) {
+                self.program.variables[storage].c_name.get_or_insert(format!("{name}_"));
+            } else {
+                self.program.private_commons.insert(format!("{name}_"));
+            }
         }
         Ok(())
     }

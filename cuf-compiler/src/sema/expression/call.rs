@@ -175,6 +175,14 @@ impl<'a> Analyser<'a> {
             return self.intrinsic(name, actuals, usage, span);
         }
         if external.is_none() && !is_variable && self.is_system_intrinsic(name, usage) {
+            // A real OpenMP library would tell of threads that no directive starts.
+            if says_external && self.may_link(usage) && !name.starts_with("omp_") {
+                let Ok(call) = self.system_intrinsic(name, actuals.clone(), usage, span) else {
+                    return self.declared_external_call(symbol, object, actuals, usage, span);
+                };
+                self.program.external_intrinsics.insert(format!("{name}_"));
+                return Ok(call);
+            }
             return self.system_intrinsic(name, actuals, usage, span);
         }
         if external.is_none() && !is_variable && self.may_link(usage) {

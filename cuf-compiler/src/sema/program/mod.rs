@@ -34,6 +34,10 @@ pub struct Program {
     pub main_programs: Vec<Id<Procedure>>,
     /// The host procedures that other code may call, by symbol.
     pub exports: std::collections::BTreeMap<String, Id<Procedure>>,
+    /// gfortran's symbols for the names that are declared `external`, but were taken to be system intrinsics.
+    pub external_intrinsics: BTreeSet<String>,
+    /// Its symbols for the `common` blocks that were taken to be the library's own.
+    pub private_commons: BTreeSet<String>,
     /// For a pointer that starts with a target, what has to run before host code first uses it. It may run again.
     pub initial_targets: std::collections::BTreeMap<Id<Variable>, Statement>,
     /// The type of dummy procedures and procedure pointers, if there are any. Its one component is a number.
