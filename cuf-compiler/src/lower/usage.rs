@@ -6,15 +6,23 @@ use std::rc::Rc;
 use super::closures::{self, Closures};
 use crate::arena::Id;
 use crate::sema::program::*;
-use crate::sema::tree::{blocks, item_values, limits, loop_variables, operands, root, specifications};
+use crate::sema::tree::{blocks, item_values, limits, loop_variables, operands, path, root, specifications};
 
 /// What some code does to variables, including through the procedures that it calls.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     pub named: HashSet<Id<Variable>>,
     pub changed: HashSet<Id<Variable>>,
+    /// Those that a pointer may be made to lead into, with or without `target`. They count as changed too.
+    pub pointed_at: HashSet<Id<Variable>>,
     /// Those that it calls itself.
     pub callees: BTreeSet<Id<Procedure>>,
+}
+
+impl Usage {
+    fn count(&self) -> usize {
+        self.named.len() + self.changed.len() + self.pointed_at.len()
+    }
 }
 
 /// The usage of every procedure that has a body.
@@ -98,9 +106,9 @@ impl<'a> Usages<'a> {
     fn walk(&mut self, id: Id<Procedure>) -> bool {
         let Body::Defined(scope) = &self.program.procedures[id].body else { return false };
         let mut usage = Usage::clone(&self.known[&id]);
-        let before = usage.named.len() + usage.changed.len();
+        let before = usage.count();
         self.scope(scope, &mut usage);
-        let has_grown = usage.named.len() + usage.changed.len() > before;
+        let has_grown = usage.count() > before;
         self.known.insert(id, Rc::new(usage));
         has_grown
     }
@@ -111,6 +119,13 @@ impl<'a> Usages<'a> {
             Some(usage) => usage.changed.contains(&dummy),
             None => self.program.variables[dummy].intent != Some(Intent::In),
         }
+    }
+
+    /// Whether a call may leave a host pointer that leads into this dummy's argument.
+    pub fn points_at(&self, procedure: Id<Procedure>, dummy: Id<Variable>) -> bool {
+        !self.program.procedures[procedure].attribute.is_kernel()
+            && !self.program.variables[dummy].is_value
+            && self.known.get(&procedure).is_some_and(|usage| usage.pointed_at.contains(&dummy))
     }
 
     /// `None` for a procedure without a body.
@@ -173,6 +188,7 @@ impl<'a> Usages<'a> {
         for (component, value) in self.program.types[id].components.iter().zip(values) {
             if component.indirection == Some(Indirection::Pointer) {
                 self.change(value, usage);
+                self.point_at(value.as_ref(), usage);
             } else {
                 self.read(value, usage);
             }
@@ -185,6 +201,21 @@ impl<'a> Usages<'a> {
                 self.change_variable(id, usage);
             }
             self.read([expr], usage);
+        }
+    }
+
+    /// What a pointer or allocatable component leads to is no part of its variable.
+    fn point_at(&self, target: Option<&Expr>, usage: &mut Usage) {
+        let is_elsewhere = |part: &Expr| match &part.kind {
+            ExprKind::Component(parent, index) if let Type::Derived(id) = parent.ty => {
+                self.program.types[id].components[*index].indirection.is_some()
+            }
+            _ => false,
+        };
+        let Some(id) = target.filter(|target| !path(target).any(is_elsewhere)).and_then(root) else { return };
+        usage.pointed_at.insert(id);
+        if let Storage::Overlaid { storage, .. } = self.program.variables[id].storage {
+            usage.pointed_at.insert(storage);
         }
     }
 
@@ -206,6 +237,9 @@ impl<'a> Usages<'a> {
             } else {
                 self.read(argument, usage);
             }
+            if self.points_at(procedure, dummy) {
+                self.point_at(argument.as_ref(), usage);
+            }
         }
         if let Some(inner) = self.procedure(procedure) {
             let outlives = |id: &&Id<Variable>| {
@@ -218,6 +252,7 @@ impl<'a> Usages<'a> {
             };
             usage.named.extend(inner.named.iter().filter(outlives));
             usage.changed.extend(inner.changed.iter().filter(outlives));
+            usage.pointed_at.extend(inner.pointed_at.iter().filter(outlives));
         }
     }
 
@@ -278,6 +313,7 @@ impl<'a> Usages<'a> {
             }
             Point { pointer, bounds, target } => {
                 self.change([pointer].into_iter().chain(target), usage);
+                self.point_at(target.as_ref(), usage);
                 self.read(bounds.iter().flat_map(|(lower, upper)| [lower].into_iter().chain(upper)), usage);
             }
             Call(procedure, arguments) => self.call(*procedure, arguments, usage),
@@ -288,7 +324,14 @@ impl<'a> Usages<'a> {
             Associate(names, _) => {
                 for (name, selector) in names {
                     let is_changed = usage.changed.contains(name);
-                    if is_changed { self.change([selector], usage) } else { self.read([selector], usage) }
+                    if is_changed {
+                        self.change([selector], usage)
+                    } else {
+                        self.read([selector], usage)
+                    }
+                    if usage.pointed_at.contains(name) {
+                        self.point_at(Some(selector), usage);
+                    }
                 }
             }
             Where(arms) => self.read(arms.iter().flat_map(|arm| &arm.0), usage),

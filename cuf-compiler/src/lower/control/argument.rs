@@ -94,6 +94,11 @@ impl<'a> FunctionLowerer<'a> {
         let mut arguments = Vec::new();
         for (&id, object) in self.program.procedures[callee].dummies.iter().zip(objects) {
             let dummy = &self.program.variables[id];
+            // Nothing has kept such a variable off the stack.
+            if self.usages.points_at(callee, id) {
+                let name = &self.program.procedures[callee].name;
+                self.make_unsafe(&format!("finalises or assigns with `{name}`, which points at its argument"));
+            }
             arguments.push(match object {
                 Object::View(view) => {
                     let is_present = self.builder.boolean(true);
@@ -137,6 +142,9 @@ impl<'a> FunctionLowerer<'a> {
         };
         let whole = self.whole_or_pointer(actual)?;
         if let Some(indirection) = dummy.indirection {
+            if dummy.ignores_type && !self.program.procedures[callee].is_prelude {
+                self.require_own_type(dummy, actual)?;
+            }
             // An `intent(in)` pointer may be declared otherwise than its argument, and then only sees its target.
             let is_alike = self.program.is_polymorphic(actual) == dummy.is_polymorphic
                 && (!dummy.is_polymorphic || actual.ty == dummy.ty);
@@ -149,6 +157,10 @@ impl<'a> FunctionLowerer<'a> {
                 }
                 Some(Binding::Descriptor(descriptor)) if indirection == Indirection::Allocatable => {
                     self.note_rebound(actual);
+                    // Under its own name it could get another type, which the dummy would not heed.
+                    if self.program.is_extended(dummy.ty) {
+                        self.make_unsafe("passes a `class` allocatable to a dummy that is declared with `type`");
+                    }
                     self.when(is_present, |this| this.settle_on_declared_type(&descriptor, dummy))?;
                     Binding::Descriptor(descriptor.without_type())
                 }
@@ -226,6 +238,19 @@ impl<'a> FunctionLowerer<'a> {
             argument.binding = Binding::View(self.retyped(view, dummy.ty)?);
         }
         Ok(argument)
+    }
+
+    /// A descriptor counts elements, so it cannot be read as that of another type or rank.
+    fn require_own_type(&self, dummy: &Variable, actual: &Expr) -> Outcome<()> {
+        let are_strings = matches!((dummy.ty, actual.ty), (Type::Character(_), Type::Character(_)));
+        let is_extension = dummy.is_polymorphic && self.program.extends(actual.ty, dummy.ty);
+        let has_rank = dummy.is_assumed_rank || dummy.shape.rank() == actual.rank();
+        if has_rank && (dummy.ty == actual.ty || are_strings || is_extension) {
+            return Ok(());
+        }
+        let message =
+            format!("`{}` is a pointer or an allocatable, so `ignore_tkr` cannot change its type or rank", dummy.name);
+        Err(self.unsupported(message).help("write a generic interface, with a procedure for each"))
     }
 
     /// As [`Self::view`], for an expression that has been looked up already.
@@ -416,6 +441,7 @@ impl<'a> FunctionLowerer<'a> {
         let of_array = self.address_of(&first);
         let address = self.builder.select(was_made, of_copy, of_array);
         let origin = self.place_at(&view.name, view.origin.ty, address);
+        self.note_same_stack(&origin, &first);
         let packed = self.packed_view(&view.name, origin, &bounds);
         let packed = self.with_unit_of_type(packed, number)?;
         let copy = packed.as_type(array.origin.sized_type());
@@ -461,6 +487,8 @@ impl<'a> FunctionLowerer<'a> {
             let (of_copy, of_array) = (self.address_of(&copy.origin), self.address_of(&first));
             let address = self.builder.select(was_made, of_copy, of_array);
             let origin = self.place_in(space, &array.name, ty.ty, address).as_type(ty);
+            self.note_same_stack(&origin, &first);
+            self.note_same_stack(&origin, &copy.origin);
             let bounds: Vec<_> = array.dimensions.iter().map(|dimension| (self.wide(1), dimension.extent)).collect();
             view = self.packed_view(&array.name, origin, &bounds);
             self.builder.function.regions[copy.origin.address.region].is_written = true;

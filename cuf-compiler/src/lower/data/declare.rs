@@ -249,8 +249,8 @@ impl<'a> FunctionLowerer<'a> {
         }
         let count = element_count(&constant_extents(shape));
         let view = match (shape.constant_bounds(), &variable.initial) {
-            // A pointer may outlive a target, which therefore stays off the stack.
-            _ if self.is_host() && variable.is_target => {
+            // A pointer may outlive what it leads to, which therefore stays off the stack.
+            _ if self.is_host() && (variable.is_target || self.activation.usage.pointed_at.contains(&id)) => {
                 let bounds = self.declared_bounds(shape)?;
                 let dimensions = self.packed_dimensions(&bounds);
                 let size = self.size_of(&dimensions);

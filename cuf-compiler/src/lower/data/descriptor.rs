@@ -293,7 +293,7 @@ impl<'a> FunctionLowerer<'a> {
             return Err(error.help("declare both `device`, or neither"));
         }
         if self.is_on_stack(&view.origin) {
-            self.make_unsafe("points at a variable without `target`");
+            self.make_unsafe("points at a temporary or a `value` dummy");
         }
         let exists = self.exists(&view);
         let point = |this: &mut Self| {

@@ -185,11 +185,8 @@ impl<'a> FunctionLowerer<'a> {
         if is_changed && !self.is_read_only(&view.origin) {
             self.mark_written(&view.origin)?;
         }
-        // A pointer to a dummy may be kept by the callee, and must not lead into a frame that has gone.
-        if dummy.is_target && self.is_on_stack(&view.origin) {
-            self.make_unsafe("passes a variable without `target` to a dummy that has it");
-        }
         if self.is_remote(&view.origin) == is_device(wanted) {
+            self.note_if_pointed_at(callee, id, &view);
             return Ok(view);
         }
         let view = if dummy.is_polymorphic { self.as_exact_type(&view).unwrap_or(view) } else { view };
@@ -210,7 +207,15 @@ impl<'a> FunctionLowerer<'a> {
         // Only the declared type's bytes get there, so it keeps the dynamic type only if they are the same.
         let declared = Some(type_number(view.origin.ty));
         placed.origin.dynamic_type = view.origin.dynamic_type.filter(|it| self.builder.as_integer(*it) == declared);
+        self.note_if_pointed_at(callee, id, &placed);
         Ok(placed)
+    }
+
+    /// The callee may keep a pointer to its dummy, which would come to lead into a frame that has gone.
+    fn note_if_pointed_at(&mut self, callee: Id<Procedure>, dummy: Id<Variable>, argument: &View) {
+        if self.usages.points_at(callee, dummy) && self.is_on_stack(&argument.origin) {
+            self.make_unsafe("passes a temporary or a `value` dummy to a procedure that points at it");
+        }
     }
 
     /// Faults if the copies of two host arguments would go back over each other. An element that is given for an array

@@ -163,7 +163,7 @@ impl FunctionLowerer<'_> {
             let Variable { name, ty, .. } = &self.program.variables[variable];
             *address = self.place_in(space, name, *ty, start).address;
             if is_on_stack {
-                self.host()?.on_hosts_stack.insert(address.region);
+                self.host()?.leads_to_stack.insert(address.region);
             }
             for (part, value) in parts.into_iter().zip(&mut values) {
                 *part = value;

@@ -77,11 +77,6 @@ impl<'a> FunctionLowerer<'a> {
 
     /// Calls the type procedure for a trusted view in host memory.
     pub(super) fn call_finaliser(&mut self, procedure: TypeProcedure, view: &View) -> Outcome<()> {
-        let finals = self.program.implicit_calls.values().flat_map(|calls| &calls.finals).flatten();
-        let mut dummies = finals.flat_map(|&id| &self.program.procedures[id].dummies);
-        if self.is_on_stack(&view.origin) && dummies.any(|&dummy| self.program.variables[dummy].is_target) {
-            self.make_unsafe("may pass a variable without `target` to a `final` procedure whose dummy has it");
-        }
         let descriptor = self.descriptor_for_finalising(view, procedure.is_class)?;
         let address = self.address_of(&descriptor.place);
         self.call_type_procedure(procedure, &[address])

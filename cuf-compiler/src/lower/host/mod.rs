@@ -84,8 +84,8 @@ pub struct Host {
     host_frame: Option<(Id<Procedure>, Value)>,
     /// The address that the next call of an external procedure goes to, in place of its symbol.
     foreign_code: Option<Value>,
-    /// The regions that this frame leads to on the stack.
-    on_hosts_stack: HashSet<Id<ir::Region>>,
+    /// The regions that are known only by an address, which may be on the stack.
+    leads_to_stack: HashSet<Id<ir::Region>>,
 }
 
 /// Where data with this attribute lies.

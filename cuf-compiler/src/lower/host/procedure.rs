@@ -13,7 +13,7 @@ use super::{Host, WORD, space};
 use crate::arena::Id;
 use crate::ir::{self, Builder, Compare, FunctionKind, Memory, Value};
 use crate::library::Uses;
-use crate::lower::data::{Binding, Descriptor, View};
+use crate::lower::data::{Binding, Descriptor, Place, View};
 use crate::lower::frame::Guard;
 use crate::lower::layout::type_number;
 use crate::lower::scalars::datum_of;
@@ -136,7 +136,7 @@ impl<'a> FunctionLowerer<'a> {
             result_address: None,
             host_frame: None,
             foreign_code: None,
-            on_hosts_stack: HashSet::new(),
+            leads_to_stack: HashSet::new(),
         });
         Ok(())
     }
@@ -331,8 +331,16 @@ impl<'a> FunctionLowerer<'a> {
     }
 
     /// Whether a place is on this function's stack, where nothing may point once it returns.
-    pub fn is_on_stack(&self, place: &crate::lower::data::Place) -> bool {
+    pub fn is_on_stack(&self, place: &Place) -> bool {
         let is_local = matches!(self.memory_of(place), Memory::Local { .. });
-        self.frame.host.as_ref().is_some_and(|host| is_local || host.on_hosts_stack.contains(&place.address.region))
+        self.frame.host.as_ref().is_some_and(|host| is_local || host.leads_to_stack.contains(&place.address.region))
+    }
+
+    /// For a place whose address may be that of the original.
+    pub fn note_same_stack(&mut self, place: &Place, original: &Place) {
+        let is_on_stack = self.is_on_stack(original);
+        if let Some(host) = self.frame.host.as_mut().filter(|_| is_on_stack) {
+            host.leads_to_stack.insert(place.address.region);
+        }
     }
 }

@@ -10,6 +10,7 @@ use std::{env, fs};
 use crate::compile::{Options, check};
 
 mod calls;
+mod safety;
 mod structures;
 
 #[test]

@@ -252,6 +252,11 @@ impl<'a> Analyser<'a> {
         }
         for attr in &object.attrs {
             if let AttrKind::Bind(bind) = &attr.kind {
+                // Any other variable with that C name could write numbers over them.
+                let Variable { ty, span, .. } = self.program.variables[id];
+                if matches!(ty, Type::Derived(_)) && self.size_of_type(ty).is_none() {
+                    bail!(span, "`{name}` has allocatable or pointer components, so it cannot have `bind(c)`");
+                }
                 self.program.variables[id].c_name = self.bound_name(bind, name)?;
             }
         }
