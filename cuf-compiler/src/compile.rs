@@ -37,6 +37,8 @@ pub struct Options {
     pub links_externals: bool,
     /// Whether the code's references to those are weak, so that only what calls one needs it to be defined.
     pub weak_externals: bool,
+    /// Whether calls to and from C may take structures and complex numbers by value.
+    pub passes_structures: bool,
     /// The Fortran names for which other code is known to have gfortran's symbol, to define it or to use it.
     pub names_in_c: BTreeSet<String>,
     /// Whether other code may call any external procedure, as BLAS calls a program's own `xerbla`.
@@ -62,6 +64,7 @@ impl Default for Options {
             large_arrays: false,
             links_externals: false,
             weak_externals: false,
+            passes_structures: false,
             names_in_c: BTreeSet::new(),
             exports_all: false,
             spirv: false,

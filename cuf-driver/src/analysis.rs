@@ -50,7 +50,8 @@ pub fn analyse(options: &Options, job: &Job, inputs: &mut Vec<PathBuf>) -> Resul
         let words = options.c_files.iter().flat_map(|path| foreign::words_of(path));
         let mut names_in_c = options.fortran.names_in_c.clone();
         names_in_c.extend(words.filter_map(|word| word.strip_suffix('_').map(str::to_owned)));
-        let result = compile::check(&compile::Options { names_in_c, ..options.fortran.clone() });
+        let passes_structures = codegen::passes_structures(&job.target);
+        let result = compile::check(&compile::Options { names_in_c, passes_structures, ..options.fortran.clone() });
         let report = result.as_ref().map_or_else(|report| &**report, |checked| &checked.report);
         let included = report.sources.paths().filter(|path| !options.fortran.files.iter().any(|file| file == path));
         inputs.extend(included.chain(report.sources.absent_paths()).map(PathBuf::from));

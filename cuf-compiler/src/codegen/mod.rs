@@ -21,6 +21,7 @@ use crate::ir;
 use crate::llvm::{Compiled, Job, Llvm};
 use crate::source::{Diagnostic, Sources};
 use crate::workers::{self, Workers};
+pub use cpu::passes_structures;
 use emit::Program;
 
 #[derive(Clone, Debug, Default)]

@@ -1,5 +1,7 @@
 //! What a call can lead to, and what each callee takes and gives.
 
+use std::collections::BTreeMap;
+
 use cuf_abi::runtime::{Runtime, Scalar};
 
 use super::{Function, Module, Type};
@@ -35,6 +37,37 @@ pub struct External {
     pub symbol: String,
     /// Two results are the parts of a C complex number.
     pub signature: Signature,
+    pub aggregates: Aggregates,
+}
+
+/// The structures that a C function takes or gives by value. The IR has the address of each. That which an [`External`]
+/// is given leads to a copy in whole words, which the callee may change.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Aggregates {
+    /// By position, which does not count the address of a [`Callee::Pointer`].
+    pub parameters: BTreeMap<usize, Aggregate>,
+    /// Its address is the last parameter.
+    pub result: Option<Aggregate>,
+}
+
+/// What C's conventions ask of a structure or a complex number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Aggregate {
+    pub bytes: u64,
+    /// The offset and the type of each. None is listed if they take more than [`Self::REGISTER_BYTES`].
+    pub scalars: Vec<(u64, Type)>,
+}
+
+impl Aggregate {
+    /// No convention has registers for a larger one.
+    pub const REGISTER_BYTES: u64 = 32;
+}
+
+impl External {
+    /// One that takes and gives no structure.
+    pub fn plain(symbol: String, signature: Signature) -> Self {
+        Self { symbol, signature, aggregates: Aggregates::default() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

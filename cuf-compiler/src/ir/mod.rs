@@ -31,8 +31,10 @@ mod text;
 mod validate;
 mod value;
 
+use std::collections::BTreeMap;
+
 pub use builder::Builder;
-pub use call::{Callee, External, Signature, Symbol};
+pub use call::{Aggregate, Aggregates, Callee, External, Signature, Symbol};
 pub use parts::walk;
 pub use promote::promote_locals;
 pub use text::function_text;
@@ -51,7 +53,7 @@ pub struct Module {
     /// The host functions that Rust calls, by number. Each is a [`cuf_abi::host::Procedure`].
     pub entries: Vec<Id<Function>>,
     /// The host functions that C calls. They return as C does, and find their context through [`Symbol::Caller`].
-    pub c_entries: Vec<Id<Function>>,
+    pub c_entries: BTreeMap<Id<Function>, Aggregates>,
     /// The symbols by which other code knows some of those.
     pub exports: Vec<(String, Id<Function>)>,
     pub externals: Arena<External>,

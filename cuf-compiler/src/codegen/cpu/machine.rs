@@ -4,6 +4,7 @@ use std::env::consts::{ARCH, OS};
 
 use cuf_abi::native::InstructionSet;
 
+use crate::codegen::emit::Convention;
 use crate::source::Diagnostic;
 
 #[derive(Clone, Copy)]
@@ -23,6 +24,7 @@ pub struct Machine {
     /// Windows probes the stack in its own way.
     pub probes_stack: bool,
     pub complex_results: ComplexResults,
+    pub convention: Option<Convention>,
 }
 
 /// How a C function returns a complex number.
@@ -47,6 +49,7 @@ const GENERIC: Machine = Machine {
     is_fallback: false,
     probes_stack: true,
     complex_results: ComplexResults::TwoRegisters,
+    convention: None,
 };
 
 const X86_64: [Machine; 3] = [
@@ -132,6 +135,15 @@ pub fn for_triple(target: &str) -> Result<(String, Vec<Machine>), Diagnostic> {
         true => ComplexResults::Packed,
         false => ComplexResults::TwoRegisters,
     };
-    let machines = machines.iter().map(|&machine| Machine { probes_stack, complex_results, ..machine }).collect();
-    Ok((format!("{architecture}-{system}"), machines))
+    let convention = match complex_results {
+        ComplexResults::Packed => Some(Convention::SystemV),
+        _ => (architecture == "aarch64").then_some(Convention::Arm),
+    };
+    let adapted = |&machine| Machine { probes_stack, complex_results, convention, ..machine };
+    Ok((format!("{architecture}-{system}"), machines.iter().map(adapted).collect()))
+}
+
+/// Whether code for a Rust target can pass structures to C by value.
+pub fn passes_structures(target: &str) -> bool {
+    for_triple(target).is_ok_and(|(_, machines)| machines[0].convention.is_some())
 }

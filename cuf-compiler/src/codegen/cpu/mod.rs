@@ -6,6 +6,7 @@ mod plan;
 mod target;
 mod warp;
 
+pub use machine::passes_structures;
 pub use target::saturating_conversion;
 pub use warp::shuffle_sources;
 

@@ -8,7 +8,7 @@ use super::block::{self, Wait};
 use super::machine::{ComplexResults, Machine};
 use super::warp;
 use crate::codegen::analysis::{Key, Point, Shape};
-use crate::codegen::emit::{Emitter, Pointer, Reg, Target, Traits, define, int, perform};
+use crate::codegen::emit::{Convention, Emitter, Pointer, Reg, Target, Traits, define, int, perform};
 use crate::ir::{Approximation, FunctionKind, Group, Index, Label, Scope, Statement, StatementKind, Type};
 
 /// A gang that ran a striding loop to its end would touch a cache line or two in each page. With short turns, the gangs of
@@ -113,6 +113,10 @@ impl Target for Machine {
 
     fn packs_complex_results(&self) -> bool {
         self.complex_results == ComplexResults::Packed
+    }
+
+    fn convention(&self) -> Option<Convention> {
+        self.convention
     }
 
     fn approximate(&self, _: &mut Emitter, _: Approximation, x: &Reg) -> Reg {

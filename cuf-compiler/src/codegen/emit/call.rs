@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use cuf_abi::host::Context;
 use cuf_abi::runtime::Runtime;
 
+use super::convention::{Carrier, Plan};
 use super::*;
 use crate::ir::{Callee, Symbol};
 
@@ -12,11 +13,11 @@ impl Emitter<'_> {
     pub(super) fn call_statement(&mut self, callee: Callee, arguments: &[Value], results: &[Value]) {
         match callee {
             Callee::Function(function) => self.call_function(function, arguments, results),
-            Callee::External(id) => self.call_c(&self.unit.external(id), arguments, results),
-            Callee::Pointer(_) => {
+            Callee::External(id) => self.call_c(&self.unit.external(id), &self.unit.plan(id, 0), arguments, results),
+            Callee::Pointer(id) => {
                 let address = self.value(arguments[0]);
                 let code = self.named(format!("inttoptr {address} to ptr"));
-                self.call_c(&code, &arguments[1..], results);
+                self.call_c(&code, &self.unit.plan(id, 1), &arguments[1..], results);
             }
             Callee::AddressOf(symbol) => {
                 let name = match symbol {
@@ -56,17 +57,31 @@ impl Emitter<'_> {
         let table = Pointer::new(0, self.named(format!("load ptr, {table}")));
         let entry = self.displace(&table, function.declaration().offset as i64);
         let address = self.named(format!("load ptr, {entry}"));
-        self.call_c(&address, arguments, results);
+        self.call_c(&address, &Plan::default(), arguments, results);
     }
 
     /// Calls a function by the target's C convention.
-    fn call_c(&mut self, function: &str, arguments: &[Value], results: &[Value]) {
+    fn call_c(&mut self, function: &str, plan: &Plan, arguments: &[Value], results: &[Value]) {
         let mut passed = Vec::new();
-        for &argument in arguments {
+        let mut last_structure = String::new();
+        for (position, &argument) in arguments.iter().enumerate() {
             let Reg { ty, name } = self.value(argument);
-            passed.push(format!("{ty} {} {name}", extension(ty.element)));
+            let Some(carrier) = plan.carrier(position, arguments.len()) else {
+                passed.push(format!("{ty} {} {name}", extension(ty.element)));
+                continue;
+            };
+            last_structure = self.named(format!("inttoptr {ty} {name} to ptr"));
+            let name = match carrier {
+                Carrier::Value(ty) => self.named(format!("load {ty}, ptr {last_structure}, align 8")),
+                Carrier::Pointer(_) => last_structure.clone(),
+            };
+            passed.push(format!("{} {name}", carrier.parameter()));
         }
-        let passed = join(passed);
+        let passed = plan.in_order(passed);
+        if let Some(ty) = plan.returned() {
+            let value = self.named(format!("call {ty} {function}({passed})"));
+            return perform!(self, "store {ty} {value}, ptr {last_structure}, align 8");
+        }
         let types: Vec<Type> = results.iter().map(|&result| self.type_of(result)).collect();
         let returned = c_result_type(&types, self.unit.target);
         if results.is_empty() {

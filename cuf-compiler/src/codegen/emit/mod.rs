@@ -8,6 +8,7 @@ mod arithmetic;
 mod atomic;
 mod call;
 mod control;
+mod convention;
 mod guard;
 mod lanes;
 mod memory;
@@ -17,6 +18,7 @@ mod value;
 
 use std::collections::{HashMap, HashSet};
 
+pub use convention::Convention;
 pub use text::{Pointer, Reg, Slot, Ty, int, join, long, quoted};
 pub(super) use text::{define, perform};
 pub use unit::{Prepared, Program, Unit};
@@ -49,6 +51,11 @@ pub trait Target {
     /// Whether a C function returns both parts of a `complex(4)` in one register.
     fn packs_complex_results(&self) -> bool {
         false
+    }
+
+    /// How C passes structures, if that is known.
+    fn convention(&self) -> Option<Convention> {
+        None
     }
 
     /// The start of a region, for an access at the function's `nth` distinct offset into it.

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
+use super::convention::{Carrier, Plan};
 use super::*;
 use crate::codegen::analysis::{contains, needed_values, steering_regions};
 use crate::codegen::divergence::give_shuffles_masks;
@@ -215,16 +216,28 @@ impl<'a> Unit<'a> {
 
     /// The name of an external function. It is declared as its first call sees it, and each call states its own types.
     pub(super) fn external(&self, id: Id<ir::External>) -> String {
-        let ir::External { symbol, signature } = &self.program.module.externals[id];
+        let ir::External { symbol, signature, .. } = &self.program.module.externals[id];
         let name = format!("@{}", quoted(symbol.as_bytes()));
         if self.contents.borrow_mut().externals.insert(symbol.clone()) {
-            let result = call::c_result_type(&signature.results, self.target);
-            let parameters = join(signature.parameters.iter().map(|&ty| Ty::from(ty)));
+            let plan = self.plan(id, 0);
+            let result = plan.returned().map_or(call::c_result_type(&signature.results, self.target), str::to_owned);
+            let mut parameters = Vec::new();
+            for (position, &ty) in signature.parameters.iter().enumerate() {
+                let carrier = plan.carrier(position, signature.parameters.len());
+                parameters.push(carrier.map_or(Ty::from(ty).to_string(), Carrier::parameter));
+            }
+            let parameters = plan.in_order(parameters);
             // The program may define a function of the C library in its own way.
             let linkage = if self.program.module.has_weak_externals { "extern_weak " } else { "" };
             self.add(&format!("declare {linkage}{result} {name}({parameters}) nobuiltin"));
         }
         name
+    }
+
+    /// For an external function whose first few parameters are not C's.
+    pub(super) fn plan(&self, id: Id<ir::External>, skipped: usize) -> Plan {
+        let ir::External { signature, aggregates, .. } = &self.program.module.externals[id];
+        Plan::new(self.target.convention(), &signature.parameters[skipped..], aggregates)
     }
 
     /// The name of [`ir::Symbol::Caller`]. Each unit that needs it defines it, and the linker keeps one.
@@ -254,8 +267,14 @@ impl<'a> Unit<'a> {
         let function = emitter.function;
         let parameter =
             |(n, parameter): (usize, &ir::Parameter)| Reg::new(emitter.wide(parameter.ty), format!("%p{n}"));
-        let mut parameters: Vec<Reg> = function.parameters.iter().enumerate().map(parameter).collect();
-        emitter.parameters = parameters.clone();
+        emitter.parameters = function.parameters.iter().enumerate().map(parameter).collect();
+        let mut parameters = Vec::from_iter(emitter.parameters.iter().map(Reg::to_string));
+        let mut plan = Plan::default();
+        let mut returned_structure = None;
+        if let Some(aggregates) = self.program.module.c_entries.get(&id) {
+            plan = Plan::new(self.target.convention(), &function.signature().parameters, aggregates);
+            returned_structure = emitter.receive_structures(&plan, aggregates, &mut parameters);
+        }
         for (_, region) in function.regions.iter() {
             let start = match region.memory {
                 Memory::Table(table) => Some(self.table(table)),
@@ -265,15 +284,16 @@ impl<'a> Unit<'a> {
         }
         let prologue = emitter.hole();
         if lanes > 1 {
-            parameters.push(Reg::new(emitter.wide(Type::Bool), "%active"));
-            emitter.set_mask(&parameters[parameters.len() - 1]);
+            let active = Reg::new(emitter.wide(Type::Bool), "%active");
+            emitter.set_mask(&active);
+            parameters.push(active.to_string());
         }
         emitter.body("end");
 
         emitter.start("end");
         let types: Vec<Type> = function.results.iter().map(|&id| function.variables[id].0).collect();
-        let is_for_c = self.program.module.c_entries.contains(&id);
-        let ty = match is_for_c {
+        let is_for_c = self.program.module.c_entries.contains_key(&id);
+        let mut ty = match is_for_c {
             true => call::c_result_type(&types, self.target),
             false => result_type(types.iter().map(|&ty| emitter.wide(ty))),
         };
@@ -290,6 +310,10 @@ impl<'a> Unit<'a> {
                 emitter.named(format!("insertvalue {ty} {results}, {value}, {n}"))
             };
         }
+        if let Some((returned, room)) = plan.returned().zip(returned_structure) {
+            ty = returned.to_owned();
+            results = emitter.named(format!("load {ty}, {room}, align 8"));
+        }
         perform!(emitter, "ret {ty} {results}");
         emitter.fill(prologue, Emitter::clear_slots);
         let (linkage, hint) = match function.kind {
@@ -298,7 +322,7 @@ impl<'a> Unit<'a> {
             _ => ("hidden", "noinline"),
         };
         self.contents.borrow_mut().defined.insert(id);
-        emitter.finish(&format!("{linkage} {ty} {}({}) #0 {hint}", self.callee(id, lanes), join(parameters)));
+        emitter.finish(&format!("{linkage} {ty} {}({}) #0 {hint}", self.callee(id, lanes), plan.in_order(parameters)));
     }
 
     /// The module's text, and the tables that it declares with this linkage.

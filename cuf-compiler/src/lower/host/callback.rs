@@ -12,7 +12,7 @@ use super::signature::{Passing, Returning};
 use super::{WORD, is_device, space};
 use crate::arena::Id;
 use crate::ir::{
-    self, Binary, Builder, Callee, Compare, External, FunctionKind, Signature, StatementKind, Symbol, Value,
+    self, Aggregates, Binary, Builder, Callee, Compare, External, FunctionKind, Signature, StatementKind, Symbol, Value,
 };
 use crate::lower::data::{Datum, Place};
 use crate::lower::layout::stored_type;
@@ -36,9 +36,9 @@ impl LibraryLowerer<'_> {
         let entry = self.module.functions.add(builder.function.clone());
         self.c_entries.insert(id, Ok(entry));
         let built = self.in_new_function(qualified_name(procedure), builder, |this| this.c_entry_body(id, function));
-        let outcome = built.map(|(built, ..)| {
+        let outcome = built.map(|(built, _, aggregates)| {
             self.module.functions[entry] = built;
-            self.module.c_entries.push(entry);
+            self.module.c_entries.insert(entry, aggregates);
             entry
         });
         self.c_entries.insert(id, outcome.clone());
@@ -84,11 +84,11 @@ impl<'a> FunctionLowerer<'a> {
             let fits = match Returning::of(result) {
                 Returning::Values(_) => true,
                 Returning::Address if matches!(result.ty, Type::Character(_)) && procedure.c_name.is_none() => false,
-                Returning::Address => self.c_scalar(result.ty).is_some(),
+                Returning::Address => self.c_scalar(result.ty).is_some() || self.aggregate(result).is_some(),
                 Returning::Descriptor => false,
             };
             if !fits {
-                return Some("its result is not a number, a logical or an address".to_owned());
+                return Some("C has no such result".to_owned());
             }
         }
         for dummy in procedure.dummies.iter().map(|&dummy| &self.program.variables[dummy]) {
@@ -99,23 +99,29 @@ impl<'a> FunctionLowerer<'a> {
                 Passing::String if procedure.c_name.is_some() => "needs a descriptor",
                 _ if self.layouts.holds_addresses(dummy.ty) => "has allocatable or pointer components",
                 _ if is_device(space(dummy.data)) => "is device data",
-                _ if !dummy.is_value => continue,
-                _ if self.c_scalar(dummy.ty).is_some() && !dummy.is_optional && dummy.shape.rank() == 0 => continue,
-                _ => "has `value`, and is optional, complex, a string, a structure or an array",
+                _ if dummy.is_value
+                    && let Some(reason) = self.obstacle_to_value(dummy) =>
+                {
+                    reason
+                }
+                _ => continue,
             };
             return Some(format!("`{}` {reason}", dummy.name));
         }
         None
     }
 
-    fn c_entry_body(&mut self, id: Id<Procedure>, function: Id<ir::Function>) -> Outcome<()> {
+    fn c_entry_body(&mut self, id: Id<Procedure>, function: Id<ir::Function>) -> Outcome<Aggregates> {
         let procedure = &self.program.procedures[id];
         if let Some(reason) = self.obstacle_to_c(procedure) {
             return Err(self.unsupported(format!("C cannot call `{}`, because {reason}", procedure.name)));
         }
         let dummies: Vec<_> = procedure.dummies.iter().map(|&dummy| &self.program.variables[dummy]).collect();
         let mut given = Vec::new();
+        let mut aggregates = Aggregates::default();
         for dummy in &dummies {
+            let position = self.builder.function.parameters.len();
+            aggregates.parameters.extend(self.aggregate(dummy).filter(|_| dummy.is_value).map(|it| (position, it)));
             let ty = self.c_scalar(dummy.ty).filter(|_| dummy.is_value).unwrap_or(ir::Type::I64);
             given.push((!dummy.is_label).then(|| self.builder.parameter(ty, None)));
         }
@@ -125,7 +131,10 @@ impl<'a> FunctionLowerer<'a> {
             lengths.push(has_length.then(|| self.builder.parameter(ir::Type::I64, None)));
         }
         let result = procedure.result.map(|result| &self.program.variables[result]);
-        for ty in result.map_or(Vec::new(), |result| self.c_result_types(result.ty)) {
+        let in_memory = result.filter(|result| Returning::of(result) == Returning::Address);
+        aggregates.result = in_memory.and_then(|result| self.aggregate(result));
+        let structure = aggregates.result.is_some().then(|| self.builder.parameter(ir::Type::I64, None));
+        for ty in result.filter(|_| structure.is_none()).map_or(Vec::new(), |result| self.c_result_types(result.ty)) {
             let variable = self.builder.variable(ty);
             self.builder.function.results.push(variable);
         }
@@ -151,8 +160,11 @@ impl<'a> FunctionLowerer<'a> {
             };
             arguments.extend(self.passed_from_c(dummy, value, length)?);
         }
-        let room = result.filter(|result| Returning::of(result) == Returning::Address);
-        let room = room.map(|result| self.local("result", result.ty, 1)).transpose()?;
+        let room = match (in_memory, structure) {
+            (Some(result), Some(address)) => Some(self.place_at("result", result.ty, address)),
+            (Some(result), None) => Some(self.local("result", result.ty, 1)?),
+            (None, _) => None,
+        };
         let returned = self.call_function(function, arguments, room.as_ref())?;
         let mut values = returned.as_ref().map_or(Vec::new(), values_of);
         values.extend(chosen_label.map(|_| self.number_of_label(&flags)));
@@ -162,7 +174,7 @@ impl<'a> FunctionLowerer<'a> {
             let value = self.builder.convert(ty, values[position]);
             self.builder.set(variable, value);
         }
-        Ok(())
+        Ok(aggregates)
     }
 
     /// The position of the flag that a `return` has set, or 0.
@@ -203,7 +215,7 @@ impl<'a> FunctionLowerer<'a> {
 
     fn call_c_library(&mut self, name: &str, arguments: Vec<Value>) {
         let parameters = arguments.iter().map(|&value| self.builder.type_of(value)).collect();
-        let external = External { symbol: name.to_owned(), signature: Signature { parameters, results: Vec::new() } };
+        let external = External::plain(name.to_owned(), Signature { parameters, results: Vec::new() });
         let callee = Callee::External(self.library.module.externals.add(external));
         self.builder.push(StatementKind::Call { results: Vec::new(), callee, arguments });
     }
@@ -228,8 +240,13 @@ impl<'a> FunctionLowerer<'a> {
         let passing = Passing::of(dummy);
         if dummy.is_value {
             let value = if self.program.is_procedure(dummy.ty) { self.number_at(value)? } else { value };
-            let copy = self.local(&dummy.name, dummy.ty, 1)?;
-            self.store_word(&copy, value)?;
+            let copy = if self.aggregate(dummy).is_some() {
+                self.place_at(&dummy.name, dummy.ty, value)
+            } else {
+                let copy = self.local(&dummy.name, dummy.ty, 1)?;
+                self.store_word(&copy, value)?;
+                copy
+            };
             match passing {
                 Passing::Value(_) => arguments.extend(values_of(&self.load(&copy))),
                 _ => arguments.extend([self.address_of(&copy), self.wide(1)]),
@@ -251,7 +268,7 @@ impl<'a> FunctionLowerer<'a> {
         if let Body::External = procedure.body {
             let symbol = self.external_symbol(procedure)?;
             let signature = Signature { parameters: Vec::new(), results: Vec::new() };
-            let external = self.library.module.externals.add(External { symbol, signature });
+            let external = self.library.module.externals.add(External::plain(symbol, signature));
             return Ok(self.symbol_address(Symbol::External(external)));
         }
         let entry = self.library.c_entry(id)?;

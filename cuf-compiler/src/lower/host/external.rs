@@ -9,13 +9,13 @@ use cuf_abi::runtime::Runtime;
 
 use super::call::Passed;
 use super::signature::Passing;
-use super::{is_device, space};
+use super::{WORD, is_device, space};
 use crate::arena::Id;
-use crate::ir::{self, Callee, External, Signature, StatementKind, Value};
+use crate::ir::{self, Aggregate, Aggregates, Callee, External, Signature, StatementKind, Value};
 use crate::library::ExternalCall;
 use crate::lower::control::Argument;
-use crate::lower::data::Datum;
-use crate::lower::layout::stored_type;
+use crate::lower::data::{Datum, Place};
+use crate::lower::layout::{element_count, stored_type};
 use crate::lower::scalars::datum_of;
 use crate::lower::{FunctionLowerer, Outcome};
 use crate::sema::program::{Procedure, Type, Variable};
@@ -26,6 +26,7 @@ use crate::source::Diagnostic;
 struct Arguments {
     values: Vec<Value>,
     string_lengths: Vec<Value>,
+    aggregates: Aggregates,
     passed: Passed,
 }
 
@@ -54,9 +55,9 @@ impl FunctionLowerer<'_> {
         let symbol = if code.is_some() { procedure.name.clone() } else { self.external_symbol(procedure)? };
         self.make_unsafe(&format!("calls the external procedure `{}`", procedure.name));
 
-        let mut arguments = Arguments { values: Vec::from_iter(code), ..Arguments::default() };
+        let mut arguments = Arguments::default();
         let result = procedure.result.map(|result| &self.program.variables[result]);
-        let mut string_result = None;
+        let mut stored_result = None;
         let mut result_types = Vec::new();
         if let Some(result) = result {
             let is_scalar = result.shape.rank() == 0 && result.indirection.is_none();
@@ -65,16 +66,17 @@ impl FunctionLowerer<'_> {
                     let place = self.local("result", result.ty, 1)?;
                     self.mark_written(&place)?;
                     arguments.values.extend([self.address_of(&place), self.wide(length.into())]);
-                    string_result = Some(place);
+                    stored_result = Some(place);
                 }
                 (Type::Complex(_), _) if is_scalar => result_types = vec![stored_type(result.ty); 2],
                 (_, Some(ty)) if is_scalar => result_types = vec![ty],
-                _ => {
-                    return Err(self.refusal(
-                        procedure,
-                        "its result is not a number, a logical, an address or a string of constant length",
-                    ));
+                _ if is_scalar && let Some(aggregate) = self.aggregate(result) => {
+                    let place = self.whole_words(result.ty)?;
+                    self.mark_written(&place)?;
+                    arguments.aggregates.result = Some(aggregate);
+                    stored_result = Some(place);
                 }
+                _ => return Err(self.refusal(procedure, "C has no such result")),
             }
         }
         let mut labels = Vec::new();
@@ -86,15 +88,19 @@ impl FunctionLowerer<'_> {
                 self.pass_to_external(&mut arguments, id, dummy, argument)?;
             }
         }
-        let Arguments { mut values, string_lengths, passed } = arguments;
+        let Arguments { mut values, string_lengths, aggregates, passed } = arguments;
         if !is_c {
             values.extend(string_lengths);
         }
+        if let Some(place) = stored_result.as_ref().filter(|_| aggregates.result.is_some()) {
+            values.push(self.address_of(place));
+        }
+        values.splice(..0, code);
 
         let results: Vec<Value> = result_types.iter().map(|&ty| self.builder.fresh(ty)).collect();
         let parameters = values.iter().map(|&value| self.builder.type_of(value)).collect();
         let signature = Signature { parameters, results: result_types };
-        let external = self.library.module.externals.add(External { symbol, signature });
+        let external = self.library.module.externals.add(External { symbol, signature, aggregates });
         let callee = if code.is_some() { Callee::Pointer(external) } else { Callee::External(external) };
         // The callee's work on the device is not ordered with ours.
         let meets_device =
@@ -112,7 +118,7 @@ impl FunctionLowerer<'_> {
             let flag = self.element(flag, &[]);
             self.store(&flag, &Datum::Number(is_chosen))?;
         }
-        match (string_result, result) {
+        match (stored_result, result) {
             (Some(place), _) => Ok(Some(self.load(&place))),
             (None, Some(result)) => self.returned(result, &results).map(Some),
             (None, None) => Ok(None),
@@ -120,7 +126,49 @@ impl FunctionLowerer<'_> {
     }
 
     fn may_lead_to_device(&self, dummy: &Variable) -> bool {
-        is_device(space(dummy.data)) || matches!(dummy.ty, Type::Derived(_)) && self.c_scalar(dummy.ty).is_some()
+        is_device(space(dummy.data)) || self.has_c_address(dummy.ty)
+    }
+
+    fn has_c_address(&self, ty: Type) -> bool {
+        let Type::Derived(id) = ty else { return false };
+        let mut inner = self.layouts.structure(id).fields.iter().filter(|field| field.descriptor_rank.is_none());
+        self.c_scalar(ty).is_some() || inner.any(|field| self.has_c_address(field.ty))
+    }
+
+    /// How C sees a scalar that travels by value as a structure does, if it can on this target.
+    pub(super) fn aggregate(&self, variable: &Variable) -> Option<Aggregate> {
+        let ty = variable.ty;
+        let is_plain = matches!(ty, Type::Complex(_) | Type::Derived(_))
+            && self.c_scalar(ty).is_none()
+            && !(variable.is_polymorphic || self.layouts.holds_addresses(ty) || self.program.is_procedure(ty));
+        if !is_plain || !self.options.passes_structures {
+            return None;
+        }
+        let mut aggregate = Aggregate { bytes: self.layouts.bytes(ty), scalars: Vec::new() };
+        if aggregate.bytes <= Aggregate::REGISTER_BYTES {
+            self.add_scalars(ty, 0, &mut aggregate.scalars);
+        }
+        Some(aggregate)
+    }
+
+    fn add_scalars(&self, ty: Type, offset: u64, scalars: &mut Vec<(u64, ir::Type)>) {
+        let Type::Derived(id) = ty else {
+            let part = stored_type(ty);
+            let offsets = (offset..offset + self.layouts.bytes(ty)).step_by(part.bytes() as usize);
+            return scalars.extend(offsets.map(|offset| (offset, part)));
+        };
+        for field in self.layouts.structure(id).fields.iter().filter(|field| self.layouts.bytes(field.ty) > 0) {
+            for element in 0..element_count(&field.extents) {
+                self.add_scalars(field.ty, offset + field.offset + element * self.layouts.bytes(field.ty), scalars);
+            }
+        }
+    }
+
+    /// Room for a structure that may be moved as registers.
+    fn whole_words(&mut self, ty: Type) -> Outcome<Place> {
+        let room = self.local("structure", WORD, self.layouts.bytes(ty).div_ceil(8).max(1))?;
+        self.make_raw(room.address.region);
+        Ok(room.part(ty, 0))
     }
 
     /// The one register's worth that C passes a scalar of this type as, if it does.
@@ -182,13 +230,8 @@ impl FunctionLowerer<'_> {
         self.guard_that(holds, &message, &[]);
         let first = self.element_at(&view, &[]);
         if dummy.is_value {
-            let Some(ty) = self.c_scalar(dummy.ty).filter(|_| !dummy.is_optional && dummy.shape.rank() == 0) else {
-                let reason =
-                    format!("the `value` dummy `{}` is optional, complex, a string or a structure", dummy.name);
-                return Err(self.refusal(procedure, &reason));
-            };
             let place = self.element(&view, &[]);
-            arguments.values.push(self.load_word(&place, ty));
+            self.pass_by_value(arguments, procedure, dummy, &place)?;
         } else {
             let address = self.address_of(&first);
             arguments.values.push(self.builder.select(argument.is_present, address, nothing));
@@ -197,6 +240,38 @@ impl FunctionLowerer<'_> {
             let length = self.length_of(first.sized_type()).value;
             arguments.string_lengths.push(self.builder.select(argument.is_present, length, nothing));
         }
+        Ok(())
+    }
+
+    /// Why C cannot take or give a `value` dummy, if that is so.
+    pub(super) fn obstacle_to_value(&self, dummy: &Variable) -> Option<&'static str> {
+        match dummy.ty {
+            _ if dummy.is_optional || dummy.shape.rank() > 0 => Some("has `value`, and is optional or an array"),
+            ty if self.c_scalar(ty).is_some() || self.aggregate(dummy).is_some() => None,
+            Type::Character(_) => Some("has `value`, and is a string"),
+            _ => Some("is a structure or a complex number with `value`, which cuf cannot pass on this target"),
+        }
+    }
+
+    fn pass_by_value(
+        &mut self,
+        arguments: &mut Arguments,
+        procedure: &Procedure,
+        dummy: &Variable,
+        place: &Place,
+    ) -> Outcome<()> {
+        if let Some(reason) = self.obstacle_to_value(dummy) {
+            return Err(self.refusal(procedure, &format!("`{}` {reason}", dummy.name)));
+        }
+        if let Some(ty) = self.c_scalar(dummy.ty) {
+            arguments.values.push(self.load_word(place, ty));
+            return Ok(());
+        }
+        let copy = self.whole_words(dummy.ty)?;
+        let value = self.load(place);
+        self.store(&copy, &value)?;
+        arguments.aggregates.parameters.extend(self.aggregate(dummy).map(|it| (arguments.values.len(), it)));
+        arguments.values.push(self.address_of(&copy));
         Ok(())
     }
 

@@ -46,7 +46,7 @@ fn what_the_convention_cannot_carry_is_refused() {
     );
     assert_eq!(
         through_interface("", "complex, value :: x", "(1.0, 2.0)"),
-        refused("the `value` dummy `x` is optional, complex, a string or a structure")
+        refused("`x` is a structure or a complex number with `value`, which cuf cannot pass on this target")
     );
     assert_eq!(
         through_interface("bind(c, name='llvm.trap')", "real :: x(*)", "a"),
