@@ -61,7 +61,7 @@ impl Provider for Call<'_> {
         let site = &self.instance.library.sites[self.site];
         let text = String::from_utf8_lossy(&self.command.stop_text);
         let subject = if text.is_empty() { site.subject } else { &text };
-        Err(fault_at(site, subject, [first_detail, second_detail], &format!("`{}`", site.procedure)))
+        Err(fault_at(site, subject, [first_detail, second_detail], None))
     }
 
     fn stop_character(&mut self, code: u32) -> Result<()> {

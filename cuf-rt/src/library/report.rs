@@ -15,7 +15,7 @@ pub(crate) fn describe_fault(status: &Status) -> Error {
     };
     let thread = format!("block {}, thread {}", from_one(status.block), from_one(status.thread));
     match site {
-        Some(site) => fault_at(site, site.subject, status.details, &format!("`{}`, {thread}", site.procedure)),
+        Some(site) => fault_at(site, site.subject, status.details, Some(&thread)),
         None => Error::new(
             ErrorKind::Fault,
             format!("a kernel faulted at an unknown place, in {thread}; has unchecked code overwritten memory?"),
@@ -24,10 +24,11 @@ pub(crate) fn describe_fault(status: &Status) -> Error {
 }
 
 /// The error for a site's fault. The subject is the site's own, unless it is a `stop` whose text is no constant.
-pub(crate) fn fault_at(site: &Site, subject: &str, details: [i64; 2], place: &str) -> Error {
+/// Host code has no thread.
+pub(crate) fn fault_at(site: &Site, subject: &str, details: [i64; 2], thread: Option<&str>) -> Error {
     let is_stop = matches!(site.fault, Fault::Stop | Fault::ErrorStop);
     let stop = is_stop.then(|| stop_of(site.fault == Fault::ErrorStop, subject, details));
-    Error::new(ErrorKind::Fault, describe(site, subject, details, place)).at(site.location).with_stop(stop)
+    Error::new(ErrorKind::Fault, describe(site, subject, details, thread)).at(site.location).with_stop(stop)
 }
 
 fn stop_of(is_error: bool, text: &str, [number, flags]: [i64; 2]) -> Stop {
@@ -42,11 +43,14 @@ fn stop_of(is_error: bool, text: &str, [number, flags]: [i64; 2]) -> Stop {
 }
 
 /// What a site's guard found, where, and what to do.
-fn describe(site: &Site, subject: &str, [first, second]: [i64; 2], place: &str) -> String {
+fn describe(site: &Site, subject: &str, [first, second]: [i64; 2], thread: Option<&str>) -> String {
     let (problem, remedy) = match site.fault {
         Fault::OutOfBounds if second < 0 => (
             format!("`{subject}` is used, but it is not allocated, not associated or not present"),
-            "allocate it, or pass an array for it, before the launch",
+            match thread {
+                Some(_) => "allocate it, or pass an array for it, before the launch",
+                None => "allocate it first, or ask `allocated`, `associated` or `present`",
+            },
         ),
         Fault::OutOfBounds if second == 0 => (
             format!("an index is outside the bounds of `{subject}`, which is empty or a section with gaps"),
@@ -58,7 +62,10 @@ fn describe(site: &Site, subject: &str, [first, second]: [i64; 2], place: &str) 
         ),
         Fault::OutOfBounds => (
             format!("an index is outside `{subject}`: it names element {first} of {second}, counted from 1"),
-            "check the index, the launch's grid and block, and the array's size",
+            match thread {
+                Some(_) => "check the index, the launch's grid and block, and the array's size",
+                None => "check the index and the array's size",
+            },
         ),
         Fault::TooShort => (
             format!("`{subject}` is declared with {}, but was given {second}", count(first, "element")),
@@ -94,7 +101,8 @@ fn describe(site: &Site, subject: &str, [first, second]: [i64; 2], place: &str) 
         Fault::Other => (subject.replace("{0}", &first.to_string()).replace("{1}", &second.to_string()), ""),
     };
     let help = if remedy.is_empty() { String::new() } else { format!("\n  help: {remedy}") };
-    format!("{}: {problem}\n  in {place}{help}", site.location)
+    let thread = thread.map_or(String::new(), |thread| format!(", {thread}"));
+    format!("{}: {problem}\n  in `{}`{thread}{help}", site.location, site.procedure)
 }
 
 #[cfg(test)]
@@ -104,12 +112,12 @@ mod tests {
     #[test]
     fn each_fault_has_its_words() {
         let text = |fault, subject, details| {
-            describe(&Site { procedure: "m::k", location: "k.cuf:7", fault, subject }, subject, details, "`m::k`")
+            describe(&Site { procedure: "m::k", location: "k.cuf:7", fault, subject }, subject, details, None)
         };
         assert_eq!(
             text(Fault::OutOfBounds, "a", [1, -1]),
             "k.cuf:7: `a` is used, but it is not allocated, not associated or not present\n  in `m::k`\n  \
-             help: allocate it, or pass an array for it, before the launch"
+             help: allocate it first, or ask `allocated`, `associated` or `present`"
         );
         assert_eq!(
             text(Fault::TooShort, "a", [10, 4]),
