@@ -6,13 +6,17 @@
 use std::ffi::c_int;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::IntoRawFd;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::{mem, process, ptr, thread};
 
 use crate::{lock, units};
 
-/// From a terminal, and from a batch system whose time is up.
-const SIGNALS: [c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGXCPU];
+/// From a terminal, from a batch system whose time is up, and from a pipe whose reader has gone.
+const SIGNALS: [c_int; 5] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGXCPU, libc::SIGPIPE];
+
+/// The write that broke it has failed too, so the program may end before the thread has ended it.
+static HAS_BROKEN_PIPE: AtomicBool = AtomicBool::new(false);
 
 /// The number of programs that are running.
 static RUNNING: Mutex<usize> = Mutex::new(0);
@@ -41,6 +45,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
+        end_if_pipe_is_broken();
         let mut running = lock(&RUNNING);
         *running -= 1;
         if *running == 0 {
@@ -61,12 +66,29 @@ fn watch(mut reader: PipeReader) {
     let mut number = [0];
     while reader.read_exact(&mut number).is_ok() {
         let signal = number[0].into();
+        end_if_pipe_is_broken();
         // Otherwise a handler that was installed after ours has passed the signal on, and the process is to go on.
         if handler_of(signal) == libc::SIG_DFL {
             flush();
             // SAFETY: it takes only numbers.
             unsafe { libc::kill(libc::getpid(), signal) };
         }
+    }
+}
+
+fn end_if_pipe_is_broken() {
+    if HAS_BROKEN_PIPE.load(Ordering::Relaxed) && handler_of(libc::SIGPIPE) == own_handler() {
+        // The pipe's own output cannot be saved, which is no news.
+        let _ = units::flush_before_exit();
+        end_by(libc::SIGPIPE);
+    }
+}
+
+fn end_by(signal: c_int) {
+    // SAFETY: they take only numbers, and may be called in a handler.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
     }
 }
 
@@ -78,6 +100,7 @@ extern "C" fn flush() {
 }
 
 extern "C" fn on_signal(signal: c_int) {
+    HAS_BROKEN_PIPE.fetch_or(signal == libc::SIGPIPE, Ordering::Relaxed);
     // SAFETY: these functions may be called in a handler, and the byte is there to read.
     unsafe {
         match WATCHER.get() {
@@ -85,7 +108,7 @@ extern "C" fn on_signal(signal: c_int) {
                 libc::write(watcher.pipe, [signal as u8].as_ptr().cast(), 1);
             }
             // A child that C has forked has no thread to wake.
-            _ => _ = libc::raise(signal),
+            _ => end_by(signal),
         }
     }
 }
@@ -103,14 +126,15 @@ fn handler_of(signal: c_int) -> libc::sighandler_t {
     }
 }
 
-/// The new handler serves once, so a second signal ends the process even if the flush is stuck.
+/// The new handler serves once, so a second signal ends the process even if the flush is stuck. But each write to a
+/// broken pipe sends one.
 fn replace_handlers(old: libc::sighandler_t, new: libc::sighandler_t) {
     for signal in SIGNALS.into_iter().filter(|&signal| handler_of(signal) == old) {
         // SAFETY: zeros are a valid `sigaction`, and the handler is the default or ours.
         unsafe {
             let mut action: libc::sigaction = mem::zeroed();
             action.sa_sigaction = new;
-            action.sa_flags = libc::SA_RESETHAND | libc::SA_RESTART;
+            action.sa_flags = libc::SA_RESTART | if signal == libc::SIGPIPE { 0 } else { libc::SA_RESETHAND };
             libc::sigaction(signal, &action, ptr::null_mut());
         }
     }
