@@ -67,6 +67,7 @@ fn build_into(folder: &Path, options: &Options, job: &Job, stamp: &mut Stamp) ->
     let c = cuf_driver::c::compile(&analysis, job, folder, &mut stamp.inputs)?;
     stamp.libraries = c.libraries.into_iter().map(str::to_owned).collect();
     stamp.folders = c.folders;
+    stamp.inputs.extend(c.installed);
     let mut code =
         analysis.generate(Wanted { ptx: true, objects: true, spirv: options.fortran.spirv, ..Wanted::default() })?;
     code.objects.extend(c.files);

@@ -2,6 +2,7 @@
 //!
 //! It may depend on `analysis`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -18,6 +19,8 @@ pub struct Objects {
     pub libraries: Vec<&'static str>,
     /// Where to look for that.
     pub folders: Vec<PathBuf>,
+    /// The compilers, and the headers that they found by themselves.
+    pub installed: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +70,8 @@ pub fn compile(analysis: &Analysis, job: &Job, folder: &Path, inputs: &mut Vec<P
 
     let mut objects = Objects::default();
     for &(path, language) in &sources {
-        objects.files.push(compile_file(analysis, job, (path, language), folder, inputs)?);
+        let file = compile_file(analysis, job, (path, language), folder, inputs, &mut objects.installed)?;
+        objects.files.push(file);
     }
     if sources.iter().any(|&(_, language)| language == Language::Cuda) {
         objects.libraries.push("cudart_static");
@@ -94,12 +98,17 @@ fn has_wanted_host_code(analysis: &Analysis, path: &Path) -> bool {
     library.externals().any(|(symbol, _)| words.contains(symbol))
 }
 
+/// The file that a command of this name runs.
+fn on_path(program: &Path) -> Option<PathBuf> {
+    if program.components().count() > 1 {
+        return Some(program.to_owned());
+    }
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
+}
+
 /// The library folders of the toolkit that nvcc belongs to.
 fn cuda_folders() -> Vec<PathBuf> {
-    let program = nvcc_program();
-    let on_path =
-        Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap_or_default()).map(|it| it.join(&program)));
-    let found = [program].into_iter().chain(on_path).find_map(|path| path.canonicalize().ok());
+    let found = on_path(&nvcc_program()).and_then(|path| path.canonicalize().ok());
     let Some(root) = found.as_deref().and_then(|nvcc| nvcc.ancestors().nth(2)) else { return Vec::new() };
     ["lib64", "lib", "lib/x64"].iter().map(|name| root.join(name)).filter(|folder| folder.is_dir()).collect()
 }
@@ -110,6 +119,7 @@ fn compile_file(
     (path, language): (&Path, Language),
     folder: &Path,
     inputs: &mut Vec<PathBuf>,
+    installed: &mut BTreeSet<PathBuf>,
 ) -> Result<Vec<u8>, Error> {
     let preprocessor = &analysis.options.fortran.preprocessor;
     let mut build = settings(job, folder);
@@ -135,7 +145,7 @@ fn compile_file(
         command.args(tool.args());
     }
     if has_rule {
-        command.arg("-MMD").arg("-MF").arg(&rule).arg("-o").arg(&object);
+        command.arg("-MD").arg("-MF").arg(&rule).arg("-o").arg(&object);
     } else {
         command.arg(format!("-Fo{}", object.display()));
     }
@@ -148,9 +158,15 @@ fn compile_file(
         return Err(Error(format!("error: `{}` could not compile `{}`\n{said}", program.display(), path.display())));
     }
     if has_rule {
-        let read = prerequisites(&String::from_utf8_lossy(&fs::read(&rule).map_err(Error::io("read", &rule))?));
-        inputs.extend(hiding_places(&read, &preprocessor.include_dirs));
-        inputs.extend(read.into_iter().skip(1));
+        let read = prerequisites(&fs::read(&rule).map_err(Error::io("read", &rule))?);
+        let folders = || preprocessor.include_dirs.iter().map(PathBuf::as_path).chain(path.parent());
+        let is_own =
+            |file: &PathBuf| file.is_relative() || folders().any(|it| it.is_absolute() && file.starts_with(it));
+        let (own, others): (Vec<_>, Vec<_>) = read.into_iter().partition(is_own);
+        inputs.extend(hiding_places(&own, &preprocessor.include_dirs));
+        inputs.extend(own.into_iter().skip(1));
+        installed.extend(others);
     }
+    installed.extend(on_path(&program));
     fs::read(&object).map_err(Error::io("read", &object))
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, fs, io, mem};
 
 use cuf_abi::Passed;
 use cuf_compiler::library::{Dummy, Entry, Form, Kernel, Library, Procedure, Structure};
@@ -28,7 +28,7 @@ impl File {
         let mut text = fs::read(path).map_err(Error::io("read", path))?;
         let mut name = path.display().to_string();
         if path.extension().is_some_and(|extension| extension == "cu") {
-            let read = prerequisites(&String::from_utf8_lossy(&nvcc(path, options, &["-MM"])?));
+            let read = prerequisites(&nvcc(path, options, &["-MM"])?);
             inputs.extend(read.iter().skip(1).cloned());
             inputs.extend(hiding_places(&read, &options.fortran.preprocessor.include_dirs));
             text = nvcc(path, options, &["--ptx", "--output-file", "-"])?;
@@ -96,9 +96,28 @@ pub fn words_of(path: &Path) -> BTreeSet<String> {
 }
 
 /// The files that a makefile rule depends on.
-pub fn prerequisites(rule: &str) -> Vec<PathBuf> {
-    let list = rule.split_once(": ").map_or("", |(_, list)| list).replace("\\ ", "\0");
-    list.split_whitespace().filter(|&word| word != "\\").map(|word| word.replace('\0', " ").into()).collect()
+pub fn prerequisites(rule: &[u8]) -> Vec<PathBuf> {
+    let start = rule.windows(2).position(|pair| pair == b": ").map_or(rule.len(), |colon| colon + 2);
+    let mut rest = &rule[start..];
+    let mut names = Vec::new();
+    let mut name = Vec::new();
+    while let Some(&byte) = rest.split_off_first() {
+        match (byte, rest.first()) {
+            (b'\\', Some(b' ' | b'#')) | (b'$', Some(b'$')) => name.extend(rest.split_off_first()),
+            (b'\\', Some(b'\r' | b'\n')) | (b' ' | b'\t' | b'\r' | b'\n', _) => names.push(mem::take(&mut name)),
+            _ => name.push(byte),
+        }
+    }
+    names.push(name);
+    names.iter().filter(|name| !name.is_empty()).map(|name| path_from_bytes(name)).collect()
+}
+
+/// A path as another program has printed it.
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    cfg_select! {
+        unix => <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into(),
+        _ => String::from_utf8_lossy(bytes).into_owned().into(),
+    }
 }
 
 /// Holds each `bind(c)` interface against the entry that it names. One that no file supplies is left out.

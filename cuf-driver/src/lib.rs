@@ -31,6 +31,7 @@ pub use cuf_compiler::codegen::{Code, Processors, Wanted};
 pub use cuf_compiler::compile::warm_up;
 pub use cuf_compiler::library::Site;
 pub use error::Error;
+pub use foreign::path_from_bytes;
 pub use layout::layout;
 pub use options::{Job, Options};
 

@@ -2,8 +2,11 @@
 
 #![cfg(target_os = "linux")]
 
-use std::fs::{self, File};
+use std::ffi::OsStr;
+use std::fs::{self, File, Permissions};
 use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -49,16 +52,21 @@ impl Folder {
         folder
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }
 
-    /// Every file gets the same date, so only its contents tell that it has changed.
-    fn write(&self, name: &str, text: &str) {
+    fn write(&self, name: impl AsRef<Path>, text: &str) {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
-        File::open(path).unwrap().set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 30)).unwrap();
+        self.backdate(path);
+    }
+
+    /// Every file gets the same date, so that does not tell that it has changed.
+    fn backdate(&self, name: impl AsRef<Path>) {
+        let date = SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 30);
+        File::open(self.path(name)).unwrap().set_modified(date).unwrap();
     }
 
     fn command(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
@@ -112,7 +120,7 @@ end
 ";
     let folder = Folder::with(&[("p.f90", source)]);
     let fault = "error: p.f90:17: an index is outside `a`: it names element 3 of 2, counted from 1\n  in `main`\n  \
-                 help: check the index, the launch's grid and block, and the array's size\n";
+                 help: check the index and the array's size\n";
     for (way, status, error) in [
         ("a", 0, ""),
         ("b", 0, "STOP 0\n"),
@@ -175,9 +183,57 @@ fn the_cache_serves_a_program_until_anything_that_it_came_from_changes() {
 }
 
 #[test]
+fn the_cache_knows_every_header_and_library_whatever_its_name_and_date() {
+    let folder = Folder::with(&[
+        ("p.f90", "integer, external :: first, other\nstop first() + other()\nend\n"),
+        ("first.c", "#include <a.h>\n#include <b.h>\nint first_(void) { return A + B; }\n"),
+        ("installed/a.h", "#define A 1\n"),
+        ("other.c", "int other_(void) { return C; }\n"),
+    ]);
+    let odd = folder.path("").join(OsStr::from_bytes(b"a #$\xff"));
+    fs::create_dir(&odd).unwrap();
+    let set_header = |value| folder.write(odd.join("b.h"), &format!("#define B {value}\n"));
+    let set_object = |value| {
+        assert_eq!(finish(&mut folder.command("cc", &format!("-c -fPIC -DC={value} other.c"))).0, 0);
+        folder.backdate("other.o");
+    };
+    let command = || {
+        let mut command = folder.command(CUFC, "run p.f90 first.c other.o -I");
+        command.arg(&odd).env("C_INCLUDE_PATH", folder.path("installed"));
+        command
+    };
+    set_header(10);
+    set_object(100);
+    assert_eq!(finish(&mut command()).0, 111);
+    assert_eq!(finish(command().env("PATH", folder.path("nothing"))).0, 111);
+    folder.write("installed/a.h", "#define A 2\n");
+    assert_eq!(finish(&mut command()).0, 112);
+    set_header(20);
+    assert_eq!(finish(&mut command()).0, 122);
+    set_object(200);
+    assert_eq!(finish(&mut command()).0, 222);
+}
+
+#[test]
+fn nothing_is_run_from_a_cache_that_others_can_write() {
+    let folder = Folder::with(&[("p.f90", "stop 5\nend\n")]);
+    assert_eq!((folder.cufc("run p.f90").0, folder.cached("run p.f90").0), (5, 5));
+    fs::set_permissions(folder.path("cache/cuf/programs"), Permissions::from_mode(0o777)).unwrap();
+    assert_eq!((folder.cufc("run p.f90").0, folder.cached("run p.f90").0), (5, 1));
+}
+
+#[test]
+fn an_argument_among_the_files_gets_a_hint() {
+    let error = "error: cannot read `64`: No such file or directory (os error 2)\n\
+                 help: if `64` is an argument for the program, put `--` before it\n";
+    assert_eq!(Folder::with(&[("p.f90", "end\n")]).cufc("run p.f90 64"), outcome(1, "", error));
+}
+
+#[test]
 fn runs_share_a_cache_of_bounded_size_and_can_do_without_one() {
     let folder = Folder::with(&[("p.f90", "print *, 'ran'\nend\n"), ("cache/cuf/programs/old.so", "")]);
     let old = File::options().write(true).open(folder.path("cache/cuf/programs/old.so")).unwrap();
+    fs::set_permissions(folder.path("cache/cuf/programs"), Permissions::from_mode(0o700)).unwrap();
     old.set_len(256 << 20).unwrap();
     old.set_modified(SystemTime::UNIX_EPOCH).unwrap();
     std::thread::scope(|scope| {
@@ -247,6 +303,12 @@ error: no file or library defines `others`
     // The linker prefers a shared library.
     make("cc", "-shared -fPIC -DOTHERS=20 lib/others.c -o lib/libothers.so");
     assert_eq!(folder.cufc(run).0, 22);
+
+    folder.write("fixed.c", "extern char **environ;\nint others_(void) { return !environ; }\n");
+    make("cc", "-c -fno-pic fixed.c");
+    let help = "help: a program is a shared object, so compile its `.o` and `.a` files with `-fPIC`, \
+                or give cufc their sources\n";
+    assert!(folder.cufc("run p.f90 first.c fixed.o").2.ends_with(help));
 }
 
 #[test]
@@ -292,6 +354,24 @@ end
         unsafe { libc::kill(child.id() as i32, signal) };
         assert_eq!(child.wait().unwrap().signal(), Some(signal));
         assert_eq!(log(), "so far\n");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_a_program_in_silence_and_loses_nothing_in_its_files() {
+    let source = "open (10, file='log.txt', status='replace')
+write (10, '(a)') 'so far'
+do while (command_argument_count() > 0)
+  write (*, *, iostat=ignored) 'more'
+end do
+print *, 'once'
+end
+";
+    let folder = Folder::with(&[("p.f90", source)]);
+    for arguments in ["run p.f90", "run p.f90 -- for-ever"] {
+        let (_, writer) = std::io::pipe().unwrap();
+        assert_eq!(finish(folder.command(CUFC, arguments).stdout(writer)), outcome(128 + libc::SIGPIPE, "", ""));
+        assert_eq!(fs::read_to_string(folder.path("log.txt")).unwrap(), "so far\n");
     }
 }
 

@@ -9,6 +9,8 @@ use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -24,6 +26,9 @@ use crate::arguments::Recipe;
 /// Past this size, the files that were used longest ago are removed.
 const MOST_BYTES: u64 = 256 << 20;
 
+/// Where C compilers and linkers look for files.
+const SEARCH_PATHS: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"];
+
 pub struct Cache {
     folder: PathBuf,
 }
@@ -32,8 +37,8 @@ pub struct Cache {
 pub struct Slot<'a> {
     cache: &'a Cache,
     path: PathBuf,
-    /// From before anything was compiled.
-    opened: SystemTime,
+    /// From before anything was compiled. `None` if the cache cannot be written.
+    opened: Option<SystemTime>,
 }
 
 /// A program that is still as its sources say.
@@ -45,8 +50,8 @@ pub struct Kept {
 
 /// What an entry holds between its checksum and the description.
 struct Header {
-    sources: &'static [&'static str],
-    libraries: &'static [&'static str],
+    sources: &'static [PathBuf],
+    libraries: &'static [PathBuf],
     fingerprint: u64,
     object_hash: u64,
     warnings: &'static str,
@@ -64,10 +69,20 @@ fn size_and_date(path: &Path) -> Option<(u64, SystemTime)> {
     Some((metadata.len(), metadata.modified().ok()?))
 }
 
-/// Of the sources' contents, and of the libraries' sizes and dates, since those can be huge. Absence counts too.
-fn fingerprint(sources: &[&str], libraries: &[&str]) -> u64 {
+/// Changes whenever the file does, even if its date is put back.
+fn stamp(path: &Path) -> Option<impl Hash + use<>> {
+    let metadata = fs::metadata(path).ok()?;
+    #[cfg(unix)]
+    let changed = (metadata.ino(), metadata.ctime(), metadata.ctime_nsec());
+    #[cfg(not(unix))]
+    let changed = metadata.created().ok();
+    Some((metadata.len(), metadata.modified().ok()?, changed))
+}
+
+/// Of the sources' contents, and of the libraries' stamps, since those can be huge. Absence counts too.
+fn fingerprint(sources: &[PathBuf], libraries: &[PathBuf]) -> u64 {
     let contents = Vec::from_iter(sources.iter().map(|path| hash(fs::read(path).ok())));
-    hash((contents, Vec::from_iter(libraries.iter().map(|path| size_and_date(path.as_ref())))))
+    hash((contents, Vec::from_iter(libraries.iter().map(|path| stamp(path)))))
 }
 
 /// Counts a file as just used.
@@ -76,28 +91,30 @@ fn touch(path: &Path) {
 }
 
 impl Cache {
-    /// `None` if the user has no such folder.
+    /// `None` if the user has no such folder, or if others can write to it, since what lies there is run.
     pub fn open() -> Option<Self> {
         let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
         let folder = chosen.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("cuf").join("programs");
         let mut builder = fs::DirBuilder::new();
-        // What lies there is run.
         #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.mode(0o700);
         builder.recursive(true).create(&folder).ok()?;
+        #[cfg(unix)]
+        // SAFETY: `geteuid` takes nothing, and cannot fail.
+        fs::metadata(&folder).ok().filter(|it| it.uid() == unsafe { libc::geteuid() } && it.mode() & 0o022 == 0)?;
         Some(Self { folder })
     }
 
     pub fn slot(&self, recipe: &Recipe, wanted: Wanted) -> Option<Slot<'_>> {
-        let compiler = (env!("CARGO_PKG_VERSION"), size_and_date(&env::current_exe().ok()?)?);
+        let compiler = (env!("CARGO_PKG_VERSION"), stamp(&env::current_exe().ok()?)?);
         let command = (format!("{recipe:?} {wanted:?}"), env::current_dir().ok()?);
         let processor = [InstructionSet::Avx2, InstructionSet::Avx512].map(InstructionSet::is_available);
         let mut names = cuf_driver::c::variables(&Job::new(""));
-        names.extend(cuf_driver::VARIABLES.into_iter().chain(["CPATH", "LIBRARY_PATH"]).map(str::to_owned));
+        names.extend(cuf_driver::VARIABLES.into_iter().chain(SEARCH_PATHS).map(str::to_owned));
         let variables = Vec::from_iter(names.iter().map(env::var_os));
         let path = self.folder.join(format!("{:016x}.entry", hash((compiler, command, processor, variables))));
         // Files are dated by a coarser clock than `SystemTime::now`.
-        let opened = tempfile::tempfile_in(&self.folder).ok()?.metadata().ok()?.modified().ok()?;
+        let opened = tempfile::tempfile_in(&self.folder).and_then(|file| file.metadata()?.modified()).ok();
         Some(Slot { cache: self, path, opened })
     }
 
@@ -155,18 +172,16 @@ impl Slot<'_> {
 
     /// Keeps the description. The object is kept when it is loaded.
     pub fn write(self, built: &Built) {
-        let names = |paths: &[PathBuf]| -> Option<&'static [&'static str]> {
-            let names: Option<Vec<_>> = paths.iter().map(|path| Some(&*path.to_str()?.to_owned().leak())).collect();
-            Some(names?.leak())
-        };
+        let Some(opened) = self.opened else { return };
         // A pipe cannot be read again.
-        let are_files = built.sources.iter().all(|path| path.is_file() || path.is_dir() || !path.exists());
-        let (true, Some(sources), Some(libraries)) = (are_files, names(&built.sources), names(&built.libraries)) else {
+        if !built.sources.iter().all(|path| path.is_file() || path.is_dir() || !path.exists()) {
             return;
-        };
+        }
+        let sources = built.sources.clone().leak();
+        let libraries = built.libraries.clone().leak();
         let fingerprint = fingerprint(sources, libraries);
         // The fingerprint of a file that was saved during the build need not be that of what was compiled.
-        let during = self.opened..=SystemTime::now();
+        let during = opened..=SystemTime::now();
         let mut dates = built.sources.iter().chain(&built.libraries).filter_map(|path| size_and_date(path));
         if dates.any(|(_, date)| during.contains(&date)) {
             return;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
-use cuf_driver::{Analysis, Error, Job, c};
+use cuf_driver::{Analysis, Error, Job, c, path_from_bytes};
 
 use crate::Result;
 use crate::arguments::Linked;
@@ -74,10 +74,11 @@ impl Linking<'_> {
             return Err(self.explain(&linker, &String::from_utf8_lossy(&result.stderr)));
         }
         let mut libraries = self.candidates();
-        for line in String::from_utf8_lossy(&result.stdout).lines() {
+        for line in result.stdout.split(|&byte| byte == b'\n') {
             // A member of an archive is `archive(member)`.
-            let path = Path::new(line.strip_suffix(')').and_then(|it| it.rsplit_once('(')).map_or(line, |it| it.0));
-            libraries.extend((!path.starts_with(folder) && path.is_file()).then(|| path.to_owned()));
+            let member = line.iter().rposition(|&byte| byte == b'(').filter(|_| line.ends_with(b")"));
+            let path = path_from_bytes(&line[..member.unwrap_or(line.len())]);
+            libraries.extend((!path.starts_with(folder) && path.is_file()).then_some(path));
         }
         libraries.sort();
         libraries.dedup();

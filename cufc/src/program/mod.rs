@@ -31,7 +31,7 @@ struct Built {
     warnings: String,
     /// The paths at which the compilers read a file, or looked for one.
     sources: Vec<PathBuf>,
-    /// Likewise for the linker.
+    /// Likewise for the linker, and the C compilers themselves.
     libraries: Vec<PathBuf>,
 }
 
@@ -43,12 +43,13 @@ pub fn run(recipe: &Recipe, arguments: Vec<OsString>) -> Result<Infallible> {
     let mut program = None;
     if let Some(kept) = slot.as_ref().and_then(cache::Slot::read) {
         // If another process has just evicted it, it is built again.
-        program = start::load(&kept.object, kept.description).ok().inspect(|_| complain(kept.warnings));
+        let object = start::open(&kept.object).or_else(|_| open_a_copy(&fs::read(&kept.object)?));
+        program = object.and_then(|it| start::load(it, kept.description)).ok().inspect(|_| complain(kept.warnings));
     }
     let program = match program {
         Some(program) => program,
         None => {
-            let built = build(recipe, wanted, true)?;
+            let built = build(recipe, wanted, true).map_err(|error| format!("{error}{}", hint_at_arguments(recipe)))?;
             if let Some(slot) = slot {
                 slot.write(&built);
             }
@@ -57,6 +58,18 @@ pub fn run(recipe: &Recipe, arguments: Vec<OsString>) -> Result<Infallible> {
     };
     let name = program.name.into();
     program.run(name, arguments)
+}
+
+/// For a build that has failed, perhaps on what was meant for the program.
+fn hint_at_arguments(recipe: &Recipe) -> String {
+    let is_fortran = |path: &&PathBuf| {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        extension.starts_with('f') || extension == "cuf"
+    };
+    let other = recipe.options.fortran.files.iter().skip(1).find(|path| !is_fortran(path));
+    other.map_or(String::new(), |path| {
+        format!("\nhelp: if `{}` is an argument for the program, put `--` before it", path.display())
+    })
 }
 
 /// Writes an executable with the code for every device.
@@ -109,19 +122,23 @@ fn build(recipe: &Recipe, wanted: Wanted, runs_here: bool) -> Result<Built> {
     let description = describe::describe(&analysis, &code)?;
     let linking =
         link::Linking { analysis: &analysis, fortran: &code.objects, c: &c, linked: &recipe.linked, runs_here };
-    let (object, libraries) = linking.link(&job, folder.path())?;
+    let (object, mut libraries) = linking.link(&job, folder.path())?;
+    libraries.extend(c.installed);
     Ok(Built { description, object, warnings, sources, libraries })
 }
 
 /// The loader needs a file. One in the cache stays there for debuggers and profilers.
 fn unpack_and_load(cache: Option<&Cache>, object: &[u8], description: Description) -> Result<Program> {
-    if let Some(path) = cache.and_then(|cache| cache.keep_object(object)) {
-        return start::load(&path, description);
-    }
+    let kept = cache.and_then(|cache| start::open(&cache.keep_object(object)?).ok());
+    start::load(kept.map_or_else(|| open_a_copy(object), Ok)?, description)
+}
+
+/// For when there is no cache, or its file system does not let programs run.
+fn open_a_copy(object: &[u8]) -> Result<libloading::Library> {
     let folder = temporary_folder()?;
     let path = folder.path().join("program.so");
     fs::write(&path, object).map_err(Error::io("write", &path))?;
-    start::load(&path, description)
+    start::open(&path)
 }
 
 fn temporary_folder() -> Result<TempDir> {

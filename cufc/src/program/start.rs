@@ -23,12 +23,19 @@ pub struct Program {
     claims: &'static Claims,
 }
 
-/// Loads the shared object that was made along with the description. It stays loaded for good.
-pub fn load(object: &Path, description: Description) -> Result<Program> {
-    let Description { name, symbol, mut library, number, claims } = description;
-    let unloadable = |error| format!("error: cannot load the program: {error}");
+fn unloadable(error: libloading::Error) -> String {
+    format!("error: cannot load the program: {error}")
+}
+
+pub fn open(object: &Path) -> Result<libloading::Library> {
     // SAFETY: this is the program that the user asked to run, with whatever its C files do when they start.
-    let code = Box::leak(Box::new(unsafe { libloading::Library::new(object) }.map_err(unloadable)?));
+    Ok(unsafe { libloading::Library::new(object) }.map_err(unloadable)?)
+}
+
+/// Takes the shared object that was made along with the description. It stays loaded for good.
+pub fn load(object: libloading::Library, description: Description) -> Result<Program> {
+    let Description { name, symbol, mut library, number, claims } = description;
+    let code = Box::leak(Box::new(object));
     // SAFETY: the compiler gave this name to its table, which is never unloaded.
     library.native = Some(unsafe { &**code.get::<*const Table>(symbol.as_bytes()).map_err(unloadable)? });
     Ok(Program { name, library: Box::leak(Box::new(library)), number, claims })

@@ -1,6 +1,7 @@
 //! A description as bytes. Only the build of `cufc` that wrote them reads them, so they have no version and no names.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use cuf_abi::{Data, Fault, Parameter, SizeRule, Source, Step};
 use cuf_rt::__private::{Claims, Dummy, Form, Kernel, Library, Loaded, Ptx, Rules, Site, Storage, Variable};
@@ -103,6 +104,19 @@ impl Wire for &'static str {
     fn read(bytes: &mut &[u8]) -> Option<Self> {
         let length = usize::read(bytes)?;
         Some(str::from_utf8(bytes.split_off(..length)?).ok()?.to_owned().leak())
+    }
+}
+
+impl Wire for PathBuf {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        let name = self.as_os_str().as_encoded_bytes();
+        name.len().write(bytes);
+        bytes.extend_from_slice(name);
+    }
+
+    fn read(bytes: &mut &[u8]) -> Option<Self> {
+        let length = usize::read(bytes)?;
+        Some(cuf_driver::path_from_bytes(bytes.split_off(..length)?))
     }
 }
 
