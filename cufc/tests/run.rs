@@ -376,6 +376,20 @@ end
 }
 
 #[test]
+fn a_call_on_another_thread_ends_the_program_with_its_files_written() {
+    let source = "subroutine back() bind(c)\nend\nopen (10, file='log.txt')\nwrite (10, *) 1\ncall spawn()\nend\n";
+    let spawner = "#include <pthread.h>
+void back(void);
+static void *run(void *unused) { back(); return unused; }
+void spawn_(void) { pthread_t thread; pthread_create(&thread, 0, run, 0); pthread_join(thread, 0); }
+";
+    let folder = Folder::with(&[("p.f90", source), ("spawner.c", spawner)]);
+    let error = "error: C calls `back` on a thread where Fortran has not called C\n";
+    assert_eq!(folder.cufc("run p.f90 spawner.c -pthread"), outcome(2, "", error));
+    assert_eq!(fs::read_to_string(folder.path("log.txt")).unwrap(), "           1\n");
+}
+
+#[test]
 fn other_code_calls_procedures_by_name() {
     let source = "module m
   integer :: calls = 0

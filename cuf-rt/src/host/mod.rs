@@ -174,7 +174,7 @@ unsafe fn call_as(
         queue,
         state,
         streams,
-        cudafor: Cudafor::new(&kept.settings, command.is_program()),
+        cudafor: Cudafor::new(&kept.settings, command.is_program),
         loans,
         frames: Default::default(),
         open_windows: 0,

@@ -30,11 +30,6 @@ impl Command {
         Self::new(std::env::args_os().next().unwrap_or_default(), arguments)
     }
 
-    /// Only a main program is given its words before it starts.
-    pub(super) fn is_program(&self) -> bool {
-        self.words.is_some()
-    }
-
     pub(super) fn words(&mut self) -> &[OsString] {
         self.words.get_or_insert_with(|| std::env::args_os().collect())
     }

@@ -206,7 +206,9 @@ impl<'a> FunctionLowerer<'a> {
             let standard_error = this.builder.integer(ir::Type::I32, 2);
             let arguments = vec![standard_error, this.address_of(&start), this.wide(text.len() as i64)];
             this.call_c_library("write", arguments);
-            this.call_c_library("abort", Vec::new());
+            // As for any other fault. Unlike `abort`, this lets the run time write out the program's files.
+            let status = this.builder.integer(ir::Type::I32, 2);
+            this.call_c_library("exit", vec![status]);
             Ok(())
         })?;
         let caller = self.place_at("caller", WORD, caller);
