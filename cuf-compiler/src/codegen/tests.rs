@@ -5,6 +5,7 @@ use std::process::Command;
 use cuf_abi::Source;
 
 use super::*;
+use crate::compile::{Checked, Options, check};
 use crate::ir::StatementKind::{self, *};
 use crate::ir::{Address, Builder, FunctionKind, Group, Index, Memory, Op, Scope, Type, Value};
 use crate::sema::program::LaunchAttributes;
@@ -191,6 +192,41 @@ fn objects_have_the_abi_of_rusts_target() {
             assert_eq!(found, (machine, flags), "{triple}");
         }
     }
+}
+
+#[test]
+fn structures_by_value_compile_for_arm() {
+    let mut source = String::new();
+    for (number, components) in
+        ["real :: x(3)", "integer(1) :: x(3)", "integer :: x(3)", "real :: x(5)"].iter().enumerate()
+    {
+        source += &format!(
+            "module m{number}
+               type, bind(c) :: t; {components}; end type
+             contains
+               type(t) function inward{number}(s) result(r) bind(c)
+                 type(t), value :: s
+                 procedure(inward{number}), bind(c) :: outward{number}
+                 r = outward{number}(s)
+               end function
+             end module\n"
+        );
+    }
+    let path = std::env::temp_dir().join(format!("cuf-{}-by-value.f90", std::process::id()));
+    std::fs::write(&path, source).unwrap();
+    let files = vec![path.clone()];
+    let checked = check(&Options { files, links_externals: true, passes_structures: true, ..Options::default() });
+    std::fs::remove_file(path).unwrap();
+    let Checked { module, report, .. } = checked.unwrap_or_else(|report| panic!("{report}"));
+    let calls_out = module.externals.iter().filter(|(_, external)| external.aggregates.result.is_some());
+    assert_eq!((module.c_entries.len(), calls_out.count()), (4, 4));
+    for triple in ["aarch64-unknown-linux-gnu", "aarch64-apple-darwin"] {
+        assert!(passes_structures(triple));
+        let settings =
+            Settings { host_triple: triple.into(), table_symbol: "table".into(), jobs: 1, ..Default::default() };
+        generate(&module, &report.sources, &settings, Wanted { objects: true, ..Default::default() }).unwrap();
+    }
+    assert!(!passes_structures("x86_64-pc-windows-msvc") && !passes_structures("riscv64gc-unknown-linux-gnu"));
 }
 
 #[test]
