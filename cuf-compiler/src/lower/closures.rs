@@ -1,4 +1,4 @@
-//! The internal procedures that cannot be inlined, and the variables of their hosts that they name.
+//! The internal procedures that are not inlined, and the variables of their hosts that they name.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -11,7 +11,9 @@ use crate::sema::tree;
 #[derive(Default)]
 pub struct Closures {
     pub procedures: Vec<Id<Procedure>>,
-    /// The host's dummies and unsaved variables that they name.
+    /// Others, which are bulky. They are inlined after all if they cannot be called.
+    pub preferred: Vec<Id<Procedure>>,
+    /// The host's dummies and unsaved variables that all those name.
     pub variables: BTreeSet<Id<Variable>>,
     /// Whether any is taken as a value.
     pub is_passed: bool,
@@ -30,6 +32,21 @@ pub fn find(program: &Program, usages: &Usages) -> HashMap<Id<Procedure>, Closur
         closures.procedures.push(id);
         closures.is_passed |= procedure.is_value;
         closures.variables.extend(captured(program, usages, &usage, scope));
+    }
+    for (id, procedure) in program.procedures.iter().filter(|&(id, _)| usages.is_bulky(id)) {
+        let (Some(host), Some(usage)) = (procedure.host, usages.procedure(id)) else { continue };
+        let Body::Defined(scope) = &program.procedures[host].body else { continue };
+        let variables = captured(program, usages, &usage, scope);
+        // Code is made once for each rank. And a frame would limit how C can call a procedure that now needs none.
+        let has_assumed_rank = |it: Id<Procedure>| {
+            program.procedures[it].dummies.iter().any(|&dummy| program.variables[dummy].is_assumed_rank)
+        };
+        let is_settled = found.get(&host).is_some_and(|it| it.procedures.contains(&id) || it.variables.is_empty());
+        if !variables.is_empty() && !has_assumed_rank(host) && !has_assumed_rank(id) && !is_settled {
+            let closures = found.entry(host).or_default();
+            closures.preferred.push(id);
+            closures.variables.extend(variables);
+        }
     }
     found
 }

@@ -6,6 +6,7 @@
 //! be lowered rightly is an error at its line.
 
 mod array;
+mod bulk;
 mod c_variables;
 mod cleanup;
 mod closures;

@@ -29,6 +29,7 @@ impl Usage {
 pub struct Usages<'a> {
     program: &'a Program,
     known: HashMap<Id<Procedure>, Rc<Usage>>,
+    bulky: HashSet<Id<Procedure>>,
     /// By host.
     closures: HashMap<Id<Procedure>, Closures>,
     /// The variables that a call through a procedure value may reach, although they end with their procedure.
@@ -41,7 +42,13 @@ impl<'a> Usages<'a> {
         let defined = program.procedures.iter().filter(|(_, procedure)| matches!(procedure.body, Body::Defined(_)));
         let defined: Vec<_> = defined.map(|(id, _)| id).collect();
         let known = defined.iter().map(|&id| (id, Rc::default())).collect();
-        let mut usages = Self { program, known, closures: HashMap::new(), escaped: HashSet::new() };
+        let mut usages = Self {
+            program,
+            known,
+            bulky: super::bulk::find(program),
+            closures: HashMap::new(),
+            escaped: HashSet::new(),
+        };
         let (mut order, mut seen) = (Vec::new(), HashSet::new());
         for id in defined {
             usages.add_in_order(id, &mut seen, &mut order);
@@ -70,6 +77,11 @@ impl<'a> Usages<'a> {
         usages
     }
 
+    /// Whether a host procedure is too large to be inlined at each of its calls.
+    pub fn is_bulky(&self, id: Id<Procedure>) -> bool {
+        self.bulky.contains(&id)
+    }
+
     /// Whether this is an internal procedure that has to be called.
     pub fn is_closure(&self, id: Id<Procedure>) -> bool {
         let closures = self.program.procedures[id].host.and_then(|host| self.closures.get(&host));
@@ -77,7 +89,7 @@ impl<'a> Usages<'a> {
     }
 
     pub fn has_closures(&self, host: Id<Procedure>) -> bool {
-        self.closures.contains_key(&host)
+        self.closures.get(&host).is_some_and(|closures| !closures.procedures.is_empty())
     }
 
     /// A host's closures, if they name any of its variables.
@@ -87,7 +99,8 @@ impl<'a> Usages<'a> {
 
     /// The host whose frame a procedure takes as a parameter.
     pub fn frame_taken_by(&self, id: Id<Procedure>) -> Option<Id<Procedure>> {
-        self.program.procedures[id].host.filter(|&host| self.is_closure(id) && self.frame_of(host).is_some())
+        let takes = |closures: &Closures| closures.procedures.contains(&id) || closures.preferred.contains(&id);
+        self.program.procedures[id].host.filter(|&host| self.frame_of(host).is_some_and(takes))
     }
 
     /// Lists a procedure after those that it calls.

@@ -79,6 +79,10 @@ impl FunctionLowerer<'_> {
     /// Writes the frame of a procedure that has just declared its variables, if it needs one.
     pub fn open_frame(&mut self, id: Id<Procedure>) -> Outcome<()> {
         let Some(closures) = self.usages.frame_of(id).filter(|_| self.is_host()) else { return Ok(()) };
+        // Where the host is inlined, so are the procedures that merely prefer to be called.
+        if closures.procedures.is_empty() && self.host()?.inlining != [id] {
+            return Ok(());
+        }
         // Such a procedure is lowered once for each rank, and its internal procedures only once.
         if self.library.frame_layouts.contains_key(&id) {
             return Err(self.unsupported(format!(

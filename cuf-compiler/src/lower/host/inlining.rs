@@ -3,13 +3,10 @@
 use super::signature::Returning;
 use super::{is_device, space};
 use crate::arena::Id;
+use crate::lower::bulk::FEW_STATEMENTS;
 use crate::lower::{FunctionLowerer, Outcome, closures};
 use crate::sema::program::{Body, Indirection, Intent, Procedure, ProcedureAttribute, Statement, Type, Variable};
 use crate::sema::tree;
-
-/// Up to this many statements are inlined where they are internal, or where that saves an allocation or makes
-/// a string's length a constant.
-const FEW_STATEMENTS: usize = 8;
 
 fn count(statements: &[Statement]) -> usize {
     statements.iter().map(|statement| 1 + tree::blocks(&statement.kind).into_iter().map(count).sum::<usize>()).sum()
@@ -27,9 +24,19 @@ impl FunctionLowerer<'_> {
         if host.inlining.contains(&id) || procedure.is_dispatcher || has_closures {
             return self.require_callable(id).map(|()| true);
         }
+        if self.usages.frame_taken_by(id).is_some() {
+            let has_frame = host.host_frame.is_some_and(|(owner, _)| Some(owner) == procedure.host);
+            if !has_frame || self.require_callable(id).is_err() {
+                return Ok(false);
+            }
+            let Ok(function) = self.library.host_function(id) else { return Ok(false) };
+            self.host()?.rebound.extend(function.rebound);
+            return Ok(true);
+        }
+        let is_bulky = self.usages.is_bulky(id);
         let is_small = procedure.is_prelude
             || procedure.host.is_some_and(|host| self.names_variables_of(id, host))
-            || procedure.is_elemental
+            || procedure.is_elemental && !is_bulky
             || procedure.attribute != ProcedureAttribute::Host;
         let has_assumed_rank = procedure.dummies.iter().any(|&dummy| self.program.variables[dummy].is_assumed_rank);
         if is_small || has_assumed_rank || self.require_callable(id).is_err() {
@@ -37,8 +44,10 @@ impl FunctionLowerer<'_> {
         }
         match &procedure.body {
             // Some statements need a constant length, which they have once they are inlined.
-            Body::Defined(scope) if procedure.is_internal || self.gains_by_inlining(procedure) => {
-                Ok(count(&scope.statements) > FEW_STATEMENTS && self.library.host_function(id).is_ok())
+            Body::Defined(scope)
+                if procedure.is_internal || procedure.is_elemental || self.gains_by_inlining(procedure) =>
+            {
+                Ok((is_bulky || count(&scope.statements) > FEW_STATEMENTS) && self.library.host_function(id).is_ok())
             }
             _ => Ok(true),
         }

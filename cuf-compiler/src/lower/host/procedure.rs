@@ -35,6 +35,8 @@ pub struct HostFunction {
     pub(super) uses: Uses,
     /// The positions of the dummies that it may allocate, free or point elsewhere.
     pub(super) rebinds: Vec<usize>,
+    /// All the variables that it may do that to, its host's too.
+    pub(super) rebound: HashSet<Id<Variable>>,
 }
 
 impl HostFunction {
@@ -49,6 +51,7 @@ impl HostFunction {
             type_procedures: Vec::new(),
             uses: Uses::default(),
             rebinds: Vec::new(),
+            rebound: HashSet::new(),
         }
     }
 }
@@ -56,7 +59,8 @@ impl HostFunction {
 impl<'a> LibraryLowerer<'a> {
     pub(super) fn host_function(&mut self, id: Id<Procedure>) -> Outcome<HostFunction> {
         if !self.host_functions.contains_key(&id) {
-            self.lower_host_functions(self.usages.frame_taken_by(id).unwrap_or(id));
+            let host = self.usages.frame_taken_by(id).filter(|_| self.usages.is_closure(id));
+            self.lower_host_functions(host.unwrap_or(id));
         }
         let function = self.host_functions[&id].clone();
         function.failure.clone().map_or(Ok(function), Err)
@@ -107,6 +111,7 @@ impl<'a> LibraryLowerer<'a> {
                 known.unsafe_because = frame.unsafe_because;
                 if let Some(host) = frame.host {
                     rebound = host.rebound;
+                    known.rebound.clone_from(&rebound);
                     known.callees = host.callees;
                     known.type_procedures = host.type_procedures;
                     known.uses = host.uses;
