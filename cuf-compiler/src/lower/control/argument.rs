@@ -204,6 +204,21 @@ impl<'a> FunctionLowerer<'a> {
                         self.element_subscripts(subscripts)?.ok_or_else(|| self.unexpected("this argument"))?;
                     self.sequence_from(&array, &subscripts)
                 }
+                ExprKind::Substring(string, first, last)
+                    if let ExprKind::Subscripts(base, subscripts) = &string.kind
+                        && is_variable
+                        && actual.rank() == 0
+                        && !dummy.is_assumed_rank =>
+                {
+                    let array = self.view(base)?;
+                    let subscripts =
+                        self.element_subscripts(subscripts)?.ok_or_else(|| self.unexpected("this argument"))?;
+                    let sequence = self.sequence_from(&array, &subscripts);
+                    let whole = sequence.origin.sized_type();
+                    let (start, own) = self.substring_range(actual, string, whole, first, last.as_deref())?;
+                    let wanted = if let Type::Character(Some(_)) = dummy.ty { dummy.ty.into() } else { own };
+                    self.cut_from(sequence, start, wanted)
+                }
                 _ if is_parenthesised => {
                     let object = self.unshared(actual)?;
                     self.in_memory(object, actual.ty)?

@@ -307,17 +307,25 @@ impl<'a> FunctionLowerer<'a> {
                 && !bounds.is_empty()
             {
                 let bounds = this.bound_pairs(bounds)?;
-                let dimensions = this.packed_dimensions(&bounds);
+                let mut dimensions = this.packed_dimensions(&bounds);
                 let (wanted, given) = (this.size_of(&dimensions), this.size_of(&view.dimensions));
                 let fits = this.builder.compare(Compare::LessEqual, wanted, given);
-                let is_contiguous = this.is_gapless(&view);
-                let holds = this.builder.and(fits, is_contiguous);
-                this.guard_that(
-                    holds,
-                    "a pointer needs {0} contiguous elements, and its target has {1}",
-                    &[wanted, given],
-                );
-                view = View { packed_rank: dimensions.len(), dimensions, ..view };
+                this.guard_that(fits, "a pointer needs {0} elements, and its target has {1}", &[wanted, given]);
+                let mut packed_rank = dimensions.len();
+                if view.dimensions.len() == 1 && !view.is_packed() {
+                    for dimension in &mut dimensions {
+                        dimension.stride = this.builder.multiply(dimension.stride, view.dimensions[0].stride);
+                    }
+                    packed_rank = 0;
+                } else {
+                    let is_contiguous = this.is_gapless(&view);
+                    this.guard_that(
+                        is_contiguous,
+                        "a target with gaps needs a rank of 1 to be given another shape",
+                        &[],
+                    );
+                }
+                view = View { packed_rank, dimensions, ..view };
             } else {
                 for ((lower, _), dimension) in bounds.iter().zip(&mut view.dimensions) {
                     let lower = this.lower_bound_of(lower)?;

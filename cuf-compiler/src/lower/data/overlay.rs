@@ -4,7 +4,7 @@ use cuf_abi::limits;
 
 use super::{Binding, View};
 use crate::arena::Id;
-use crate::ir::Binary;
+use crate::ir::{Binary, Value};
 use crate::lower::layout::{CONSTANT_BYTES, constant_extents, element_count};
 use crate::lower::string::SizedType;
 use crate::lower::{FunctionLowerer, LibraryLowerer, Outcome};
@@ -43,15 +43,25 @@ impl FunctionLowerer<'_> {
         if given == length {
             return view;
         }
+        let start = self.wide(0);
+        self.cut_from(view, start, wanted)
+    }
+
+    /// Likewise, but without this many characters at its start.
+    pub fn cut_from(&mut self, view: View, start: Value, wanted: SizedType) -> View {
+        let given = self.length_of(view.origin.sized_type()).value;
+        let length = self.length_of(wanted).value;
         let room = if self.is_dense(&view) { self.room(&view) } else { self.wide(1) };
         let characters = self.builder.multiply(room, given);
+        let characters = self.builder.subtract(characters, start);
         let divisor = self.builder.binary_constant(Binary::Max, length, 1);
         let count = self.builder.binary(Binary::Divide, characters, divisor);
         let most = self.wide(limits::ARRAY_ELEMENTS as i64);
         let has_characters = self.truth(length);
         let count = self.builder.select(has_characters, count, most);
         let count = if self.options.large_arrays { count } else { self.builder.binary(Binary::Min, count, most) };
-        let origin = self.element_at(&view, &[]).as_type(wanted);
+        let first = self.element_at(&view, &[]);
+        let origin = self.skipping(&first, start).as_type(wanted);
         let (one, exists) = (self.wide(1), self.exists(&view));
         let cut = self.packed_view(&view.name, origin, &[(one, count)]);
         View { length: self.builder.select(exists, cut.length, view.length), is_trusted: exists, ..cut }

@@ -118,7 +118,9 @@ impl<'a> FunctionLowerer<'a> {
                     return Err(self.error(format!("`{name}` has to be declared as the dummy `{other}` is")));
                 }
                 let place = &copy.as_ref().unwrap_or(descriptor).place;
-                self.mark_written(place)?;
+                if self.usages.changes(callee, id) {
+                    self.mark_written(place)?;
+                }
                 values.push(self.address_of(place));
                 if dummy.intent != Some(Intent::In) {
                     passed.descriptors.extend(copy.map(|copy| (copy, descriptor.clone())));

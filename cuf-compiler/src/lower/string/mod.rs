@@ -108,7 +108,7 @@ impl FunctionLowerer<'_> {
     }
 
     /// The place some characters further on.
-    fn skipping(&mut self, start: &Place, count: Value) -> Place {
+    pub fn skipping(&mut self, start: &Place, count: Value) -> Place {
         self.displaced(&start.part(CHARACTER, 0), 1, count, 0)
     }
 

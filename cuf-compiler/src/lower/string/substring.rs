@@ -18,6 +18,19 @@ impl<'a> FunctionLowerer<'a> {
     ) -> Outcome<Object<'a>> {
         let object = self.object(string)?;
         let whole = self.type_of_object(&object, string);
+        let (start, ty) = self.substring_range(expr, string, whole, first, last)?;
+        self.part_of_string(object, start, ty)
+    }
+
+    /// How many characters come before a substring, and its type.
+    pub fn substring_range(
+        &mut self,
+        expr: &'a Expr,
+        string: &'a Expr,
+        whole: SizedType,
+        first: &'a Expr,
+        last: Option<&'a Expr>,
+    ) -> Outcome<(Value, SizedType)> {
         let whole = self.length_of(whole);
         let first = self.bound_of(first)?;
         let before = self.builder.add_constant(first, -1);
@@ -44,8 +57,7 @@ impl<'a> FunctionLowerer<'a> {
 
         // An empty substring may have any bounds.
         let start = self.builder.select(is_empty, zero, before);
-        let ty = self.string_type(self.length(length, whole.most));
-        self.part_of_string(object, start, ty)
+        Ok((start, self.string_type(self.length(length, whole.most))))
     }
 
     fn part_of_string(&mut self, object: Object<'a>, start: Value, ty: SizedType) -> Outcome<Object<'a>> {

@@ -58,6 +58,18 @@ impl<'a> Analyser<'a> {
         of_kind(ty, kind, spec.span)
     }
 
+    /// Whether a specification names an intrinsic type, with a kind that other compilers have.
+    pub fn lacks_kind(&mut self, spec: &'a ast::TypeSpec) -> bool {
+        let (kind, others): (_, &[i64]) = match &spec.kind {
+            TypeKind::Integer(Some(kind)) | TypeKind::Logical(Some(kind)) => (kind, &[16]),
+            TypeKind::Real(Some(kind)) | TypeKind::Complex(Some(kind)) => (kind, &[2, 3, 10, 16]),
+            TypeKind::Character { kind: Some(kind), .. } => (kind, &[2, 4]),
+            _ => return false,
+        };
+        // An inquiry gives a negative number for a kind that does not exist.
+        self.constant_integer(kind, "a kind").is_ok_and(|kind| kind < 0 || others.contains(&kind))
+    }
+
     /// The length of a string, unless it is a constant.
     pub(super) fn varying_length(&mut self, length: &'a ast::Expr) -> Result<Option<Expr>> {
         let length = self.scalar_integer(length, "the length of a string")?;

@@ -347,7 +347,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// The declared length of a string, if that is an expression but not a constant.
-    fn automatic_length(&mut self, object: &Object<'a>) -> Result<Option<Expr>> {
+    pub fn automatic_length(&mut self, object: &Object<'a>) -> Result<Option<Expr>> {
         let Some(ast::TypeSpec { kind: ast::TypeKind::Character { len, .. }, .. }) = object.ty else { return Ok(None) };
         let Some(ast::Length::Expr(length)) = object.length.or(len.as_ref()) else { return Ok(None) };
         self.varying_length(length)

@@ -149,7 +149,14 @@ impl<'a> Analyser<'a> {
                     error.excused_if(procedure.is_prelude || matches!(dummy.ty, Type::Character(_)) && has_type);
                 return Err(if procedure.is_prelude { error } else { error.label(dummy.span, "declared here") });
             }
-            cost += 2 * (u32::from(!has_type) + u32::from(!has_rank));
+            // Specifics may differ only in that one has an allocatable where the other has a pointer.
+            let wrong_indirection = is_generic
+                && !procedure.is_prelude
+                && dummy.indirection.is_some_and(|wanted| match self.indirection_of(actual) {
+                    Some(given) => given != wanted,
+                    None => wanted == Indirection::Allocatable,
+                });
+            cost += 2 * (u32::from(!has_type) + u32::from(!has_rank) + u32::from(wrong_indirection));
         }
         Ok((places, cost))
     }

@@ -50,7 +50,7 @@ impl<'a> Analyser<'a> {
             return Err(error.clone());
         }
         let ty = meaning.symbol.filter(|_| matches!(kind, Some(SymbolKind::Type(_))) && usage == Usage::Function);
-        let is_intrinsic = self.sees_intrinsic(name);
+        let is_intrinsic = self.sees_intrinsic(name, usage);
         let mut symbol = meaning.symbol;
         if !meaning.is_known() && !is_intrinsic {
             if self.external(name).is_none() && self.is_system_intrinsic(name, usage) {
@@ -125,8 +125,8 @@ impl<'a> Analyser<'a> {
         (meaning.symbol, &meaning.generics) == (builtin.symbol, &builtin.generics)
     }
 
-    fn sees_intrinsic(&self, name: &str) -> bool {
-        if self.external(name).is_some() && intrinsics::is_extension(name) {
+    fn sees_intrinsic(&self, name: &str, usage: Usage) -> bool {
+        if self.external(name).is_some() && (intrinsics::is_extension(name) || !intrinsics::is_used_as(name, usage)) {
             return false;
         }
         intrinsics::is_intrinsic(name) || name.starts_with("__cuf_") && self.scopes[self.place.scope].is_prelude
@@ -171,7 +171,7 @@ impl<'a> Analyser<'a> {
         let is_variable = object.is_dummy || self.variable_of.contains_key(&symbol);
         let external = self.external(name).filter(|_| !is_variable);
         let says_external = object.procedure.is_some() || object.has(|attr| matches!(attr, AttrKind::External));
-        if self.sees_intrinsic(name) && !is_variable && !says_external {
+        if self.sees_intrinsic(name, usage) && !is_variable && !says_external {
             return self.intrinsic(name, actuals, usage, span);
         }
         if external.is_none() && !is_variable && self.is_system_intrinsic(name, usage) {
@@ -196,6 +196,9 @@ impl<'a> Analyser<'a> {
             return Err(error.label(declared_at, "declared here").not_a_mistake());
         };
         let mut actuals = actuals;
+        if let Some(length) = self.declared_in(scope, span, |this| this.automatic_length(object))? {
+            return self.call_with_length(external, actuals, (scope, length), usage, span);
+        }
         let declared = self.declared_in(scope, span, |this| this.declared_type(name, declared_at, object));
         if let Ok(ty @ Type::Character(_)) = declared {
             let callee = self.callee(external, span)?;

@@ -4,9 +4,10 @@
 //! type, or a scalar for an array. The dummy sees the argument's bytes, and is guarded by how many there are.
 
 use super::hollerith::as_string;
-use super::{Actual, Usage};
+use super::{Actual, Pass, Usage};
 use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result, Side};
+use crate::sema::names::{ScopeId, SymbolId};
 use crate::sema::program::*;
 use crate::sema::tree;
 use crate::source::{Diagnostic, Span};
@@ -73,15 +74,41 @@ impl<'a> Analyser<'a> {
 
     /// A call of an external function whose result is `character(*)`. Its last dummy takes the caller's length.
     pub fn length_for_result(&mut self, id: Id<Procedure>, declared: Type, span: Span) -> Result<Option<Actual<'a>>> {
-        self.signature(id)?;
-        let procedure = &self.program.procedures[id];
-        let last = procedure.dummies.last().map(|&dummy| &self.program.variables[dummy]);
         Ok(match declared {
-            Type::Character(Some(length)) if last.is_some_and(|dummy| dummy.name == RESULT_LENGTH) => {
+            Type::Character(Some(length)) if self.takes_result_length(id)? => {
                 Some(Actual::new(tree::integer(length.into(), span)))
             }
             _ => None,
         })
+    }
+
+    fn takes_result_length(&mut self, id: Id<Procedure>) -> Result<bool> {
+        self.signature(id)?;
+        let last = self.program.procedures[id].dummies.last();
+        Ok(last.is_some_and(|&dummy| self.program.variables[dummy].name == RESULT_LENGTH))
+    }
+
+    /// A call of an external function that its caller declares with a length which is not a constant.
+    pub(super) fn call_with_length(
+        &mut self,
+        external: SymbolId<'a>,
+        mut actuals: Vec<Actual<'a>>,
+        (scope, length): (ScopeId<'a>, Expr),
+        usage: Usage,
+        span: Span,
+    ) -> Result<Expr> {
+        let callee = self.callee(external, span)?;
+        if !self.takes_result_length(callee)? {
+            return Err(self.not_constant(&length, "the length of a function without an interface"));
+        }
+        // A string keeps the length as it was when its scope began.
+        let model = self.declared_in(scope, span, |this| {
+            Ok(this.new_variable(RESULT_LENGTH, length.span, Type::Character(None), Storage::Local))
+        })?;
+        self.program.variables[model].length = Some(length);
+        self.scopes[scope].variables.push(model);
+        actuals.push(Actual::new(self.intrinsic_of("len", vec![self.whole(model, span)], span)?));
+        self.call(external, actuals, Pass::First, usage, span)
     }
 }
 

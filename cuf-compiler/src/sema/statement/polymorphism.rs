@@ -81,6 +81,11 @@ impl<'a> Analyser<'a> {
         let object = self.whole(chosen, selector.span);
         let (mut tested, mut default, mut seen) = (Vec::new(), Vec::new(), Vec::new());
         for &(ref guard, at, ref body) in arms {
+            // No value has a kind that cuf lacks, so such an arm is never chosen.
+            if matches!(guard, TypeGuard::TypeIs(spec) if self.program.is_unlimited(object.ty) && self.lacks_kind(spec))
+            {
+                continue;
+            }
             let (test, ty) = match guard {
                 TypeGuard::TypeIs(spec) => (Some(Intrinsic::SameTypeAs), self.type_spec(spec, None)?),
                 TypeGuard::ClassIs(spec) => (Some(Intrinsic::ExtendsTypeOf), self.type_spec(spec, None)?),
