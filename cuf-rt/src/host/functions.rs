@@ -56,6 +56,27 @@ impl Call<'_> {
     }
 }
 
+impl Call<'_> {
+    fn release(&mut self, address: u64, space: Space) -> Result<()> {
+        let super::State { heap, variables } = &mut *self.state;
+        // As `cudaFree` does. A kernel may reach the memory through a component, unannounced, and a copy may be using
+        // pinned memory.
+        if space != Space::Host {
+            self.streams.finish(self.queue)?;
+            self.streams.forget_preference(address);
+        }
+        if !heap.is_freeable(address, space) {
+            fail!(Unallocated, "this is not the whole of something that is allocated, so it cannot be deallocated");
+        }
+        if let Some(memory) = heap.shared_memory(address) {
+            variables.forget(self.instance, &memory);
+        }
+        self.loans.forget(heap, address)?;
+        heap.release(address);
+        Ok(())
+    }
+}
+
 impl Provider for Call<'_> {
     fn fault(&mut self, first_detail: i64, second_detail: i64) -> Result<()> {
         let site = &self.instance.library.sites[self.site];
@@ -106,25 +127,7 @@ impl Provider for Call<'_> {
     }
 
     fn free(&mut self, address: u64, space: Space) -> Result<()> {
-        let super::State { heap, variables } = &mut *self.state;
-        if heap.remove_alias(address) {
-            return Ok(());
-        }
-        // As `cudaFree` does. A kernel may reach the memory through a component, unannounced, and a copy may be using
-        // pinned memory.
-        if space != Space::Host {
-            self.streams.finish(self.queue)?;
-            self.streams.forget_preference(address);
-        }
-        if !heap.is_freeable(address, space) {
-            fail!(Unallocated, "this is not the whole of something that is allocated, so it cannot be deallocated");
-        }
-        if let Some(memory) = heap.shared_memory(address) {
-            variables.forget(self.instance, &memory);
-        }
-        self.loans.forget(heap, address)?;
-        heap.release(address);
-        Ok(())
+        if self.state.heap.remove_alias(address) { Ok(()) } else { self.release(address, space) }
     }
 
     fn free_component(&mut self, address: u64, space: Space) -> Result<()> {
@@ -485,8 +488,8 @@ impl Provider for Call<'_> {
         self.attempt(|call| {
             if memory.address != 0 {
                 call.api().require_freeable(memory.address, space)?;
-                call.state.heap.forget_aliases(memory.address);
-                call.free(memory.address, space)?;
+                // An allocatable that `c_f_pointer` has set may still stand for it, and frees nothing when its scope ends.
+                call.release(memory.address, space)?;
             }
             Ok(())
         })

@@ -276,11 +276,6 @@ impl Heap {
         }
     }
 
-    /// Comes before memory is freed by its address, whatever allocatables stand for it.
-    pub fn forget_aliases(&mut self, address: u64) {
-        self.aliases.remove(&address);
-    }
-
     /// Whether there was one. The last of all the allocatables with an address is the one that frees it.
     pub fn remove_alias(&mut self, address: u64) -> bool {
         let Some(count) = self.aliases.remove(&address) else { return false };
