@@ -130,8 +130,10 @@ impl<'a> Analyser<'a> {
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let budget = self.expansion_budget.take();
+        let excused = self.flow.excused.take();
         let result = self.nested(span, |this| this.within(scope, work));
         self.expansion_budget = budget;
+        self.flow.excused = excused;
         result
     }
 
@@ -149,7 +151,11 @@ impl<'a> Analyser<'a> {
 
     /// Records an error, so that analysis can go on to find the next.
     pub fn report<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.diagnostics.push(error)).ok()
+        let keep = |error: Diagnostic| match &mut self.flow.excused {
+            Some(excused) if !error.is_mistake() && !error.is_internal() => excused.push(error),
+            _ => self.diagnostics.push(error),
+        };
+        result.map_err(keep).ok()
     }
 
     pub fn warn(&mut self, warning: Diagnostic) {

@@ -53,4 +53,8 @@ fn what_the_convention_cannot_carry_is_refused() {
         "`llvm.trap`, the C name of `s`, is not an identifier"
     );
     assert_eq!(outcome(true, "call s(n=1)"), "`s` has no interface, so its arguments cannot have keywords");
+    assert_eq!(
+        outcome(true, "real, device :: a(3)\ncall s(a)"),
+        "`s` has no interface, so it cannot be given `device` data"
+    );
 }

@@ -410,7 +410,11 @@ impl<'a> Analyser<'a> {
         let procedure = &mut self.program.procedures[interface];
         if procedure.c_name.is_none() || usage != Usage::Launch && !procedure.attribute.is_kernel() {
             let error = error!(span, "`{}` has an interface, but none of the files given defines it", procedure.name);
-            return Err(error.label(procedure.span, "the interface").not_a_mistake());
+            let mut error = error.label(procedure.span, "the interface");
+            if procedure.c_name.is_some() && self.place.side == Side::Device {
+                error = error.help("device code cannot call a function of a `.cu` file; write it in Fortran");
+            }
+            return Err(error.not_a_mistake());
         }
         // Only a kernel can be launched, so chevrons make a `bind(c)` subroutine one.
         if procedure.attribute == ProcedureAttribute::Host {

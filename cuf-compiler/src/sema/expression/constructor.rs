@@ -73,9 +73,7 @@ impl<'a> Analyser<'a> {
                 // Items may differ as long as none changes the class of the first, and the widest kind wins.
                 Some(wider) => ty = wider,
                 None if let (Type::Character(Some(own)), Type::Character(Some(first))) = (value.ty, ty) => {
-                    let error = error!(value.span, "this has length {own}, in an array of strings of length {first}");
-                    let longest = own.max(first);
-                    return Err(error.help(format!("start the list with `character({longest}) ::`")).not_a_mistake());
+                    ty = Type::Character(Some(own.max(first)));
                 }
                 None => {
                     return Err(error!(

@@ -4,7 +4,7 @@ use super::{Actual, Usage};
 use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result, Side};
 use crate::sema::names::{Object, ScopeKind, SymbolId, SymbolKind};
-use crate::sema::program::{Expr, ExprKind, Procedure, Shape, Storage, Type, Variable};
+use crate::sema::program::{DataAttribute, Expr, ExprKind, Procedure, Shape, Storage, Type, Variable};
 use crate::sema::tree;
 use crate::source::Span;
 use crate::syntax::ast::PrefixKind;
@@ -65,6 +65,12 @@ impl<'a> Analyser<'a> {
             }
             if actual.is_null {
                 bail!(actual.value.span, "`{name}` has no interface, so it cannot be given `null()`");
+            }
+            if self.residence(&actual.value) == Some(DataAttribute::Device) {
+                let error = error!(actual.value.span, "`{name}` has no interface, so it cannot be given `device` data");
+                return Err(error
+                    .help("give it an interface with a `device` dummy, or pass a copy on the host")
+                    .not_a_mistake());
             }
             let dummy = self.dummy_for(position, &actual.value);
             if actual.is_by_value && actual.value.rank() == 0 {

@@ -204,7 +204,19 @@ pub fn allocated(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
     if call.arguments.len() != 1 {
         bail!(call.span, "`allocated` takes one argument");
     }
-    require(analyser, &call, 0, Indirection::Allocatable)?;
+    has_memory(analyser, call, Indirection::Allocatable)
+}
+
+/// `allocated(x)` or `associated(x)`. Code that was written for nvfortran uses one for the other.
+fn has_memory(analyser: &mut Analyser, call: Call, wanted: Indirection) -> Result<Expr> {
+    if let Err(error) = require(analyser, &call, 0, wanted) {
+        let meant = match analyser.indirection_of(call.nth(0)) {
+            Some(Indirection::Pointer) => "associated",
+            Some(Indirection::Allocatable) => "allocated",
+            None => return Err(error),
+        };
+        analyser.warn(error.help(format!("it is taken as `{meant}`; write that")).into_warning());
+    }
     Ok(call.into_primitive(Intrinsic::Allocated, LOGICAL, Vec::new()))
 }
 
@@ -212,11 +224,11 @@ pub fn associated(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
     if analyser.program.is_procedure(call.nth(0).ty) {
         return analyser.procedure_is_associated(call.take(0), call.arguments[1].take());
     }
-    require(analyser, &call, 0, Indirection::Pointer)?;
     let Some(target) = call.get(1) else {
         call.arguments.pop();
-        return Ok(call.into_primitive(Intrinsic::Allocated, LOGICAL, Vec::new()));
+        return has_memory(analyser, call, Indirection::Pointer);
     };
+    require(analyser, &call, 0, Indirection::Pointer)?;
     let pointer = call.nth(0);
     let is_related = analyser.program.extends(target.ty, pointer.ty) || analyser.program.extends(pointer.ty, target.ty);
     if tree::root(target).is_none() && !analyser.program.is_pointer_result(target)

@@ -31,6 +31,7 @@ fn may_lack(module: &str, name: &str) -> bool {
         "cudafor" => &["cuda", "c_dev"],
         "iso_c_binding" => &["c_f"],
         "iso_fortran_env" => &["event_type", "lock_type", "notify_type", "team_type"],
+        "cooperative_groups" => &["cluster_map_"],
         "curand_device" => &["curand"],
         "wmma" => &["wmma"],
         "omp_lib" => &["omp_"],
@@ -171,8 +172,7 @@ impl<'a> Analyser<'a> {
     pub fn imported(&mut self, scope: ScopeId<'a>, name: &str) -> Meaning<'a> {
         let uses = self.scopes[scope].uses.clone();
         let mut found = Meaning::default();
-        // Ported code relies on `use m, a => a_d` to hide an `a` that comes in unnamed.
-        let is_listed = uses.iter().flat_map(|it| &it.items).any(|it| it.local.text == name && it.remote.text != name);
+        let is_listed = self.is_settled_by_list(scope, name);
         for &statement in &uses {
             let mut meanings = Vec::new();
             for item in statement.items.iter().filter(|item| item.local.text == name) {
@@ -196,13 +196,31 @@ impl<'a> Analyser<'a> {
             }
         }
         // A procedure or variable of the user's wins over the prelude's generics too.
-        if let Some(symbol) = found.symbol.map(|symbol| &self.symbols[symbol])
-            && !self.scopes[symbol.scope].is_prelude
-            && !matches!(symbol.kind, SymbolKind::Broken(_))
-        {
+        if found.symbol.is_some_and(|symbol| self.is_users_own(symbol)) {
             found.generics.retain(|&(scope, _)| !self.scopes[scope].is_prelude);
         }
         found
+    }
+
+    /// Code for nvfortran relies on `use m, a => a_d`, or on `use m, only: a`, to hide an `a` that comes in unnamed.
+    fn is_settled_by_list(&mut self, scope: ScopeId<'a>, name: &str) -> bool {
+        for statement in self.scopes[scope].uses.clone() {
+            for item in statement.items.iter().filter(|item| item.local.text == name) {
+                if item.remote.text != name {
+                    return true;
+                }
+                let symbol = self.listed(scope, statement, &item.remote).symbol;
+                if symbol.is_some_and(|symbol| self.is_users_own(symbol)) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    fn is_users_own(&self, symbol: SymbolId<'a>) -> bool {
+        let symbol = &self.symbols[symbol];
+        !self.scopes[symbol.scope].is_prelude && !matches!(symbol.kind, SymbolKind::Broken(_))
     }
 
     fn unlisted(&mut self, scope: ScopeId<'a>, statement: &'a ast::Use, name: &str) -> Meaning<'a> {

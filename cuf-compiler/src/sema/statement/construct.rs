@@ -50,17 +50,27 @@ impl<'a> Analyser<'a> {
         otherwise: Option<&'a ast::Block>,
     ) -> StatementKind {
         let mut checked = Vec::new();
+        let mut is_decided = false;
         for (condition, body) in arms {
             let side_tests = self.side_tests;
             let condition = self.condition(condition);
             let condition = self.report(condition);
-            match condition.as_ref().and_then(tree::as_logical).filter(|_| self.side_tests != side_tests) {
+            let constant = condition.as_ref().and_then(tree::as_logical);
+            match constant.filter(|_| self.side_tests != side_tests) {
                 Some(false) => {}
-                Some(true) => return StatementKind::If(checked, self.block(body)),
-                None => checked.extend(condition.zip(Some(self.block(body)))),
+                Some(true) => return StatementKind::If(checked, self.if_arm(body, is_decided)),
+                None => {
+                    let body = self.if_arm(body, is_decided || constant == Some(false));
+                    checked.extend(condition.zip(Some(body)));
+                }
             }
+            is_decided |= constant == Some(true);
         }
-        StatementKind::If(checked, otherwise.map(|body| self.block(body)).unwrap_or_default())
+        StatementKind::If(checked, otherwise.map(|body| self.if_arm(body, is_decided)).unwrap_or_default())
+    }
+
+    fn if_arm(&mut self, body: &'a [ast::Stmt], is_ruled_out: bool) -> Vec<Statement> {
+        if is_ruled_out { self.ruled_out_block(body) } else { self.block(body) }
     }
 
     pub fn select_case(&mut self, selector: &'a ast::Expr, cases: &'a [ast::Case]) -> Result<StatementKind> {

@@ -8,7 +8,7 @@ use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result};
 use crate::sema::program::*;
 use crate::sema::tree;
-use crate::source::Span;
+use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::{self, StmtKind};
 
 /// Statement labels have at most five digits and stand for themselves. Constructs are numbered from here.
@@ -35,6 +35,8 @@ pub struct Flow<'a> {
     pub unroll: Option<u32>,
     /// While a `call` statement is being analysed.
     pub around_call: Option<AroundCall>,
+    /// Inside a branch that never runs, the errors for what cuf or the files lack.
+    pub excused: Option<Vec<Diagnostic>>,
 }
 
 struct Construct<'a> {
@@ -118,6 +120,19 @@ impl<'a> Analyser<'a> {
             self.diagnostics.push(error!(span, "label {value} is used twice"));
         }
         Some(Statement { kind: StatementKind::Target(Label(value)), span })
+    }
+
+    /// Analyses a branch that a constant condition rules out. No code is made for it, so only its mistakes count: other
+    /// compilers let it call a procedure that nothing defines. A jump into it makes it a branch like any other.
+    pub fn ruled_out_block(&mut self, statements: &'a [ast::Stmt]) -> Vec<Statement> {
+        let targets_before = self.flow.defined.len();
+        let outer = self.flow.excused.replace(Vec::new());
+        let block = self.block(statements);
+        let excused = std::mem::replace(&mut self.flow.excused, outer);
+        if self.flow.defined.len() > targets_before {
+            self.diagnostics.extend(excused.unwrap_or_default());
+        }
+        block
     }
 
     /// Analyses the inside of a construct. Gives its label, and whether an `exit` names it.
