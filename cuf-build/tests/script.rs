@@ -133,7 +133,7 @@ fn cargo_builds_again_when_an_included_file_appears_and_not_before() {
 }
 
 #[test]
-fn bytes_that_are_not_utf8_pass_in_a_comment_and_are_refused_in_a_string() {
+fn bytes_that_are_not_utf8_pass_in_a_comment_and_in_a_string() {
     let package = Package::new(&[]);
     let build = |statement: &[u8]| {
         let source = [b"attributes(global) subroutine k(n)\n", statement, b"\nend"].concat();
@@ -141,18 +141,8 @@ fn bytes_that_are_not_utf8_pass_in_a_comment_and_are_refused_in_a_string() {
         package.build("k.cuf", &[]).error
     };
     assert_eq!(build(b"n = 1 ! caf\xe9"), None);
-    assert_eq!(
-        build(b"n = len('caf\xe9')").unwrap(),
-        "\
-error: this string holds bytes that are not UTF-8
- --> k.cuf:2:9
-  |
-2 | n = len('caf\u{fffd}')
-  |         ^^^^^^
-  |
-  = help: save the file as UTF-8, or write each such byte with `char`
-"
-    );
+    assert_eq!(build(b"n = len('caf\xe9')"), None);
+    assert!(build(b"n = caf\xe9").unwrap().contains("2 | n = caf\u{fffd}\n"));
 }
 
 /// The most copies of LLVM that run at once, as a stand-in for `opt` notes them.

@@ -450,4 +450,16 @@ fn a_linked_procedure_wins_over_an_intrinsic_that_is_declared_external() {
     for linked in ["clock.c", "clock.o", "-L. -lstatic", "-L. -lshared"] {
         assert_eq!(folder.cufc(&format!("run p.f90 {linked}")), outcome(0, "-7.0 T\n", ""), "{linked}");
     }
+    folder.write("whole.f90", "integer, external :: second\nprint '(i2)', iand(second(), 6)\nend\n");
+    folder.write("whole.c", "int second_(void) { return 3; }\n");
+    assert_eq!(finish(&mut folder.command("cc", "-c -fPIC whole.c")).0, 0);
+    assert_eq!(folder.cufc("run whole.f90 whole.o"), outcome(0, " 2\n", ""));
+}
+
+#[test]
+fn a_string_keeps_the_bytes_of_another_encoding() {
+    let folder = Folder::with(&[]);
+    let source = b"print '(i0, a)', len('caf\xe9'), '\xc4\xe3'\nprint 10\n10 format('\xb0C')\nend\n";
+    fs::write(folder.path("p.f90"), source).unwrap();
+    assert_eq!(folder.command(CUFC, "run p.f90").output().unwrap().stdout, b"4\xc4\xe3\n\xb0C\n");
 }

@@ -25,8 +25,8 @@ pub fn compile(out_dir: &Path) {
     }
     cuf_build::Build::new().file("external/callers.cuf").link_externals().compile("external");
     cuf_build::Build::new().files(["external/whole.cuf", "external/total.c", "external/doubled.cpp"]).compile("whole");
-    let mut rivals = cuf_build::Build::new();
-    rivals.file("external/rivals.cuf").link_externals().compile("unaware");
-    rivals.linked_symbol("counter_").linked_symbol("second_").compile("aware");
+    let mut build = cuf_build::Build::new();
+    build.file("external/rivals.cuf").link_externals().compile("unaware");
+    build.linked_symbol("counter_").linked_symbol("second_").compile("solver");
     println!("cargo::rustc-cfg=external");
 }

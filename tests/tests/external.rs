@@ -109,7 +109,7 @@ mod rivals {
     use cuf_rt::{Device, Result};
 
     mod aware {
-        cuf_rt::include_kernels!("aware");
+        cuf_rt::include_kernels!("solver");
     }
     mod unaware {
         cuf_rt::include_kernels!("unaware");

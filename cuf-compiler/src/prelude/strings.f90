@@ -1,4 +1,4 @@
-! The intrinsic subroutines that take a string apart.
+! The intrinsic subroutines that take a string apart, and the digits of a number.
 #include "primitives.h"
 
 module cuf_strings
@@ -6,7 +6,20 @@ module cuf_strings
   private
   generic, public :: cuf_split => next_delimiter
   generic, public :: cuf_tokenize => token_texts, token_bounds
+  generic, public :: cuf_decimal => decimal
 contains
+  ! For `<n>` in a format, where blanks mean nothing.
+  pure character(20) function decimal(n)
+    integer(8), value :: n
+    integer :: at
+    decimal = merge('-', ' ', n < 0)
+    do at = 20, 2, -1
+      decimal(at:at) = achar(iachar('0') + abs(mod(n, 10_8)))
+      n = n / 10
+      if (n == 0) exit
+    end do
+  end function
+
   PURE subroutine next_delimiter(string, set, pos, back)
     character(*), intent(in) :: string, set
     integer, intent(inout) :: pos

@@ -178,6 +178,6 @@ impl Diagnostic {
         }
         group = group.elements(notes.iter().map(|text| Level::NOTE.message(text)));
         group = group.elements(helps.iter().map(|text| Level::HELP.message(text)));
-        Renderer::plain().render(&[group])
+        super::decode::legible(&Renderer::plain().render(&[group]))
     }
 }

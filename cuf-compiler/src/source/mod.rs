@@ -16,6 +16,7 @@ mod text;
 
 use std::path::PathBuf;
 
+pub(crate) use decode::as_written;
 pub use diagnostic::Diagnostic;
 pub use files::{FileId, Location, Sources, Span};
 pub(crate) use form::{EXTENDED_WIDTH, STANDARD_WIDTH};

@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
         if let Some(start) = self.form.comment_start(line.as_str()) {
             let comment = &line.as_str()[start..];
             if !comment.starts_with('$') {
-                self.comments.push(comment.trim_end().to_owned());
+                self.comments.push(super::decode::legible(comment.trim_end()));
             }
         } else if line.is_blank() {
             self.comments.clear();

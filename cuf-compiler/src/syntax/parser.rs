@@ -3,8 +3,10 @@
 //! Fortran has no reserved words, and in fixed form `DO10K=1,5` and `DO10K=1.5` differ only at the comma. Only the
 //! grammar can know what comes next, so there is no separate lexer: each rule asks for the token that it wants.
 
+use std::ops::Range;
+
 use super::ast::{Expr, ExprKind, Label, Name};
-use crate::source::{Diagnostic, Quote, Span, Text, is_name_byte, limits};
+use crate::source::{Diagnostic, Quote, Span, Text, as_written, is_name_byte, limits};
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
@@ -18,11 +20,21 @@ pub(super) struct Parser<'a> {
     nesting: usize,
     /// The height of the tallest expression completed inside the one being parsed.
     pub(super) height: usize,
+    /// Each `<n>` of the format being read, with its place.
+    pub(super) format_numbers: Vec<(Range<usize>, Expr)>,
 }
 
 impl<'a> Parser<'a> {
     pub(super) fn new(text: &'a Text, is_fixed_form: bool) -> Self {
-        let mut parser = Self { text, bytes: text.as_str().as_bytes(), is_fixed_form, at: 0, nesting: 0, height: 0 };
+        let mut parser = Self {
+            text,
+            bytes: text.as_str().as_bytes(),
+            is_fixed_form,
+            at: 0,
+            nesting: 0,
+            height: 0,
+            format_numbers: Vec::new(),
+        };
         parser.seek(0);
         parser
     }
@@ -80,6 +92,18 @@ impl<'a> Parser<'a> {
             self.at = start;
         }
         found
+    }
+
+    /// Reads a part of the statement as one expression.
+    pub(super) fn expr_in(&self, range: Range<usize>) -> Parsed<Expr> {
+        if self.bytes[range.clone()].trim_ascii().is_empty() {
+            return Err(Diagnostic::error(self.text.span_of(range.end..range.end + 1), "expected an expression"));
+        }
+        let mut part = Text::default();
+        part.push_part(self.text, range);
+        let mut parser = Parser::new(&part, self.is_fixed_form);
+        let expr = parser.expr()?;
+        parser.expect_end().map(|()| expr)
     }
 
     /// Runs `test` without moving.
@@ -444,6 +468,12 @@ impl<'a> Parser<'a> {
     pub(super) fn expected(&self, what: &str) -> Diagnostic {
         let found = match self.next_token().chars().next() {
             None => "the end of the statement".to_owned(),
+            Some(odd)
+                if !odd.is_ascii()
+                    && let [byte] = as_written(&odd.to_string())[..] =>
+            {
+                format!("the byte 0x{byte:02X}")
+            }
             Some(odd) if !odd.is_ascii_graphic() => format!("the character U+{:04X}", u32::from(odd)),
             Some(_) => format!("`{}`", self.next_token()),
         };

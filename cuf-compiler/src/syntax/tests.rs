@@ -131,7 +131,7 @@ fn outline(block: &[Stmt]) -> String {
                 format!("call {}({})", show(callee), show_args(args))
             }
             StmtKind::Io(io) => show_io(io),
-            StmtKind::Format(text) => format!("format{text}"),
+            StmtKind::Format(format) => format!("format{}", format.text),
             StmtKind::Entry(entry) => format!("entry {}({})", entry.name.text, texts(&entry.dummies).join(" ")),
             StmtKind::AlternateReturn(position) => format!("return {}", show(position)),
             StmtKind::Pause(code) => format!("pause({})", show_all(code)),

@@ -66,12 +66,16 @@ fn may_be_card_number(text: &str) -> bool {
     text.len() <= 8 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b' ')
 }
 
-/// The numbers of one deck all end in the same column.
+/// Code does not look like a card number on this many lines.
+const LARGE_DECK: usize = 50;
+
+/// The numbers of one deck all end in the same column, though an edit may have shifted some of a large one.
 fn first_unlike_card_number(lost_code: &[Span], sources: &Sources) -> Option<Span> {
     let end = |code: Span| sources.locate(code).column as usize + code.range().len();
     let last_column = lost_code.iter().map(|&code| end(code)).max();
     let stray = lost_code.iter().find(|&&code| !may_be_card_number(sources.snippet(code)));
-    stray.or(lost_code.iter().find(|&&code| Some(end(code)) != last_column)).copied()
+    let is_large_deck = lost_code.len() >= LARGE_DECK;
+    stray.or(lost_code.iter().find(|&&code| !is_large_deck && Some(end(code)) != last_column)).copied()
 }
 
 /// Whether code past column 72 stands apart like a card's number, and would join the name or number before it.

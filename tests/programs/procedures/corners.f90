@@ -25,6 +25,13 @@ contains
     call describe(b%items)
   end subroutine
 
+  function longer(a, b) result(chosen)
+    integer, target :: a(:), b(:)
+    integer, pointer :: chosen(:)
+    chosen => a
+    if (size(b) > size(a)) chosen => b
+  end function
+
   subroutine show(x)
     class(*), intent(in) :: x
     select type (x)
@@ -50,6 +57,8 @@ program corners
   grid(0:2, 2:3) => a(12:1:-2)
   grid(1, :) = 0
   print *, grid, a
+  p => longer(a(:2), a(8:))
+  print *, p
 
   call pairs(words(1)(2:), 4)
   print *, words

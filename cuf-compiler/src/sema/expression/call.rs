@@ -126,7 +126,11 @@ impl<'a> Analyser<'a> {
     }
 
     fn sees_intrinsic(&self, name: &str, usage: Usage) -> bool {
-        if self.external(name).is_some() && (intrinsics::is_extension(name) || !intrinsics::is_used_as(name, usage)) {
+        let is_defined = self.external(name).is_some();
+        if is_defined && intrinsics::is_extension(name) {
+            return false;
+        }
+        if (is_defined || self.may_link(usage)) && !intrinsics::is_used_as(name, usage) {
             return false;
         }
         intrinsics::is_intrinsic(name) || name.starts_with("__cuf_") && self.scopes[self.place.scope].is_prelude
@@ -177,11 +181,7 @@ impl<'a> Analyser<'a> {
         if external.is_none() && !is_variable && self.is_system_intrinsic(name, usage) {
             // A real OpenMP library would tell of threads that no directive starts.
             if says_external && self.may_link(usage) && !name.starts_with("omp_") {
-                let Ok(call) = self.system_intrinsic(name, actuals.clone(), usage, span) else {
-                    return self.declared_external_call(symbol, object, actuals, usage, span);
-                };
-                self.program.external_intrinsics.insert(format!("{name}_"));
-                return Ok(call);
+                return self.intrinsic_unless_linked(symbol, object, actuals, usage, span);
             }
             return self.system_intrinsic(name, actuals, usage, span);
         }

@@ -1,9 +1,9 @@
 //! Calls of procedures that no file defines, which the linker has to find.
 
-use super::{Actual, Usage};
+use super::{Actual, Usage, is_same_class};
 use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result, Side};
-use crate::sema::names::{Object, ScopeKind, SymbolId, SymbolKind};
+use crate::sema::names::{Object, ScopeKind, Symbol, SymbolId, SymbolKind};
 use crate::sema::program::{DataAttribute, Expr, ExprKind, Procedure, Shape, Storage, Type, Variable};
 use crate::sema::tree;
 use crate::source::Span;
@@ -48,6 +48,26 @@ impl<'a> Analyser<'a> {
         let scope = self.symbols[symbol].scope;
         let ty = self.declared_in(scope, span, |this| this.declared_type(name, declared_at, object))?;
         self.implicit_call(name, Some(ty), actuals, span)
+    }
+
+    /// A call of a system intrinsic that is declared `external`. One that does not fit it means a linked procedure.
+    pub(super) fn intrinsic_unless_linked(
+        &mut self,
+        symbol: SymbolId<'a>,
+        object: &Object<'a>,
+        actuals: Vec<Actual<'a>>,
+        usage: Usage,
+        span: Span,
+    ) -> Result<Expr> {
+        let Symbol { name, scope, span: declared_at, .. } = self.symbols[symbol];
+        let mut call = self.system_intrinsic(name, actuals.clone(), usage, span).ok();
+        if usage == Usage::Function && object.ty.is_some() {
+            let ty = self.declared_in(scope, span, |this| this.declared_type(name, declared_at, object))?;
+            call = call.filter(|call| is_same_class(call.ty, ty)).map(|call| self.convert(call, ty));
+        }
+        let Some(call) = call else { return self.declared_external_call(symbol, object, actuals, usage, span) };
+        self.program.external_intrinsics.insert(format!("{name}_"));
+        Ok(call)
     }
 
     /// A call without an interface. It gets one of its own, whose dummies take the arguments as they are.

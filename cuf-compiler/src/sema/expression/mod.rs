@@ -22,7 +22,7 @@ use super::entities::of_kind;
 use super::fold::scalar;
 use super::program::*;
 use super::tree::{self, Extents, INTEGER, LOGICAL};
-use crate::source::{Diagnostic, Span};
+use crate::source::{Diagnostic, Span, as_written};
 use crate::syntax::ast::{self, ExprKind as Syntax};
 
 /// The type that mixed arithmetic on two types has.
@@ -186,14 +186,7 @@ impl<'a> Analyser<'a> {
             Syntax::Logical { value, kind } => {
                 Ok(tree::scalar(Scalar::Logical(*value), self.literal_type(LOGICAL, kind.as_deref(), span)?, span))
             }
-            Syntax::String(text) if text.contains(char::REPLACEMENT_CHARACTER) => {
-                let error = error!(span, "this string holds bytes that are not UTF-8");
-                Err(error.help("save the file as UTF-8, or write each such byte with `char`").not_a_mistake())
-            }
-            Syntax::String(text) => {
-                let ty = Type::Character(Some(text.len() as u32));
-                Ok(tree::scalar(Scalar::Character(text.as_bytes().into()), ty, span))
-            }
+            Syntax::String(text) => Ok(hollerith::as_string(&as_written(text), span)),
             Syntax::Complex(re, im) => {
                 let (re, im) = (self.value(re)?, self.value(im)?);
                 let kind = match common_type(re.ty, im.ty) {
@@ -223,7 +216,7 @@ impl<'a> Analyser<'a> {
                 (_, Syntax::String(text)) if text.is_ascii() => self.primary(string),
                 _ => bail_unsupported!(span, "a string with a named kind that is not ASCII is not supported"),
             },
-            Syntax::Hollerith(text) => Ok(hollerith::as_string(text.as_bytes(), span)),
+            Syntax::Hollerith(text) => Ok(hollerith::as_string(&as_written(text), span)),
             Syntax::ImpliedDo { ty: Some(ty), .. } => {
                 Err(unsupported!(ty.span, "a type inside an implied do is not supported")
                     .help("declare its index above"))

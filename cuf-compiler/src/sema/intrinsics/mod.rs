@@ -36,7 +36,8 @@ pub fn is_extension(name: &str) -> bool {
 
 /// Whether the intrinsic is a function where a function is wanted, or a subroutine where that is.
 pub fn is_used_as(name: &str, usage: Usage) -> bool {
-    let is_subroutine = BY_NAME.get(name).is_some_and(|row| matches!(row.rule, Rule::Subroutine(_) | Rule::System));
+    let Some(row) = BY_NAME.get(name) else { return true };
+    let is_subroutine = matches!(row.rule, Rule::Subroutine(_) | Rule::System);
     (is_subroutine && name != "command_argument_count") != (usage == Usage::Function)
 }
 

@@ -260,7 +260,9 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn has_vector_subscript(&self, designator: &Expr) -> bool {
-        tree::indices(designator).any(|index| index.rank() > 0)
+        // The arguments of a function whose result is a pointer are no subscripts.
+        let parts = tree::path(designator).filter(|part| tree::base(part).is_some());
+        parts.flat_map(|part| tree::operands(part).into_iter().skip(1)).any(|index| index.rank() > 0)
     }
 
     pub fn call_statement(

@@ -25,8 +25,8 @@ pub struct Flow<'a> {
     defined: HashSet<u32>,
     /// The statement labels of each open statement list that a jump can reach.
     reachable: Vec<HashSet<u32>>,
-    /// The text of each `format` statement, by its label.
-    pub formats: HashMap<u32, String>,
+    /// Each `format` statement, by its label.
+    pub formats: HashMap<u32, &'a ast::Format>,
     /// The variables of the open counted loops.
     pub counters: Vec<Id<Variable>>,
     /// Inside a kernel loop, which checks what its statements can reach once it has them all.
@@ -54,8 +54,8 @@ pub enum Role {
     Other,
 }
 
-impl Flow<'_> {
-    pub fn find_targets(&mut self, statements: &[ast::Stmt]) {
+impl<'a> Flow<'a> {
+    pub fn find_targets(&mut self, statements: &'a [ast::Stmt]) {
         for statement in statements {
             match &statement.kind {
                 StmtKind::Goto(label) | StmtKind::AssignLabel { label, .. } => _ = self.targets.insert(label.value),
@@ -76,7 +76,7 @@ impl Flow<'_> {
                         }
                     }
                 }
-                StmtKind::Format(text) => self.formats.extend(statement.label.map(|label| (label.value, text.clone()))),
+                StmtKind::Format(format) => self.formats.extend(statement.label.map(|label| (label.value, format))),
                 StmtKind::If { arms, otherwise } => {
                     arms.iter().map(|(_, body)| body).chain(otherwise).for_each(|body| self.find_targets(body));
                 }

@@ -55,6 +55,15 @@ impl IoKind {
     }
 }
 
+/// A `format` statement. Its syntax has been checked.
+#[derive(Clone, Debug)]
+pub struct Format {
+    /// From `(` to `)`.
+    pub text: String,
+    /// Each `<n>` that stands for a number, with its place in the text.
+    pub numbers: Vec<(std::ops::Range<usize>, Expr)>,
+}
+
 /// `keyword = value`.
 #[derive(Clone, Debug)]
 pub struct Specifier {

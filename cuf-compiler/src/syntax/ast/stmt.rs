@@ -109,8 +109,7 @@ pub enum StmtKind {
     },
     Nullify(Vec<Expr>),
     Io(Io),
-    /// The text of a `format` statement, from `(` to `)`. Its syntax has been checked.
-    Format(String),
+    Format(super::Format),
     Entry(Entry),
     Pause(Option<Expr>),
     /// `assign label to variable`.

@@ -2,6 +2,7 @@
 //!
 //! Compilers let commas and widths be left out, and codes rely on that, so neither is required here.
 
+use crate::syntax::ast::Format;
 use crate::syntax::parser::{Parsed, Parser};
 
 /// What follows the letters of an edit descriptor.
@@ -58,11 +59,15 @@ const DESCRIPTORS: &[(&str, Operands)] = &[
 ];
 
 impl Parser<'_> {
-    /// Reads a format from its `(` to its `)`, and gives that text.
-    pub(super) fn format(&mut self) -> Parsed<String> {
+    /// Reads a format from its `(` to its `)`.
+    pub(super) fn format(&mut self) -> Parsed<Format> {
         let start = self.position();
         self.format_group()?;
-        Ok(self.text_from(start).to_owned())
+        let mut numbers = std::mem::take(&mut self.format_numbers);
+        for (place, _) in &mut numbers {
+            *place = place.start - start..place.end - start;
+        }
+        Ok(Format { text: self.text_from(start).to_owned(), numbers })
     }
 
     fn format_group(&mut self) -> Parsed<()> {
@@ -150,7 +155,11 @@ impl Parser<'_> {
             if !self.skip_to(">") {
                 self.skip_rest();
             }
-            return self.close(start, ">").map(|()| true);
+            let end = self.position();
+            self.close(start, ">")?;
+            let number = self.expr_in(start + 1..end)?;
+            self.format_numbers.push((start..end + 1, number));
+            return Ok(true);
         }
         if !self.at_digit() {
             return Ok(false);

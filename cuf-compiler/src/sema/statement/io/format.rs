@@ -2,9 +2,11 @@
 
 use super::text;
 use crate::sema::analyser::{Analyser, Result};
+use crate::sema::expression::Usage;
 use crate::sema::names::{SymbolId, SymbolKind};
-use crate::sema::program::{Expr, Operator, Type};
+use crate::sema::program::*;
 use crate::sema::tree;
+use crate::source::{Span, as_written};
 use crate::syntax::ast::{self, SpecifierValue};
 
 pub(super) enum Form<'a> {
@@ -15,25 +17,23 @@ pub(super) enum Form<'a> {
     Namelist(SymbolId<'a>),
 }
 
-/// Whether the text of a `format` statement has `<n>` in place of a number.
-fn has_variable_number(format: &str) -> bool {
-    let mut bytes = format.bytes();
-    let mut number = 0usize;
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'<' => return true,
-            b' ' => continue,
-            b'0'..=b'9' => {
-                number = number.saturating_mul(10).saturating_add((byte - b'0').into());
-                continue;
-            }
-            b'\'' | b'"' => _ = bytes.find(|other| *other == byte),
-            b'h' | b'H' if number > 0 => _ = bytes.nth(number - 1),
-            _ => {}
-        }
-        number = 0;
-    }
-    false
+/// The first variable of a format that some statements read into or count with.
+fn first_changed<'e>(format: &'e Expr, statements: &[Statement]) -> Option<&'e Expr> {
+    statements.iter().find_map(|statement| {
+        let changed = match &statement.kind {
+            StatementKind::Do { control: Control::Counted(counter), .. } => Some(counter.variable),
+            StatementKind::Intrinsic(Intrinsic::IoGet(_), items) => items.iter().flatten().find_map(tree::root),
+            _ => None,
+        };
+        let own = changed.and_then(|id| tree::descendants(format).find(|it| tree::whole_variable(it) == Some(id)));
+        own.or_else(|| tree::blocks(&statement.kind).into_iter().find_map(|block| first_changed(format, block)))
+    })
+}
+
+fn string(written: &str, span: Span) -> Expr {
+    let bytes = as_written(written);
+    let ty = Type::Character(Some(bytes.len() as u32));
+    tree::scalar(Scalar::Character(bytes.into()), ty, span)
 }
 
 impl<'a> Analyser<'a> {
@@ -71,6 +71,9 @@ impl<'a> Analyser<'a> {
         if labels.is_empty() {
             bail!(span, "`{name}` is an integer, and no `assign` gives it the label of a format");
         }
+        if labels.iter().any(|label| !self.flow.formats[&label.value].numbers.is_empty()) {
+            bail_unsupported!(span, "an assigned format cannot have an expression in `<>`");
+        }
         let formats = labels.iter().map(|label| self.labelled_format(*label)).collect::<Result<Vec<_>>>()?;
         // This is not a format, so the run time reports it.
         let mut chosen = text("no format has been assigned", span);
@@ -86,19 +89,36 @@ impl<'a> Analyser<'a> {
         Ok(chosen)
     }
 
-    /// The text of the `format` statement with this label.
-    pub fn labelled_format(&self, ast::Label { value, span }: ast::Label) -> Result<Expr> {
-        let Some(format) = self.flow.formats.get(&value) else {
+    /// The text of the `format` statement with this label, with the value of each `<n>` in its place.
+    fn labelled_format(&mut self, ast::Label { value, span }: ast::Label) -> Result<Expr> {
+        let Some(&format) = self.flow.formats.get(&value) else {
             bail!(span, "no `format` statement of this procedure has label {value}");
         };
-        if has_variable_number(format) {
-            return Err(unsupported!(span, "format {value} has an expression in `<>`, which is not supported")
-                .help("write the format to a string, and use that"));
+        let mut parts = Vec::new();
+        let mut done = 0;
+        for (place, number) in &format.numbers {
+            let number = self.value(number)?;
+            if number.rank() > 0 || !matches!(number.ty, Type::Integer(_) | Type::Real(_)) {
+                bail!(number.span, "`<>` needs a number, but this is {}", self.spell_value(&number));
+            }
+            let number = self.convert(number, Type::Integer(8));
+            parts.push(string(&format.text[done..place.start], span));
+            parts.push(self.prelude_call("decimal", vec![Some(number)], Usage::Function, span)?);
+            done = place.end;
         }
-        if format.contains(char::REPLACEMENT_CHARACTER) {
-            let error = error!(span, "format {value} holds bytes that are not UTF-8");
-            return Err(error.help("save the file as UTF-8").not_a_mistake());
+        let mut joined = string(&format.text[done..], span);
+        while let Some(part) = parts.pop() {
+            joined = self.binary(Operator::Concatenate, part, joined, span)?;
         }
-        Ok(text(format, span))
+        Ok(joined)
+    }
+
+    /// Each `<n>` is worked out before the transfer, where other compilers work it out whenever they come to it.
+    pub(super) fn check_format_numbers(&self, format: &Expr, items: &[Statement]) -> Result<()> {
+        let Some(changed) = first_changed(format, items) else { return Ok(()) };
+        let name = self.name_of(changed);
+        Err(unsupported!(changed.span, "`{name}` is in `<>`, and a statement with this format changes it")
+            .label(format.span, "the statement")
+            .help("transfer the items in several statements"))
     }
 }

@@ -143,12 +143,17 @@ impl<'a> Analyser<'a> {
         let has_explicit_format = matches!(form, Form::Explicit(_));
         let transfer = Transfer { is_input, is_formatted, has_explicit_format, exit, span };
         let mut items = Vec::new();
-        match form {
-            Form::Explicit(format) => self.add_step(&mut list, put(Slot::Format, format), span)?,
-            Form::Namelist(group) => self.namelist_items(group, transfer, &mut items)?,
+        match &form {
+            Form::Explicit(format) => self.add_step(&mut list, put(Slot::Format, format.clone()), span)?,
+            Form::Namelist(group) => self.namelist_items(*group, transfer, &mut items)?,
             Form::ListDirected | Form::Unformatted => {}
         }
         self.list_items(&io.items, transfer, &mut items)?;
+        if let (Form::Explicit(format), Some(SpecifierValue::Label(_))) =
+            (&form, io.specifier("fmt").map(|it| &it.value))
+        {
+            self.check_format_numbers(format, &items)?;
+        }
         match exit {
             Some(label) => {
                 let items = Scope { variables: Vec::new(), statements: items };
