@@ -137,6 +137,8 @@ pub struct Region {
     /// Whether it has to be laid out byte for byte: its address is taken, or its bytes are accessed as scalars of
     /// different sizes. Otherwise a target may interleave the copies that threads have of a local region.
     pub is_raw: bool,
+    /// Whether it is the context or a descriptor of a host function, every word of which is set before the call.
+    pub is_initialised: bool,
     pub overlap: Overlap,
     /// Whether a region that it may overlap is written.
     pub is_written_as_another: bool,
@@ -149,6 +151,7 @@ impl Region {
             memory,
             is_written: false,
             is_raw: false,
+            is_initialised: false,
             overlap: Overlap::None,
             is_written_as_another: false,
         }

@@ -367,7 +367,9 @@ impl<'a> Emitter<'a> {
         let may_be_unwritten = matches!(memory, Memory::Local { .. } | Memory::Pointer(_))
             || self.traits.is_gpu && matches!(memory, Memory::Shared { .. });
         let may_be_raced_for = element.is_integer() && self.region(address).is_written;
-        if may_be_unwritten || may_be_raced_for || self.steering.contains(&address.region) {
+        // LLVM's time for each `freeze` grows with the function, and most loads of host code are from such regions.
+        let is_sound = self.region(address).is_initialised;
+        if !is_sound && (may_be_unwritten || may_be_raced_for || self.steering.contains(&address.region)) {
             value = define!(self, value.ty, "freeze {value}");
         }
         if shape.is_linear() { value } else { self.splat(&value) }

@@ -18,7 +18,7 @@ use crate::lower::frame::Guard;
 use crate::lower::layout::type_number;
 use crate::lower::scalars::datum_of;
 use crate::lower::{FunctionLowerer, LibraryLowerer, Outcome, mangled_name, qualified_name};
-use crate::sema::program::{Body, Indirection, Procedure, Storage, Variable};
+use crate::sema::program::{Body, Indirection, Procedure, Storage, Type, Variable};
 use crate::source::Diagnostic;
 
 /// A host procedure that has been lowered, or is being lowered.
@@ -214,6 +214,13 @@ impl<'a> FunctionLowerer<'a> {
         Ok(())
     }
 
+    /// A place for words that the run time or a caller has set, and that no other thread changes.
+    pub(super) fn initialised_at(&mut self, name: &str, ty: Type, address: Value) -> Place {
+        let place = self.place_at(name, ty, address);
+        self.builder.function.regions[place.address.region].is_initialised = true;
+        place
+    }
+
     pub(super) fn descriptor_at(
         &mut self,
         variable: &Variable,
@@ -221,7 +228,7 @@ impl<'a> FunctionLowerer<'a> {
         rank: usize,
         space: Space,
     ) -> Descriptor {
-        let place = self.place_at(&variable.name, variable.ty, address);
+        let place = self.initialised_at(&variable.name, variable.ty, address);
         Descriptor { space, ..Descriptor::of_variable(self.program, variable, place, rank) }
     }
 
@@ -320,7 +327,7 @@ impl<'a> FunctionLowerer<'a> {
         let (variable, number) = (&self.program.variables[id], self.variable_number(id)?);
         self.host()?.uses.variables.insert(number);
         let table = self.context_field(std::mem::offset_of!(Context, variables))?;
-        let entry = self.place_at("variables", WORD, table).part(WORD, 8 * u64::from(number));
+        let entry = self.initialised_at("variables", WORD, table).part(WORD, 8 * u64::from(number));
         let address = self.load_word(&entry, ir::Type::I64);
         let descriptor = self.descriptor_at(variable, address, variable.shape.rank(), space(variable.data));
         if variable.indirection.is_some() {

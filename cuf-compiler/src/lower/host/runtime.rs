@@ -61,7 +61,7 @@ impl FunctionLowerer<'_> {
 
     pub(super) fn context_field(&mut self, offset: usize) -> Outcome<Value> {
         let context = self.host()?.context;
-        let field = self.place_at("context", WORD, context).part(WORD, offset as u64);
+        let field = self.initialised_at("context", WORD, context).part(WORD, offset as u64);
         Ok(self.load_word(&field, ir::Type::I64))
     }
 
