@@ -463,3 +463,16 @@ fn a_string_keeps_the_bytes_of_another_encoding() {
     fs::write(folder.path("p.f90"), source).unwrap();
     assert_eq!(folder.command(CUFC, "run p.f90").output().unwrap().stdout, b"4\xc4\xe3\n\xb0C\n");
 }
+
+#[test]
+fn what_cannot_be_read_at_the_start_of_a_program_without_a_header_is_an_error() {
+    let folder =
+        Folder::with(&[("typo.f90", "n = 1?\nprint *, n\nend\n"), ("lacking.f90", "include 'n.h'\nprint *, n\nend\n")]);
+    for (file, message) in
+        [("typo", "expected the end of the statement, found `?`"), ("lacking", "cannot find the included file `n.h`")]
+    {
+        let (status, output, error) = folder.cufc(&format!("run {file}.f90"));
+        assert_eq!((status, &*output), (1, ""));
+        assert!(error.contains(&format!("error: {message}")), "{error}");
+    }
+}

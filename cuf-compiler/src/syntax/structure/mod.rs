@@ -25,6 +25,8 @@ pub(super) fn units(reader: &mut Reader<'_>) -> Vec<Unit> {
     };
     let mut units = Vec::new();
     let mut directives = Vec::new();
+    // The lines of the latest units, which could not be read. They may be the first of a program without a header.
+    let mut unread = Vec::new();
     while let Some(line) = builder.next(Place::OutsideUnits) {
         builder.has_error = false;
         let unit = match line.kind {
@@ -47,11 +49,14 @@ pub(super) fn units(reader: &mut Reader<'_>) -> Vec<Unit> {
             LineKind::Procedure(header) => {
                 let procedure = builder.procedure(header.at(line.span, line.comments), std::mem::take(&mut directives));
                 units.extend(entry::with_entries(procedure).into_iter().map(Unit::Procedure));
+                unread.clear();
                 continue;
             }
-            LineKind::Invalid(error) => Unit::Invalid(error),
-            LineKind::Decl(ref decls) if let [DeclKind::MissingInclude(file)] = &decls[..] => {
-                Unit::Invalid(file.error.clone())
+            _ if let Some(error) = line.why_unread() => {
+                units.push(Unit::Invalid(error.clone()));
+                unread.push(line);
+                directives.clear();
+                continue;
             }
             LineKind::End { of: Some(_), .. } | LineKind::Arm(..) | LineKind::ModuleProcedure(_) => {
                 Unit::Invalid(misplaced(&line))
@@ -59,13 +64,26 @@ pub(super) fn units(reader: &mut Reader<'_>) -> Vec<Unit> {
             _ => {
                 let main = Procedure::empty(ProcedureKind::Program, Name { text: "main".to_owned(), span: line.span });
                 builder.returned.push(line);
+                units.truncate(units.len() - unread.len());
+                builder.returned.extend(unread.drain(..).rev());
                 Unit::Procedure(builder.procedure(main, Vec::new()))
             }
         };
         units.push(unit);
+        unread.clear();
         directives.clear();
     }
     units
+}
+
+impl Line {
+    fn why_unread(&self) -> Option<&Diagnostic> {
+        match &self.kind {
+            LineKind::Invalid(error) => Some(error),
+            LineKind::Decl(decls) if let [DeclKind::MissingInclude(file)] = &decls[..] => Some(&file.error),
+            _ => None,
+        }
+    }
 }
 
 impl Procedure {
