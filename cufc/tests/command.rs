@@ -93,7 +93,7 @@ fn a_bad_command_line_points_to_the_help() {
     assert!(cufc("build --help", "").1.contains("Usage: cufc run"));
     assert_eq!(cufc("--version", "").1, format!("cufc {}\n", env!("CARGO_PKG_VERSION")));
     for (arguments, message) in [
-        ("", "no command; start with `check`, `list`, `build` or `report`"),
+        ("", "no command; start with `run`, `check`, `list`, `build` or `report`"),
         ("m.cuf", "`m.cuf` is not a command; start with `check`, `list`, `build` or `report`"),
         ("check", "no files; name at least one"),
         ("check -O3 m.cuf", "invalid option '-O'"),
