@@ -26,6 +26,8 @@ impl Quote {
         *self = match (*self, byte) {
             (Self::String(closer), _) if closer == byte => Self::AfterPunctuation,
             (Self::String(_), _) => return false,
+            // This starts the four bytes that stand for one which was not UTF-8.
+            (Self::Hollerith(left), 0xF4) => Self::Hollerith(left.saturating_add(2)),
             (Self::Hollerith(1), _) => Self::AfterPunctuation,
             (Self::Hollerith(left), _) => Self::Hollerith(left - 1),
             (_, b' ' | b'\t') => return true,

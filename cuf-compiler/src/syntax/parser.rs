@@ -443,14 +443,20 @@ impl<'a> Parser<'a> {
         const LONGEST_LINE: u128 = 132;
         let text = &self.text.as_str()[self.at + 1..];
         let lost_blanks = if self.is_fixed_form { LONGEST_LINE } else { 0 };
-        let fits = (1..=text.len() as u128 + lost_blanks).contains(&count);
-        let Some(written) = text.get(..text.len().min(count as usize)).filter(|_| fits) else {
+        let (mut end, mut missing) = (0, count);
+        for character in text.chars() {
+            let bytes = crate::source::as_written(character.encode_utf8(&mut [0; 4])).len();
+            let Some(rest) = missing.checked_sub(bytes as u128) else { break };
+            (end, missing) = (end + character.len_utf8(), rest);
+        }
+        let fits = count > 0 && (missing == 0 || end == text.len() && missing <= lost_blanks);
+        let Some(written) = text.get(..end).filter(|_| fits) else {
             let message = format!("this starts a Hollerith constant, but no text of length {count} follows");
             let error = Diagnostic::error(self.text.span_of(start..self.at + 1), message);
             return Err(error.help("write a string in quotes, and a product with `*`"));
         };
         self.seek(self.at + 1 + written.len());
-        Ok(written.to_owned() + &" ".repeat(count as usize - written.len()))
+        Ok(written.to_owned() + &" ".repeat(missing as usize))
     }
 
     // Errors.
