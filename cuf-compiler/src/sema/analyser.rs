@@ -41,6 +41,8 @@ pub struct Analyser<'a> {
     /// What each symbol became. A variable that is still being worked out holds the error for a circular definition.
     pub variable_of: HashMap<SymbolId<'a>, Result<Id<Variable>>>,
     pub type_of: HashMap<SymbolId<'a>, Result<Id<DerivedType>>>,
+    /// Those that have a number, and cannot be defined until another is finished.
+    pub waiting_types: Vec<SymbolId<'a>>,
     pub procedure_of: HashMap<(SymbolId<'a>, Side), Id<Procedure>>,
 
     /// The made-up procedures that choose by dynamic type, and the declared type that each serves.
@@ -105,6 +107,7 @@ impl<'a> Analyser<'a> {
             flow: Flow::default(),
             diagnostics: Vec::new(),
             long_literals: HashSet::new(),
+            waiting_types: Vec::new(),
             side_tests: 0,
             integer_negations: 0,
             expansion_budget: None,

@@ -9,6 +9,7 @@ mod operators;
 mod overlay;
 mod procedure;
 mod sequence;
+mod type_order;
 mod types;
 mod variable;
 

@@ -131,8 +131,12 @@ impl<'a> Analyser<'a> {
 
     pub fn derived_type(&mut self, symbol: SymbolId<'a>, used_at: Span) -> Result<Id<DerivedType>> {
         let symbol = self.type_once(symbol);
-        if let Some(known) = self.type_of.get(&symbol) {
-            return known.clone();
+        if let Some(known) = self.type_of.get(&symbol).cloned() {
+            if !self.waiting_types.contains(&symbol) || self.has_unfinished_part(symbol) {
+                return known;
+            }
+            self.waiting_types.retain(|&waiting| waiting != symbol);
+            return self.finish_type(symbol, known?, used_at);
         }
         let (scope, definition) = match &self.symbols[symbol].kind {
             SymbolKind::Type(definition) => (self.symbols[symbol].scope, *definition),
@@ -172,11 +176,21 @@ impl<'a> Analyser<'a> {
         self.type_info.push(info);
         // A pointer component may name the type itself.
         self.type_of.insert(symbol, Ok(id));
+        if self.has_unfinished_part(symbol) {
+            self.waiting_types.push(symbol);
+            return Ok(id);
+        }
+        self.finish_type(symbol, id, used_at)
+    }
+
+    fn finish_type(&mut self, symbol: SymbolId<'a>, id: Id<DerivedType>, used_at: Span) -> Result<Id<DerivedType>> {
+        let TypeInfo { scope, definition, .. } = self.type_info[id.index()];
         let outcome = self.declared_in(scope, used_at, |this| this.define_type(id, definition)).map(|()| id);
         self.type_info[id.index()].is_finished = outcome.is_ok();
         self.program.types[id].is_complete &= outcome.is_ok();
         let outcome = outcome.map(|id| self.first_alike(id));
         self.type_of.insert(symbol, outcome.clone());
+        self.define_waiting_types(used_at);
         outcome
     }
 
