@@ -215,6 +215,8 @@ impl Parser<'_> {
                 }
                 _ => self.suffixes(start, name.into()),
             };
+        } else if self.looking_at(|parser| parser.eat("%") && parser.keyword_before("loc", "(")) && self.eat("%") {
+            ExprKind::Passed { how: self.name()?, value: Box::new(self.bracketed(Self::expr)?) }
         } else if self.eat("[") {
             self.constructor(start, "]")?
         } else if !self.eat("(") {

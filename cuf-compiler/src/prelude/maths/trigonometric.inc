@@ -132,11 +132,17 @@
     angle = fma(quarters, half_pi, t + fma(t, tail, quarters * half_pi_low))
   end function
 
+  ! quarters * pi / 2 + atan(t), for |t| <= 1. Programs take 4 * atan(one) for pi, so that is rounded correctly.
+  ELEMENTAL real(wp) function angle_of_slope(quarters, t) result(a)
+    real(wp), value :: quarters, t
+    a = merge((quarters + t / 2) * half_pi, angle(quarters, t, (t * t) * atan_series(t * t)), abs(t) == 1)
+  end function
+
   ELEMENTAL real(wp) function atan_real(x) result(y)
     real(wp), value :: x
     real(wp) :: t
     t = merge(-one / abs(x), abs(x), abs(x) > 1)
-    y = sign(angle(merge(one, zero, abs(x) > 1), t, (t * t) * atan_series(t * t)), x)
+    y = sign(angle_of_slope(merge(one, zero, abs(x) > 1), t), x)
   end function
 
   ELEMENTAL real(wp) function atan2_real(y, x) result(a)
@@ -148,7 +154,7 @@
     ! Two zeros or two infinities have a direction, but no quotient.
     t = merge(merge(zero, one, x == 0), t, abs(x) == abs(y))
     t = merge(-t, t, is_steep .neqv. is_negative_real(x))
-    a = angle(merge(one, merge(two, zero, is_negative_real(x)), is_steep), t, (t * t) * atan_series(t * t))
+    a = angle_of_slope(merge(one, merge(two, zero, is_negative_real(x)), is_steep), t)
     a = sign(a, y)
   end function
 
