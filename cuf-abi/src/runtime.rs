@@ -200,6 +200,8 @@ runtime_functions! {
     fn allocate(bytes: i64, space: Space, pool: u32, depth: i64, may_fail: bool) -> u64;
     /// Frees an allocation, and fails for any other address.
     fn free(address: u64, space: Space);
+    /// Whether `free` would take an address.
+    fn can_free(address: u64, space: Space) -> bool;
     /// As `free`, but it leaves any other address alone: a kernel or Rust may have put that in the component.
     fn free_component(address: u64, space: Space);
     /// Copies bytes, which may overlap.
@@ -559,6 +561,9 @@ runtime_functions! {
     fn process_id() -> u32;
     /// The number of its user, or of its group.
     fn owner_id(is_group: bool) -> u32;
+    /// Applies the `cuf_quad::Function` with this number to four parts of 16 bytes, and puts its result in the first two.
+    unsafe fn quad_function(number: u32, parts: *mut [[u128; 2]; 2]);
+
     /// For `malloc`: the address of memory that lasts until `cuda_free`, or 0 if there is not enough.
     fn allocate_raw(bytes: i64) -> u64;
     /// Frees that, does nothing for 0, and fails for any other address.

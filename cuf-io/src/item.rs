@@ -9,9 +9,9 @@ pub enum Type {
     Integer(u8),
     /// Of kind 1, 2, 4, 8 or 16.
     Logical(u8),
-    /// Of kind 4 or 8.
+    /// Of kind 4, 8 or 16.
     Real(u8),
-    /// Of kind 4 or 8.
+    /// Of kind 4, 8 or 16.
     Complex(u8),
     /// Default characters.
     Character(usize),
@@ -71,7 +71,7 @@ impl Type {
     pub(crate) fn fits(self, count: usize, length: usize) -> bool {
         let is_known = match self {
             Type::Integer(kind) | Type::Logical(kind) => matches!(kind, 1 | 2 | 4 | 8 | 16),
-            Type::Real(kind) | Type::Complex(kind) => matches!(kind, 4 | 8),
+            Type::Real(kind) | Type::Complex(kind) => matches!(kind, 4 | 8 | 16),
             Type::Character(_) | Type::Wide(_) => true,
         };
         is_known && self.size().checked_mul(count) == Some(length)

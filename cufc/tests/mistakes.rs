@@ -105,7 +105,7 @@ fn what_is_only_unsupported_or_missing_is_no_mistake() {
   integer :: n, status, first
   character(*) :: text
   character(n) :: copy
-  real(16) :: wide
+  real(10) :: wide
   common /state/ first
   namelist /input/ n
   call mpi_barrier(mpi_comm_world, status)
@@ -138,7 +138,6 @@ end program
 fn each_feature_that_only_parses_is_named_and_is_no_mistake() {
     let cases = [
         ("print *, 4_'a'", "a string of this kind"),
-        ("n = sum([(i, integer :: i = 1, 2)])", "a type inside an implied do"),
         ("integer :: n[*]", "a coarray"),
         ("codimension n[*]", "a coarray"),
         ("type t; real, allocatable :: c[:]; end type; type(t) :: v; v%c = 1", "a coarray"),

@@ -105,7 +105,7 @@ fn constant(ty: Type, bits: i64) -> String {
     match ty {
         Type::Bool => (bits != 0).to_string(),
         Type::F32 => format!("{:?}", f32::from_bits(bits as u32)),
-        Type::F64 => format!("{:?}", f64::from_bits(bits as u64)),
+        Type::F64 | Type::F128 => format!("{:?}", f64::from_bits(bits as u64)),
         Type::I8 | Type::I16 | Type::I32 | Type::I64 => bits.to_string(),
     }
 }

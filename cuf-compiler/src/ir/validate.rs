@@ -84,6 +84,9 @@ impl Validator<'_> {
             Op::Index(_, axis) => matches!(ty, Type::I32 | Type::I64) && axis < 3,
             Op::OnGpu => ty == Type::Bool,
             Op::Room(region) => ty == Type::I64 && matches!(self.function.regions[region].memory, Memory::Local { .. }),
+            Op::Unary(Sqrt | RoundDown | RoundUp | RoundToZero | RoundToEven, _) | Op::Fma(..) if ty == Type::F128 => {
+                false
+            }
             Op::Unary(Convert, a) => ty != Type::Bool && (!self.ty(a).is_real() || ty.bytes() >= 4),
             Op::Unary(ZeroExtend, a) => ty.is_integer() && self.ty(a).is_integer() && ty.bytes() > self.ty(a).bytes(),
             Op::Unary(Bits, a) => ty.bytes() == self.ty(a).bytes() && ty.is_real() != self.ty(a).is_real(),

@@ -15,6 +15,8 @@ pub enum Type {
     I64,
     F32,
     F64,
+    /// Only in host code, without `Sqrt`, the roundings, `Bits` and `Fma`. A constant has the bits of an `F64`.
+    F128,
 }
 
 impl Type {
@@ -34,11 +36,12 @@ impl Type {
             Self::I16 => 2,
             Self::I32 | Self::F32 => 4,
             Self::I64 | Self::F64 => 8,
+            Self::F128 => 16,
         }
     }
 
     pub fn is_real(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        matches!(self, Self::F32 | Self::F64 | Self::F128)
     }
 
     pub fn is_integer(self) -> bool {

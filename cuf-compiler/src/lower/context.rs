@@ -146,7 +146,11 @@ impl<'a> LibraryLowerer<'a> {
         let activation = Activation::default();
         let mut lowerer =
             FunctionLowerer { program, sources, options, layouts, usages, library, builder, frame, activation };
-        let built = build(&mut lowerer);
+        let mut built = build(&mut lowerer);
+        let has_quads = lowerer.builder.function.nodes.iter().any(|(_, node)| node.ty == ir::Type::F128);
+        if has_quads && !lowerer.is_host() {
+            built = built.and(Err(lowerer.quad_on_device()));
+        }
         let FunctionLowerer { library, builder, frame, .. } = lowerer;
         *self = library;
 

@@ -2,11 +2,11 @@
 
 use super::array::{Array, Object};
 use super::data::{Datum, Descriptor};
-use super::layout::{element_count, stored_type};
+use super::layout::element_count;
 use super::string::SizedType;
 use super::{FunctionLowerer, Outcome};
 use crate::arena::Id;
-use crate::ir::{self, Binary, Memory, Op, StatementKind, Unary, Value};
+use crate::ir::{self, Binary, Memory, StatementKind, Unary, Value};
 use crate::sema::program::{Body, Constant, Expr, ExprKind, Operator, Program, Storage, Type, Variable};
 use crate::sema::tree::operands;
 
@@ -41,7 +41,7 @@ fn laziness(function: &ir::Function, list: &[ir::Statement]) -> Laziness {
 }
 
 /// Whether an expression calls one of the user's procedures that may have effects.
-fn may_have_effects(program: &Program, expr: &Expr) -> bool {
+pub(super) fn may_have_effects(program: &Program, expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Call(id, _) if !program.procedures[id].is_pure)
         || operands(expr).into_iter().any(|operand| may_have_effects(program, operand))
 }
@@ -209,7 +209,7 @@ impl<'a> FunctionLowerer<'a> {
         self.on_numbers(ty, operands, move |this, values| {
             let mut signed = |value, negates| if negates { this.builder.unary(Unary::Negate, value) } else { value };
             let (addend, x) = (signed(values[0], negates_addend), signed(values[1], negates_product));
-            Ok(this.builder.node(stored_type(ty), Op::Fma(x, values[values.len() - 1], addend)))
+            Ok(this.fma(x, values[values.len() - 1], addend))
         })
     }
 

@@ -96,6 +96,7 @@ pub fn element_count(extents: &[u64]) -> u64 {
 pub fn stored_type(ty: Type) -> ir::Type {
     match ty {
         Type::Real(4) | Type::Complex(4) => ir::Type::F32,
+        Type::Real(16) | Type::Complex(16) => ir::Type::F128,
         Type::Real(_) | Type::Complex(_) => ir::Type::F64,
         Type::Integer(kind) | Type::Logical(kind) => ir::Type::integer(kind.into()),
         Type::Character(_) | Type::Derived(_) => ir::Type::I8,
@@ -234,6 +235,10 @@ impl<'a> Layouts<'a> {
                 let (first, second) = memory.split_at_mut(memory.len() / 2);
                 write_real(*re, first);
                 write_real(*im, second);
+            }
+            Some(Scalar::Quad(value)) => memory.copy_from_slice(&value.0.to_le_bytes()),
+            Some(Scalar::QuadComplex(parts)) => {
+                memory.copy_from_slice(parts.map(|part| part.0.to_le_bytes()).as_flattened());
             }
             Some(Scalar::Character(text)) => {
                 memory.iter_mut().zip(text.iter().chain(std::iter::repeat(&b' '))).for_each(|(to, from)| *to = *from);

@@ -11,6 +11,11 @@ use crate::sema::program::{Operator, Type};
 
 impl FunctionLowerer<'_> {
     pub fn fma(&mut self, a: Value, b: Value, c: Value) -> Value {
+        // Fusing quads would save no time, and few C libraries could do it.
+        if self.builder.type_of(a) == ir::Type::F128 {
+            let product = self.builder.multiply(a, b);
+            return self.builder.add(product, c);
+        }
         self.builder.node(self.builder.type_of(a), Op::Fma(a, b, c))
     }
 

@@ -47,7 +47,7 @@ module cuf_host_intrinsics
   private
 
   generic, public :: cuf_cpu_time => time4, time8
-  generic, public :: cuf_random_number => random4, random8
+  generic, public :: cuf_random_number => random4, random8, random16
   generic, public :: cuf_pause => pause_with_text, pause_with_number
 contains
   ! As in gfortran, only the answer `go` lets the program go on.
@@ -88,5 +88,13 @@ contains
   impure elemental subroutine random8(harvest)
     real(8), intent(out) :: harvest
     harvest = real(shiftr(random_bits(), 11), 8) * 2.0_8**(-53)
+  end subroutine
+
+  impure elemental subroutine random16(harvest)
+    real(16), intent(out) :: harvest
+    integer(8) :: first
+    first = random_bits()
+    harvest = real(shiftr(random_bits(), 15), 16) * 2.0_16**(-113)
+    harvest = harvest + (real(first, 16) * 2.0_16**(-64) + merge(1, 0, first < 0))
   end subroutine
 end module

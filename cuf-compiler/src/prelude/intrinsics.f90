@@ -74,8 +74,8 @@ contains
     reach = 0
     if (present(p)) figures = p
     if (present(r)) reach = r
-    k = -merge(1, 0, figures > 15) - merge(2, 0, reach > 307)
-    if (k == 0) k = merge(4, 8, figures <= 6 .and. reach <= 37)
+    k = -merge(1, 0, figures > 33) - merge(2, 0, reach > 4931)
+    if (k == 0) k = merge(4, merge(8, 16, figures <= 15 .and. reach <= 307), figures <= 6 .and. reach <= 37)
     if (present(radix)) k = merge(k, -5, radix == 2)
   end function
 end module

@@ -10,7 +10,7 @@ pub const LOGICAL: Type = Type::Logical(4);
 pub type Extents = Vec<Option<i64>>;
 
 pub fn scalar(value: Scalar, ty: Type, span: Span) -> Expr {
-    Expr { kind: ExprKind::Constant(Constant::Scalar(value)), ty, shape: Vec::new(), span }
+    Expr { kind: ExprKind::Constant(Constant::Scalar(value.widened_for(ty))), ty, shape: Vec::new(), span }
 }
 
 /// An integer of the default kind if it fits.

@@ -139,7 +139,10 @@ impl<'a> Reader<'a> {
                 return;
             }
             line.remove_start(line.len() - rest.len());
-        } else if !self.draft.quote.is_open() {
+        } else if self.draft.quote.is_open() {
+            // The standard wants an `&` here. Without one, gfortran goes on at the first character that is not blank.
+            line.remove_start(line.len() - line.as_str().trim_ascii_start().len());
+        } else {
             let mut spaced = Text::new(" ", line.span_of(0..1));
             spaced.append(&line);
             line = spaced;

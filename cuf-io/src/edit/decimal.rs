@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use cuf_quad::Quad;
+
 use crate::modes::Round;
 
 /// No `f64` has more significant digits than this, or more digits after the point than the next.
@@ -46,6 +48,14 @@ impl Decimal {
     /// All the digits, without trailing zeros.
     pub fn set_exact(&mut self, value: f64) {
         self.print(value, EXACT_DIGITS);
+        self.trim();
+    }
+
+    /// As [`Self::set_exact`].
+    pub fn set_quad(&mut self, value: Quad) {
+        let (digits, exponent) = value.to_decimal();
+        self.exponent = exponent + digits.len() as i64;
+        self.digits = digits;
         self.trim();
     }
 

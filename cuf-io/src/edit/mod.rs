@@ -43,8 +43,13 @@ pub(crate) fn complete(descriptor: &Descriptor, ty: Type) -> Descriptor {
             _ => 44,
         },
         Letter::F | Letter::E | Letter::En | Letter::Es | Letter::Ex | Letter::D | Letter::G => {
-            complete.digits = Some(if size == 4 { 7 } else { 16 });
-            if size == 4 { 15 } else { 25 }
+            let (width, digits) = match size {
+                4 => (15, 7),
+                16 => (42, 33),
+                _ => (25, 16),
+            };
+            complete.digits = Some(digits);
+            width
         }
     });
     complete

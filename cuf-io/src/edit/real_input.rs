@@ -2,10 +2,12 @@
 
 use std::cmp::Ordering;
 
+use cuf_quad::{Quad, Rounding};
+
 use super::Decimal;
 use super::input::{Bad, split_sign};
 use super::output::append_digits;
-use crate::item::store_real;
+use crate::item::{store_bits, store_real};
 use crate::modes::{Modes, Round};
 
 /// How a number is written.
@@ -26,10 +28,21 @@ pub(crate) fn real(
 ) -> Result<(), Bad> {
     let (is_negative, text) = split_sign(field.trim_ascii_start());
     let is_negative = is_negative && !text.trim_ascii().is_empty();
+    if bytes.len() == 16 {
+        store_bits(quad(text, is_negative, style, modes, number)?.signed(is_negative).0, bytes);
+        return Ok(());
+    }
     let is_single = bytes.len() == 4;
     let magnitude = match text.trim_ascii_start() {
         name @ [b'I' | b'i' | b'N' | b'n', ..] => not_finite(name.trim_ascii_end())?,
-        [b'0', b'X' | b'x', rest @ ..] => hexadecimal(rest.trim_ascii_end(), modes.point, is_single)?,
+        [b'0', b'X' | b'x', rest @ ..] => {
+            let (digits, exponent) = hexadecimal(rest.trim_ascii_end(), modes.point)?;
+            // The last bit that a quad has room for remembers that there was more.
+            let excess = (u128::BITS - digits.leading_zeros()).saturating_sub(113);
+            let kept = digits >> excess | u128::from(digits.trailing_zeros() < excess);
+            let value = Quad::from_binary(kept, exponent + i64::from(excess));
+            if is_single { value.to_f32().into() } else { value.to_f64() }
+        }
         _ => {
             scan(text, style, modes, number)?;
             let nearest = nearest(number, is_single)?;
@@ -42,6 +55,24 @@ pub(crate) fn real(
     };
     store_real(if is_negative { -magnitude } else { magnitude }, bytes);
     Ok(())
+}
+
+/// The magnitude of a number of kind 16.
+fn quad(text: &[u8], is_negative: bool, style: Style, modes: &Modes, number: &mut Decimal) -> Result<Quad, Bad> {
+    match text.trim_ascii_start() {
+        name @ [b'I' | b'i' | b'N' | b'n', ..] => return not_finite(name.trim_ascii_end()).map(Quad::from),
+        [b'0', b'X' | b'x', rest @ ..] => {
+            let (digits, exponent) = hexadecimal(rest.trim_ascii_end(), modes.point)?;
+            return Ok(Quad::from_binary(digits, exponent));
+        }
+        _ => scan(text, style, modes, number)?,
+    }
+    let rounding = match (modes.round, is_negative) {
+        (Round::Up, false) | (Round::Down, true) => Rounding::Outwards,
+        (Round::Up | Round::Down | Round::Zero, _) => Rounding::Inwards,
+        (Round::Default | Round::Nearest | Round::Compatible, _) => Rounding::Nearest,
+    };
+    Ok(Quad::from_decimal(&number.digits, number.exponent - number.digits.len() as i64, rounding))
 }
 
 fn not_finite(name: &[u8]) -> Result<f64, Bad> {
@@ -146,23 +177,23 @@ fn step(nearest: f64, number: &mut Decimal, wrong_side: Ordering, is_single: boo
     }
 }
 
-/// What follows the `0X` of a number such as `0X1.8P+3`.
-fn hexadecimal(text: &[u8], point: u8, is_single: bool) -> Result<f64, Bad> {
+/// What follows the `0X` of a number such as `0X1.8P+3`, as a whole number and a power of 2.
+fn hexadecimal(text: &[u8], point: u8) -> Result<(u128, i64), Bad> {
     let letter = text.iter().position(|byte| matches!(byte, b'P' | b'p')).ok_or(Bad::Syntax)?;
     let mut exponent = scan_exponent(&text[letter + 1..], false)?;
-    let mut significand: u64 = 0;
+    let mut significand: u128 = 0;
     let mut is_fraction = false;
     for &byte in &text[..letter] {
         if byte == point && !is_fraction {
             is_fraction = true;
             continue;
         }
-        let digit = u64::from(char::from(byte).to_digit(16).ok_or(Bad::Syntax)?);
-        if significand >> 60 == 0 {
+        let digit = u128::from(char::from(byte).to_digit(16).ok_or(Bad::Syntax)?);
+        if significand >> 124 == 0 {
             significand = significand << 4 | digit;
         } else {
             // The last bit remembers that there was more, which decides a tie.
-            significand |= u64::from(digit != 0);
+            significand |= u128::from(digit != 0);
             exponent += 4;
         }
         exponent -= if is_fraction { 4 } else { 0 };
@@ -170,7 +201,5 @@ fn hexadecimal(text: &[u8], point: u8, is_single: bool) -> Result<f64, Bad> {
     if letter == usize::from(is_fraction) {
         return Err(Bad::Syntax);
     }
-    let rounded = if is_single { f64::from(significand as f32) } else { significand as f64 };
-    let exponent = exponent.clamp(-2000, 2000) as i32;
-    Ok(rounded * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
+    Ok((significand, exponent))
 }

@@ -1,16 +1,20 @@
 //! Output fields of real numbers.
 
+use cuf_quad::Quad;
+
 use super::Decimal;
 use super::output::{append_digits, justify, overflow};
 use crate::error::{Code, Error, Result};
 use crate::format::{Descriptor, Letter};
-use crate::item::load_real;
+use crate::item::{load_bits, load_real};
 use crate::modes::{Modes, Round};
 
 /// One number on its way into an empty field.
 pub(crate) struct RealField<'a> {
+    /// For a quad, this has only its class and its sign.
     value: f64,
-    is_single: bool,
+    quad: Option<Quad>,
+    size: usize,
     modes: Modes,
     decimal: &'a mut Decimal,
     field: &'a mut Vec<u8>,
@@ -26,17 +30,46 @@ struct Layout {
 
 /// The width of a real number in a list, by its bytes.
 pub(crate) fn list_width(size: usize) -> usize {
-    if size == 4 { 16 } else { 25 }
+    match size {
+        4 => 16,
+        8 => 25,
+        _ => 45,
+    }
 }
 
 impl<'a> RealField<'a> {
     pub fn new(bytes: &[u8], modes: &Modes, decimal: &'a mut Decimal, field: &'a mut Vec<u8>) -> RealField<'a> {
-        RealField { value: load_real(bytes), is_single: bytes.len() == 4, modes: *modes, decimal, field }
+        let quad = (bytes.len() == 16).then(|| Quad(load_bits(bytes)));
+        let value = quad.map_or_else(|| load_real(bytes), Quad::stand_in);
+        RealField { value, quad, size: bytes.len(), modes: *modes, decimal, field }
     }
 
     /// The significant digits that tell any two numbers of this kind apart.
     fn full_precision(&self) -> usize {
-        if self.is_single { 9 } else { 17 }
+        match self.size {
+            4 => 9,
+            8 => 17,
+            _ => 36,
+        }
+    }
+
+    fn set_exact(&mut self) {
+        match self.quad {
+            Some(quad) => self.decimal.set_quad(quad),
+            None => self.decimal.set_exact(self.value),
+        }
+    }
+
+    fn set_significant(&mut self, count: usize) {
+        let Some(quad) = self.quad else { return self.decimal.set_significant(self.value, count, self.modes.round) };
+        self.decimal.set_quad(quad);
+        self.decimal.round(count as i64, self.modes.round, self.value < 0.0);
+    }
+
+    fn set_fixed(&mut self, decimals: i64) {
+        let Some(quad) = self.quad else { return self.decimal.set_fixed(self.value, decimals, self.modes.round) };
+        self.decimal.set_quad(quad);
+        self.decimal.round(self.decimal.exponent + decimals, self.modes.round, self.value < 0.0);
     }
 
     pub fn edit(mut self, descriptor: &Descriptor) -> Result<()> {
@@ -67,7 +100,7 @@ impl<'a> RealField<'a> {
 
     /// As an item of a list.
     pub fn list(mut self) {
-        let width = list_width(if self.is_single { 4 } else { 8 });
+        let width = list_width(self.size);
         let layout = self.list_layout(width);
         if !self.value.is_finite() {
             self.not_finite(width);
@@ -78,7 +111,7 @@ impl<'a> RealField<'a> {
 
     /// As a part of a complex item of a list, with blanks around it.
     pub fn list_part(mut self) {
-        let layout = self.list_layout(30);
+        let layout = self.list_layout(list_width(self.size) + 5);
         if !self.value.is_finite() {
             self.not_finite(0);
         } else if !self.general_as_fixed(layout) {
@@ -87,7 +120,7 @@ impl<'a> RealField<'a> {
     }
 
     fn list_layout(&self, width: usize) -> Layout {
-        Layout { width, digits: self.full_precision(), exponent_digits: Some(if self.is_single { 2 } else { 3 }) }
+        Layout { width, digits: self.full_precision(), exponent_digits: Some(self.size.ilog2() as usize) }
     }
 
     fn sign(&self) -> &'static [u8] {
@@ -121,7 +154,7 @@ impl<'a> RealField<'a> {
 
     fn fixed(&mut self, width: usize, decimals: usize) {
         let scale = i64::from(self.modes.scale);
-        self.decimal.set_fixed(self.value, decimals as i64 + scale, self.modes.round);
+        self.set_fixed(decimals as i64 + scale);
         let whole = if self.decimal.digits.is_empty() { 0 } else { self.decimal.exponent + scale };
         self.mantissa(whole, decimals);
         if whole <= 0 && (decimals == 0 || self.field.len() < width) {
@@ -151,12 +184,20 @@ impl<'a> RealField<'a> {
     }
 
     /// The table of Fortran 2008 for `G`. Its bounds are computed in the number's own precision, as gfortran's are.
-    fn general_decimals(&self, digits: usize) -> Option<usize> {
+    fn general_decimals(&mut self, digits: usize) -> Option<usize> {
         let magnitude = self.value.abs();
         if digits == 0 || magnitude == 0.0 {
             return digits.checked_sub(1);
         }
-        let narrow = |wide: f64| if self.is_single { f64::from(wide as f32) } else { wide };
+        if let Some(quad) = self.quad {
+            // gfortran's least bound is a double, which lies above a tenth from the 17th digit on.
+            if digits >= 16 && quad.abs() < Quad::from(0.1) {
+                return None;
+            }
+            self.set_significant(digits);
+            return digits.checked_sub(self.decimal.exponent.try_into().ok()?);
+        }
+        let narrow = |wide: f64| if self.size == 4 { f64::from(wide as f32) } else { wide };
         let reach = match self.modes.round {
             Round::Zero => 0.0,
             Round::Up => f64::from(self.value > 0.0),
@@ -188,21 +229,21 @@ impl<'a> RealField<'a> {
             return Err(Error::new(Code::Format, "Scale factor out of range in format specifier 'E' or 'D'"));
         }
         let significant = if scale > 0 { digits + 1 } else { digits + scale };
-        self.decimal.set_significant(self.value, significant as usize, self.modes.round);
+        self.set_significant(significant as usize);
         let decimals = if scale > 0 { digits + 1 - scale } else { digits };
         self.with_exponent(scale, decimals as usize, layout, letter);
         Ok(())
     }
 
     fn scientific(&mut self, layout: Layout) {
-        self.decimal.set_significant(self.value, layout.digits + 1, self.modes.round);
+        self.set_significant(layout.digits + 1);
         self.with_exponent(1, layout.digits, layout, b'E');
     }
 
     fn engineering(&mut self, layout: Layout) {
         let whole =
             |decimal: &Decimal| if decimal.digits.is_empty() { 1 } else { (decimal.exponent - 1).rem_euclid(3) + 1 };
-        self.decimal.set_exact(self.value);
+        self.set_exact();
         self.decimal.round(whole(self.decimal) + layout.digits as i64, self.modes.round, self.value < 0.0);
         self.with_exponent(whole(self.decimal), layout.digits, layout, b'E');
     }
@@ -238,19 +279,13 @@ impl<'a> RealField<'a> {
 
     /// `EX`, with a first digit of 1.
     fn hexadecimal(&mut self, layout: Layout) {
-        const PLACES: usize = 13;
-        let is_subnormal = self.value.is_subnormal();
-        let bits = (if is_subnormal { self.value * 2f64.powi(64) } else { self.value }).abs().to_bits();
-        let mut significand = 0;
-        let mut exponent = 0;
-        if bits != 0 {
-            significand = bits & ((1 << 52) - 1) | 1 << 52;
-            exponent = (bits >> 52) as i64 - 1023 - if is_subnormal { 64 } else { 0 };
-        }
+        const PLACES: usize = 28;
+        let (mut significand, unit) = self.quad.unwrap_or_else(|| self.value.into()).to_binary();
+        let mut exponent = if significand == 0 { 0 } else { unit + 4 * PLACES as i64 };
         let exact_places = PLACES - (significand.trailing_zeros() as usize / 4).min(PLACES);
         let places = if layout.digits == 0 { exact_places } else { layout.digits };
         if places < exact_places {
-            let step: u64 = 1 << (4 * (PLACES - places));
+            let step: u128 = 1 << (4 * (PLACES - places));
             let rest = significand % step;
             let grows = match self.modes.round {
                 Round::Up => self.value > 0.0,
@@ -260,12 +295,12 @@ impl<'a> RealField<'a> {
                 Round::Default | Round::Nearest | Round::Compatible => 2 * rest >= step,
             };
             significand = significand - rest + if grows { step } else { 0 };
-            if significand >> 53 != 0 {
+            if significand >> (4 * PLACES + 1) != 0 {
                 significand >>= 1;
                 exponent += 1;
             }
         }
-        let digits = format!("{significand:014X}").into_bytes();
+        let digits = format!("{significand:029X}").into_bytes();
         self.field.extend_from_slice(self.sign());
         self.field.extend_from_slice(&[b'0', b'X', digits[0], self.modes.point]);
         self.field.extend(digits[1..].iter().chain(std::iter::repeat(&b'0')).take(places));

@@ -130,6 +130,10 @@ impl Provider for Call<'_> {
         if self.state.heap.remove_alias(address) { Ok(()) } else { self.release(address, space) }
     }
 
+    fn can_free(&mut self, address: u64, space: Space) -> Result<bool> {
+        Ok(self.state.heap.is_freeable(address, space))
+    }
+
     fn free_component(&mut self, address: u64, space: Space) -> Result<()> {
         if self.state.heap.is_freeable(address, space) {
             return self.free(address, space);
@@ -143,6 +147,16 @@ impl Provider for Call<'_> {
             // SAFETY: the caller's promise.
             unsafe { crate::backend::host::copy_bytes(to, from, bytes as usize) };
         }
+        Ok(())
+    }
+
+    unsafe fn quad_function(&mut self, number: u32, parts: *mut [[u128; 2]; 2]) -> Result<()> {
+        let function = cuf_quad::Function::numbered(number).expect("the compiler has the same table of functions");
+        // SAFETY: the caller's promise.
+        let arguments = unsafe { parts.read_unaligned() };
+        let result = function.apply(arguments.map(|argument| argument.map(cuf_quad::Quad)));
+        // SAFETY: the caller's promise.
+        unsafe { parts.write_unaligned([result.map(|part| part.0), arguments[1]]) };
         Ok(())
     }
 

@@ -35,8 +35,8 @@ contains
   subroutine show(x)
     class(*), intent(in) :: x
     select type (x)
-    type is (real(16))
-      print *, 'quadruple', x + 1.0_16
+    type is (real(10))
+      print *, 'extended', x + 1.0_10
     type is (real)
       print *, 'single', x
     end select

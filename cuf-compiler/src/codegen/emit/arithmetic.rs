@@ -97,6 +97,7 @@ impl Emitter<'_> {
             Binary::Remainder => self.divide(a, b, true),
             Binary::MultiplyHigh => self.multiply_high("sext", a, b),
             Binary::MultiplyHighUnsigned => self.multiply_high("zext", a, b),
+            Binary::Max | Binary::Min if a.ty.element == Type::F128 => self.extreme_quad(binary == Binary::Max, a, b),
             Binary::Max => self.call(a.ty, if is_real { "maximumnum" } else { "smax" }, &[a, b]),
             Binary::Min => self.call(a.ty, if is_real { "minimumnum" } else { "smin" }, &[a, b]),
             Binary::CopySign => self.call(a.ty, "copysign", &[a, b]),
@@ -113,6 +114,19 @@ impl Emitter<'_> {
                 self.op("ashr", a, &count)
             }
         }
+    }
+
+    /// LLVM would call a function that few C libraries have.
+    fn extreme_quad(&mut self, is_greatest: bool, a: &Reg, b: &Reg) -> Reg {
+        let beats = if is_greatest { "ogt" } else { "olt" };
+        let [own_sign, other_sign] = [a, b].map(|operand| self.call(a.ty, "copysign", &[&a.ty.real(1.0), operand]));
+        let by_sign = self.compare(beats, &own_sign, &other_sign);
+        let by_value = self.compare(beats, a, b);
+        let is_tie = self.compare("oeq", a, b);
+        let wins = self.select(&is_tie, &by_sign, &by_value);
+        let is_other_nan = self.compare("uno", b, b);
+        let wins = self.op("or", &wins, &is_other_nan);
+        self.select(&wins, a, b)
     }
 
     /// Divides by 1 in place of 0 and -1, which could trap.

@@ -18,6 +18,11 @@ enum Pattern {
     Scattered,
 }
 
+/// Temporaries and `common` blocks are made of words, so nothing is sure to be aligned for more.
+fn alignment(ty: Type) -> u64 {
+    ty.bytes().min(8)
+}
+
 impl<'a> Emitter<'a> {
     pub fn pointer_from(&mut self, address: &Reg, space: u32) -> Pointer {
         let pointer = Pointer { name: String::new(), space, lanes: address.ty.lanes };
@@ -36,11 +41,11 @@ impl<'a> Emitter<'a> {
     /// A plain load, with metadata in `suffix`.
     pub fn read(&mut self, ty: impl Into<Ty>, pointer: &Pointer, suffix: &str) -> Reg {
         let ty = ty.into();
-        define!(self, ty, "load {ty}, {pointer}, align {}{suffix}", ty.element.bytes())
+        define!(self, ty, "load {ty}, {pointer}, align {}{suffix}", alignment(ty.element))
     }
 
     pub fn write(&mut self, value: &Reg, pointer: &Pointer, suffix: &str) {
-        perform!(self, "store {value}, {pointer}, align {}{suffix}", value.ty.element.bytes());
+        perform!(self, "store {value}, {pointer}, align {}{suffix}", alignment(value.ty.element));
     }
 
     /// The size and alignment of a local region, for the whole gang.
@@ -324,7 +329,13 @@ impl<'a> Emitter<'a> {
         let value = if is_volatile && (!is_owned || self.traits.is_gpu && !self.traits.is_ptx) {
             let pointers = self.addresses(address, bytes);
             let load = |emitter: &mut Self, pointer: &Pointer, _: &[Reg]| {
-                Some(define!(emitter, element, "load volatile {}, {pointer}, align {bytes}", Ty::from(element)))
+                Some(define!(
+                    emitter,
+                    element,
+                    "load volatile {}, {pointer}, align {}",
+                    Ty::from(element),
+                    alignment(element)
+                ))
             };
             if pointers.lanes == 1 {
                 load(self, &pointers, &[])
@@ -381,7 +392,7 @@ impl<'a> Emitter<'a> {
         if is_volatile && !self.is_owned(address) {
             let pointers = self.addresses(address, bytes);
             self.each_lane(&pointers, &[value], None, |emitter, pointer, value| {
-                perform!(emitter, "store volatile {}, {pointer}, align {bytes}", value[0]);
+                perform!(emitter, "store volatile {}, {pointer}, align {}", value[0], alignment(value[0].ty.element));
                 None
             });
             return;

@@ -56,6 +56,9 @@ impl Ty {
             Type::Bool => (bits != 0).to_string(),
             Type::F32 => format!("bitcast (i32 {} to float)", bits as i32),
             Type::F64 => format!("bitcast (i64 {bits} to double)"),
+            Type::F128 => {
+                format!("bitcast (i128 {} to fp128)", cuf_quad::Quad::from(f64::from_bits(bits as u64)).0 as i128)
+            }
             _ => (bits << (64 - self.bits()) >> (64 - self.bits())).to_string(),
         };
         let name = if self.lanes > 1 { format!("splat ({} {name})", Ty::from(self.element)) } else { name };
@@ -85,6 +88,7 @@ impl fmt::Display for Ty {
             Type::I64 => "i64",
             Type::F32 => "float",
             Type::F64 => "double",
+            Type::F128 => "fp128",
         };
         if self.lanes > 1 { write!(f, "<{} x {element}>", self.lanes) } else { f.write_str(element) }
     }

@@ -18,7 +18,7 @@ type VisitScalar<'v, 'a> = dyn FnMut(&mut FunctionLowerer<'a>, Datum) -> Outcome
 type VisitItem<'v, 'a> = dyn FnMut(&mut FunctionLowerer<'a>, &'a Expr) -> Outcome<()> + 'v;
 
 /// Whether only an item's value tells how much room it takes.
-fn needs_evaluating(item: &Expr) -> bool {
+pub(super) fn needs_evaluating(item: &Expr) -> bool {
     element_count(&item.shape).is_none()
         || item.rank() == 0 && matches!(item.ty, Type::Character(_))
         || item.ty == Type::Character(None)
@@ -190,6 +190,9 @@ impl<'a> FunctionLowerer<'a> {
 
     pub fn construct(&mut self, expr: &'a Expr, items: &'a [ArrayItem]) -> Outcome<View> {
         let pieces = self.pieces(items, false)?;
+        if self.is_host() && pieces.iter().any(|piece| self.has_to_be_evaluated_once(expr, piece)) {
+            return self.construct_by_growing(expr.ty, &pieces);
+        }
         let size = match expr.shape[..] {
             [Some(size)] => self.index(size),
             _ => self.weigh(&pieces, &|this, _, _| this.index(1))?,

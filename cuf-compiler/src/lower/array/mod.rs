@@ -5,6 +5,7 @@ mod assign;
 mod axis;
 mod construct;
 mod forall;
+mod growing;
 mod masked;
 mod overlap;
 mod saved;

@@ -270,7 +270,12 @@ impl<'a> FunctionLowerer<'a> {
         self.set_status(stat, 0)?;
         objects.iter().try_for_each(|object| {
             let descriptor = self.descriptor(object)?;
-            let (_, exists) = self.described_address(&descriptor);
+            let (address, mut exists) = self.described_address(&descriptor);
+            // A pointer may lead to a variable, or into an allocation.
+            if stat.is_some() && self.is_host() && descriptor.indirection == Indirection::Pointer {
+                let space = self.wide(descriptor.space as i64);
+                exists = self.ask_runtime(Runtime::can_free, &descriptor.name, &[address, space])?;
+            }
             let message = format!("`{}` cannot be deallocated, because it is not allocated", descriptor.name);
             self.with_status(stat, exists, &message, |this| this.deallocate_if_allocated(&descriptor))
         })

@@ -399,7 +399,7 @@ impl<'a> FunctionLowerer<'a> {
     }
 
     /// Gives `to` what `from` has, once `free` has dealt with its own.
-    pub(super) fn move_descriptor(
+    pub fn move_descriptor(
         &mut self,
         from: &Descriptor,
         to: &Descriptor,

@@ -261,6 +261,10 @@ impl FunctionLowerer<'_> {
             Scalar::Integer(value) => Datum::Number(self.builder.integer(stored, *value)),
             Scalar::Real(value) => Datum::Number(self.builder.real(stored, *value)),
             Scalar::Complex(re, im) => Datum::Complex(self.builder.real(stored, *re), self.builder.real(stored, *im)),
+            Scalar::Quad(_) | Scalar::QuadComplex(_) => {
+                let table = self.table("constant", ty, Some(&Constant::Scalar(scalar.clone())), 1)?;
+                self.load(&table)
+            }
             Scalar::Logical(value) => Datum::Number(self.builder.boolean(*value)),
             Scalar::Character(text) => Datum::String(self.constant_string(text)?),
             Scalar::Structure(_) => {

@@ -84,6 +84,7 @@ impl<'a> FunctionLowerer<'a> {
             let fits = match Returning::of(result) {
                 Returning::Values(_) => true,
                 Returning::Address if matches!(result.ty, Type::Character(_)) && procedure.c_name.is_none() => false,
+                _ if result.ty == Type::Complex(16) => false,
                 Returning::Address => self.c_scalar(result.ty).is_some() || self.aggregate(result).is_some(),
                 Returning::Descriptor => false,
             };

@@ -68,7 +68,7 @@ impl FunctionLowerer<'_> {
                     arguments.values.extend([self.address_of(&place), self.wide(length.into())]);
                     stored_result = Some(place);
                 }
-                (Type::Complex(_), _) if is_scalar => result_types = vec![stored_type(result.ty); 2],
+                (Type::Complex(4 | 8), _) if is_scalar => result_types = vec![stored_type(result.ty); 2],
                 (_, Some(ty)) if is_scalar => result_types = vec![ty],
                 _ if is_scalar && let Some(aggregate) = self.aggregate(result) => {
                     let place = self.whole_words(result.ty)?;
@@ -140,6 +140,7 @@ impl FunctionLowerer<'_> {
         let ty = variable.ty;
         let is_plain = matches!(ty, Type::Complex(_) | Type::Derived(_))
             && self.c_scalar(ty).is_none()
+            && self.layouts.align(ty) <= 8
             && !(variable.is_polymorphic || self.layouts.holds_addresses(ty) || self.program.is_procedure(ty));
         if !is_plain || !self.options.passes_structures {
             return None;

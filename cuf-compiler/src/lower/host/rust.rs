@@ -20,16 +20,23 @@ impl LibraryLowerer<'_> {
         if *ty == Type::Character(None) && (shape.rank() > 0 || indirection.is_some() || data.is_some()) {
             return Some(format!("`{name}` takes its length from the caller, and is not a plain scalar"));
         }
+        if ty.is_quad() {
+            return Some(format!("`{name}` is of kind 16, which Rust has no type for"));
+        }
         if !self.program.is_procedure(*ty) {
             return None;
         }
         let caller = self.program.closures.get(&id).map(|&caller| &self.program.procedures[caller]);
         match caller {
-            Some(caller) if !self.passes_addresses(caller) => None,
+            Some(caller) if !self.passes_addresses(caller) && !self.passes_quads(caller) => None,
             _ => Some(format!(
                 "a closure cannot stand for `{name}`: that needs a dummy procedure with an interface of plain host data"
             )),
         }
+    }
+
+    fn passes_quads(&self, procedure: &Procedure) -> bool {
+        procedure.dummies.iter().chain(&procedure.result).any(|&id| self.program.variables[id].ty.is_quad())
     }
 
     fn passes_addresses(&self, procedure: &Procedure) -> bool {
@@ -42,6 +49,7 @@ impl LibraryLowerer<'_> {
         let is_string = result.ty == Type::Character(None) && result.shape.rank() == 0 && result.data.is_none();
         let reason = match Returning::of(result) {
             _ if self.program.is_procedure(result.ty) => "a procedure pointer",
+            _ if result.ty.is_quad() => "of kind 16, which Rust has no type for",
             Returning::Values(_) | Returning::Address => return None,
             _ if result.indirection == Some(Indirection::Pointer) => "a pointer",
             _ if is_string => return None,

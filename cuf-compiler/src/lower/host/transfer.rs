@@ -15,6 +15,9 @@ impl<'a> FunctionLowerer<'a> {
         if self.is_managed(place) {
             return self.load_managed(place, ty);
         }
+        if ty == ir::Type::F128 {
+            return Err(self.quad_on_device());
+        }
         let (name, operands) = (self.region_name(place), [self.address_of(place), self.wide(ty.bytes() as i64)]);
         let bits = self.ask_runtime(Runtime::load, &name, &operands)?;
         let bits = self.builder.convert(ir::Type::integer(ty.bytes()), bits);
@@ -24,6 +27,9 @@ impl<'a> FunctionLowerer<'a> {
     pub fn store_remote(&mut self, place: &Place, value: Value) -> Outcome<()> {
         if self.is_managed(place) {
             return self.store_managed(place, value);
+        }
+        if self.builder.type_of(value) == ir::Type::F128 {
+            return Err(self.quad_on_device());
         }
         let bytes = self.builder.type_of(value).bytes();
         let bits = self.builder.node(ir::Type::integer(bytes), Op::Unary(Unary::Bits, value));

@@ -62,6 +62,7 @@ impl<'a> FunctionLowerer<'a> {
         let objects = self.elemental_operands(intrinsic, &operands)?;
         self.on_data(ty, objects, move |this, data| match (intrinsic, data) {
             (Intrinsic::Complex, &[Datum::Number(re), Datum::Number(im)]) => Ok(Datum::Complex(re, im)),
+            (Intrinsic::Quad(function), _) => this.quad_function(function, data, ty),
             (Intrinsic::Conjg, &[Datum::Complex(re, im)]) => {
                 Ok(Datum::Complex(re, this.builder.unary(Unary::Negate, im)))
             }

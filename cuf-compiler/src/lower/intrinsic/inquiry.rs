@@ -3,7 +3,7 @@
 use super::{Arguments, number};
 use crate::ir::{Binary, Compare, Value};
 use crate::lower::array::Object;
-use crate::lower::data::{Dimension, View};
+use crate::lower::data::{Datum, Dimension, View};
 use crate::lower::layout::stored_type;
 use crate::lower::string::SizedType;
 use crate::lower::{FunctionLowerer, Outcome};
@@ -96,6 +96,13 @@ impl<'a> FunctionLowerer<'a> {
             answers.push(self.builder.select(is_empty, if_empty, answer));
         }
         let answer = match (intrinsic, dim) {
+            (Intrinsic::Size, Some(dim)) if let Some(is_present) = self.presence_of_argument(dim) => {
+                let one = self.wide(1);
+                let size = answers.iter().fold(one, |size, extent| self.builder.multiply(size, *extent));
+                let along = |this: &mut Self| this.pick_dimension(&answers, dim).map(Datum::Number);
+                let answer = self.either(Type::Integer(8), is_present, along, |_| Ok(Datum::Number(size)))?;
+                self.as_number(&answer)?
+            }
             (_, Some(dim)) => self.pick_dimension(&answers, dim)?,
             (Intrinsic::Size | Intrinsic::SizeOf, None) => {
                 let unit = if intrinsic == Intrinsic::Size { self.wide(1) } else { self.length_of(element).value };

@@ -3,6 +3,7 @@
 mod elemental;
 mod inquiry;
 mod optional;
+mod quad;
 mod rearrange;
 mod reduce;
 mod string;
@@ -38,6 +39,7 @@ fn family(intrinsic: Intrinsic) -> Family {
         | Sign
         | Sqrt
         | Fma
+        | Quad(_)
         | RoundDown
         | RoundUp
         | RoundToZero

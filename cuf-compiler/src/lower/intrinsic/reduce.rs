@@ -7,7 +7,7 @@ use crate::lower::data::{Binding, Datum};
 use crate::lower::layout::stored_type;
 use crate::lower::string::SizedType;
 use crate::lower::{FunctionLowerer, Outcome};
-use crate::sema::program::{Expr, Intrinsic, Operator, Reduction, Type};
+use crate::sema::program::{Expr, Intrinsic, Operator, Reduction, Scalar, Type};
 use crate::sema::tree::whole_variable;
 
 const LOGICAL: Type = Type::Logical(4);
@@ -277,12 +277,23 @@ impl<'a> FunctionLowerer<'a> {
     fn unless_empty(&mut self, reduction: Reduction, ty: Type, has_any: Value, result: Datum) -> Outcome<Datum> {
         let (Reduction::Max | Reduction::Min, Type::Real(kind)) = (reduction, ty) else { return Ok(result) };
         let huge = if kind == 4 { f32::MAX.into() } else { f64::MAX };
-        let empty = self.builder.real(stored_type(ty), if reduction == Reduction::Max { -huge } else { huge });
+        let mut empty = self.builder.real(stored_type(ty), if reduction == Reduction::Max { -huge } else { huge });
+        if kind == 16 {
+            let huge = self.constant(ty, &Scalar::Quad(cuf_quad::Quad::HUGE.signed(reduction == Reduction::Max)))?;
+            empty = self.as_number(&huge)?;
+        }
         Ok(Datum::Number(self.builder.select(has_any, self.as_number(&result)?, empty)))
     }
 
     /// The plain sum of squares, unless that leaves the range in which it is exact enough; then a scaled one.
     fn norm(&mut self, ty: Type, selection: &Selection<'a>) -> Outcome<Datum> {
+        if ty.is_quad() {
+            let zero = self.whole_number(ty, 0)?;
+            let add = |this: &mut Self, norm: &Datum, element: &Datum| {
+                this.quad_hypot(this.as_number(norm)?, element.clone())
+            };
+            return selection.fold(self, ty, &zero, add);
+        }
         let stored = stored_type(ty);
         let of_scaled = |this: &mut Self, scale: Value| -> Outcome<Value> {
             let zero = this.whole_number(ty, 0)?;

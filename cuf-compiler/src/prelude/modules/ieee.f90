@@ -66,6 +66,69 @@ module cuf_ieee8
 #include "modules/ieee.inc"
 end module
 
+! What programs ask of a `real(16)`.
+module cuf_ieee16
+  use cuf_ieee_types
+  use cuf_ieee8, only: class8 => ieee_class, value8 => ieee_value
+  implicit none
+  private
+  generic, public :: ieee_is_nan => is_nan_of
+  generic, public :: ieee_is_finite => is_finite_of
+  generic, public :: ieee_is_normal => is_normal_of
+  generic, public :: ieee_is_negative => is_negative_of
+  generic, public :: ieee_class => class_of
+  generic, public :: ieee_value => value_of
+  generic, public :: ieee_copy_sign => copy_sign_of
+contains
+  elemental logical function is_nan_of(x)
+    real(16), intent(in) :: x
+    is_nan_of = x /= x
+  end function
+
+  elemental logical function is_finite_of(x)
+    real(16), intent(in) :: x
+    is_finite_of = abs(x) <= huge(x)
+  end function
+
+  elemental logical function is_normal_of(x)
+    real(16), intent(in) :: x
+    is_normal_of = x == 0 .or. abs(x) >= tiny(x) .and. abs(x) <= huge(x)
+  end function
+
+  elemental logical function is_negative_of(x)
+    real(16), intent(in) :: x
+    is_negative_of = x == x .and. sign(1.0_16, x) < 0
+  end function
+
+  elemental type(ieee_class_type) function class_of(x)
+    real(16), intent(in) :: x
+    integer(8) :: words(2)
+    if (x /= x) then
+      words = transfer(x, words)
+      class_of = merge(ieee_quiet_nan, ieee_signaling_nan, btest(words(2), 47))
+    else if (x == 0 .or. abs(x) > huge(x)) then
+      class_of = class8(real(x, 8))
+    else if (abs(x) < tiny(x)) then
+      class_of = merge(ieee_negative_subnormal, ieee_positive_subnormal, x < 0)
+    else
+      class_of = merge(ieee_negative_normal, ieee_positive_normal, x < 0)
+    end if
+  end function
+
+  elemental real(16) function value_of(x, class)
+    real(16), intent(in) :: x
+    type(ieee_class_type), intent(in) :: class
+    value_of = value8(0.0_8, class)
+    if (class == ieee_negative_subnormal .or. class == ieee_positive_subnormal) value_of = sign(tiny(x) / 2, value_of)
+    if (class == ieee_signaling_nan) value_of = transfer([0_8, int(z'7fff400000000000', 8)], x)
+  end function
+
+  elemental real(16) function copy_sign_of(x, y)
+    real(16), intent(in) :: x, y
+    copy_sign_of = sign(x, y)
+  end function
+end module
+
 module ieee_features
   implicit none
 
@@ -148,6 +211,7 @@ module ieee_arithmetic
   use cuf_ieee_types
   use cuf_ieee4
   use cuf_ieee8
+  use cuf_ieee16
   implicit none
 contains
   pure subroutine ieee_get_rounding_mode(round_value, radix)

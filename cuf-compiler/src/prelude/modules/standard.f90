@@ -8,7 +8,7 @@ module iso_fortran_env
   integer, parameter :: logical8 = 1, logical16 = 2, logical32 = 4, logical64 = 8
   integer, parameter :: atomic_int_kind = 4, atomic_logical_kind = 4
   integer, parameter :: integer_kinds(4) = [1, 2, 4, 8], logical_kinds(4) = [1, 2, 4, 8]
-  integer, parameter :: real_kinds(2) = [4, 8], character_kinds(1) = [1]
+  integer, parameter :: real_kinds(3) = [4, 8, 16], character_kinds(1) = [1]
   integer, parameter :: error_unit = 0, input_unit = 5, output_unit = 6
   integer, parameter :: iostat_end = -1, iostat_eor = -2, iostat_inquire_internal_unit = 5018
   integer, parameter :: stat_unlocked = 0, stat_locked = 1, stat_locked_other_image = 2

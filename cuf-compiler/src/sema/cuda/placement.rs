@@ -91,6 +91,10 @@ impl<'a> Analyser<'a> {
     pub fn check_placement(&self, expr: &Expr) -> Result<()> {
         let mut stack = if self.place.side == Side::Device { vec![expr] } else { Vec::new() };
         while let Some(expr) = stack.pop() {
+            if expr.ty.is_quad() {
+                let error = unsupported!(expr.span, "device code cannot use `{}`", self.spell(expr.ty));
+                return Err(error.help("use kind 8 here"));
+            }
             let Some(id) = tree::root(expr) else {
                 stack.extend(tree::operands(expr).into_iter().rev());
                 continue;

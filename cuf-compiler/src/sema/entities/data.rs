@@ -108,6 +108,9 @@ impl<'a> Analyser<'a> {
         let id = slots.variable;
         let name = self.program.variables[id].name.clone();
         if slots.is_pointer {
+            if self.program.variables[id].indirection.is_some() && !self.is_null(value) {
+                return self.give_initial_target(id, value);
+            }
             if !self.is_null(value) {
                 bail_unsupported!(value.span, "only `null()` is supported in `data` for a pointer of `{name}`");
             }
@@ -194,6 +197,9 @@ impl<'a> Analyser<'a> {
             ([Step::ComplexPart { is_imaginary }], Scalar::Complex(re, im), Scalar::Real(part), _) => {
                 *(if *is_imaginary { im } else { re }) = *part;
             }
+            ([Step::ComplexPart { is_imaginary }], Scalar::QuadComplex(parts), Scalar::Quad(part), _) => {
+                parts[usize::from(*is_imaginary)] = *part;
+            }
             _ => return None,
         }
         Some(())
@@ -202,7 +208,7 @@ impl<'a> Analyser<'a> {
     fn data_slots(&mut self, object: &'a ast::Expr, all: &mut Vec<Slots>) -> Result<()> {
         if let ast::ExprKind::ImpliedDo { items, ty, range } = &object.kind {
             let mut inside = |this: &mut Self| items.iter().try_for_each(|item| this.data_slots(item, all));
-            return self.write_out_typed(range, ty.as_deref(), &mut inside);
+            return self.write_out(range, ty.as_deref(), &mut inside);
         }
         let (designator, span) = (self.designator(object)?, object.span);
         let Some(variable) = tree::root(&designator) else { bail!(span, "`data` can give a value only to a variable") };

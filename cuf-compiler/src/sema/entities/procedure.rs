@@ -305,8 +305,8 @@ impl<'a> Analyser<'a> {
         let by_c_name = c_name.and_then(|it| self.units.by_c_name.get(it));
         // An interface that is bound to some other name is not about its namesake.
         let keeps_name = c_name.is_none_or(|it| it.strip_suffix('_').unwrap_or(it) == symbol.name);
-        let by_name = self.scopes[self.units.global].symbols.get(symbol.name).filter(|_| keeps_name);
-        separate.or(by_c_name).or(by_name).copied()
+        let by_name = self.external(symbol.name).filter(|_| keeps_name);
+        separate.or(by_c_name).copied().or(by_name)
     }
 
     /// Checks that calls which fit an interface also fit the definition.

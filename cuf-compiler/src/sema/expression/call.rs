@@ -136,8 +136,10 @@ impl<'a> Analyser<'a> {
         intrinsics::is_intrinsic(name) || name.starts_with("__cuf_") && self.scopes[self.place.scope].is_prelude
     }
 
+    /// The external procedure of a name, or the `bind(c)` procedure whose symbol a linker would take for it.
     pub fn external(&self, name: &str) -> Option<SymbolId<'a>> {
-        self.scopes[self.units.global].symbols.get(name).copied()
+        let own = self.scopes[self.units.global].symbols.get(name);
+        own.or_else(|| self.units.by_c_name.get(&format!("{name}_"))).copied()
     }
 
     fn is_defined_by_user(&self, meaning: &Meaning<'a>) -> bool {

@@ -117,11 +117,11 @@ impl<'a> Analyser<'a> {
     /// The items of an array constructor, with their loops left for run time.
     fn items(&mut self, items: &'a [ast::Expr]) -> Result<Vec<ArrayItem>> {
         let item = |item: &'a ast::Expr| {
-            let Syntax::ImpliedDo { items, ty: None, range } = &item.kind else {
+            let Syntax::ImpliedDo { items, ty, range } = &item.kind else {
                 return self.value(item).map(ArrayItem::Value);
             };
             let scope = self.open_scope(ScopeKind::Construct, self.place.scope);
-            let counter = self.construct_counter(range, None, scope)?;
+            let counter = self.construct_counter(range, ty.as_deref(), scope)?;
             Ok(ArrayItem::ImpliedDo(Box::new(counter), self.within(scope, |this| this.items(items))?))
         };
         items.iter().map(item).collect()
@@ -130,8 +130,8 @@ impl<'a> Analyser<'a> {
     /// Writes items out in full. Fails at the first that is not a constant.
     fn constant_items(&mut self, items: &'a [ast::Expr], list: &mut Vec<ArrayItem>) -> Result<()> {
         for item in items {
-            if let Syntax::ImpliedDo { items, ty: None, range } = &item.kind {
-                self.write_out(range, &mut |this| this.constant_items(items, list))?;
+            if let Syntax::ImpliedDo { items, ty, range } = &item.kind {
+                self.write_out(range, ty.as_deref(), &mut |this| this.constant_items(items, list))?;
                 continue;
             }
             let value = self.value(item)?;
@@ -144,15 +144,6 @@ impl<'a> Analyser<'a> {
 
     /// Does some work once for each value of a constant implied do's index.
     pub fn write_out(
-        &mut self,
-        range: &'a ast::LoopRange,
-        work: &mut dyn FnMut(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        self.write_out_typed(range, None, work)
-    }
-
-    /// The same, where the implied do may give its index a type.
-    pub fn write_out_typed(
         &mut self,
         range: &'a ast::LoopRange,
         ty: Option<&'a ast::TypeSpec>,
@@ -202,13 +193,34 @@ impl<'a> Analyser<'a> {
         self.program.ancestors(Type::Derived(id)).collect::<Vec<_>>().into_iter().rev().flat_map(own).collect()
     }
 
+    /// Whether the first component that a constructor lists could be given a value of this type.
+    fn first_component_takes(&self, id: Id<DerivedType>, ty: Type) -> bool {
+        let types = self.program.ancestors(Type::Derived(id)).map(|id| &self.program.types[id]);
+        let first = types.filter_map(|it| it.components.get(usize::from(it.parent.is_some()))).last();
+        first.is_some_and(|first| self.program.extends(ty, first.ty))
+    }
+
+    /// The name of the component that an ancestor is.
+    fn parent_name(&self, id: Id<DerivedType>, ancestor: Id<DerivedType>) -> &str {
+        let mut types = self.program.ancestors(Type::Derived(id)).map(|id| &self.program.types[id]);
+        types.find(|it| it.parent == Some(ancestor)).map_or("", |child| &child.components[0].name)
+    }
+
     pub fn structure_constructor(&mut self, id: Id<DerivedType>, actuals: Vec<Actual<'a>>, span: Span) -> Result<Expr> {
         let absent =
             self.program.ancestors(Type::Derived(id)).flat_map(|id| self.type_info[id.index()].absent.values());
         if let Some(error) = absent.min_by_key(|error| error.span()) {
             return Err(error.clone());
         }
-        let (names, ty) = (self.flat_components(id), self.spell(Type::Derived(id)));
+        let mut names = self.flat_components(id);
+        // gfortran lets a value of an ancestor stand for all that is inherited from it.
+        if let Some(Actual { keyword: None, value: Expr { ty: Type::Derived(first), .. }, .. }) = actuals.first()
+            && self.program.ancestors(Type::Derived(id)).skip(1).any(|ancestor| ancestor == *first)
+            && !self.first_component_takes(id, Type::Derived(*first))
+        {
+            names.splice(..self.flat_components(*first).len(), [self.parent_name(id, *first)]);
+        }
+        let ty = self.spell(Type::Derived(id));
         let mut given: Vec<(String, Actual)> = Vec::new();
         for (position, actual) in actuals.into_iter().enumerate() {
             let Some(name) = actual.keyword.map(|keyword| &*keyword.text).or(names.get(position).copied()) else {

@@ -218,7 +218,7 @@ impl<'a> Analyser<'a> {
             },
             Syntax::Hollerith(text) => Ok(hollerith::as_string(&as_written(text), span)),
             Syntax::ImpliedDo { ty: Some(ty), .. } => {
-                Err(unsupported!(ty.span, "a type inside an implied do is not supported")
+                Err(error!(ty.span, "only an array constructor or `data` can give an implied do a type")
                     .help("declare its index above"))
             }
             Syntax::Coindexed { .. } => bail_unsupported!(span, "a coarray reference is not supported"),
@@ -250,6 +250,7 @@ impl<'a> Analyser<'a> {
         let (ty, shape) = (Type::Complex(kind), conform([&re, &im])?);
         let folded = self.fold_elements(&[&re, &im], (ty, span), |parts| match *parts {
             [Scalar::Real(x), Scalar::Real(y)] => Some(Scalar::Complex(x, y)),
+            [Scalar::Quad(x), Scalar::Quad(y)] => Some(Scalar::QuadComplex([x, y])),
             _ => None,
         });
         let kind = ExprKind::Intrinsic(Intrinsic::Complex, vec![Some(re), Some(im)]);
@@ -284,6 +285,12 @@ impl<'a> Analyser<'a> {
 
     fn real_literal(&mut self, digits: &str, double: bool, kind: Option<&'a ast::Expr>, span: Span) -> Result<Expr> {
         let ty = self.literal_type(Type::Real(if double { 8 } else { self.default_real() }), kind, span)?;
+        if ty.is_quad() {
+            let Some(value) = crate::sema::fold::quad::literal(digits).filter(|value| value.is_finite()) else {
+                bail!(span, "this literal is too large for `{}`", self.spell(ty));
+            };
+            return Ok(tree::scalar(Scalar::Quad(value), ty, span));
+        }
         let (exact, single) = (digits.parse::<f64>().ok(), digits.parse::<f32>().ok().map(f64::from));
         let Some(value) = if ty == Type::Real(4) { single } else { exact }.filter(|value| value.is_finite()) else {
             bail!(span, "this literal is too large for `{}`", self.spell(ty));

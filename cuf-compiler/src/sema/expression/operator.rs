@@ -203,6 +203,9 @@ impl<'a> Analyser<'a> {
             (O::Power, _, Real(_) | Complex(_)) => ("pow", b),
             _ => return Ok(Expr { kind: ExprKind::Binary(op, Box::new(a), Box::new(b)), ty, shape, span }),
         };
+        if ty.is_quad() {
+            return self.quad_function(name, vec![a, b], span);
+        }
         self.prelude_call(name, vec![Some(a), Some(b)], Usage::Function, span)
     }
 }

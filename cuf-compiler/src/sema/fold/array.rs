@@ -53,6 +53,7 @@ fn extreme<'s>(values: impl Iterator<Item = (usize, &'s Scalar)>, wanted: Orderi
 fn extreme_of_none(is_greatest: bool, ty: Type) -> Option<Scalar> {
     let huge = if ty == Type::Real(4) { f32::MAX.into() } else { f64::MAX };
     Some(match ty {
+        Type::Real(16) => Scalar::Quad(cuf_quad::Quad::HUGE.signed(is_greatest)),
         Type::Real(_) => Scalar::Real(if is_greatest { -huge } else { huge }),
         Type::Character(length) => {
             Scalar::Character(vec![if is_greatest { 0 } else { u8::MAX }; length? as usize].into())
@@ -85,6 +86,7 @@ fn reduce(intrinsic: Intrinsic, values: &[&Scalar], zero: &Scalar, ty: Type) -> 
         I::Count => Some(Scalar::Integer(trues as i64)),
         _ => match inner_product(all.map(|value| (value.clone(), value)), zero, Type::Real(8))? {
             Scalar::Real(squares) => Some(Scalar::Real(squares.sqrt())),
+            squares @ Scalar::Quad(_) => super::quad::apply(cuf_quad::Function::named("sqrt", false)?, &[squares], ty),
             _ => None,
         },
     }
@@ -145,6 +147,7 @@ impl Analyser<'_> {
             I::DotProduct => {
                 let conjugates = array.elements.iter().map(|value| match *value {
                     Scalar::Complex(x, y) => Scalar::Complex(x, -y),
+                    Scalar::QuadComplex([x, y]) => Scalar::QuadComplex([x, -y]),
                     ref other => other.clone(),
                 });
                 vec![inner_product(conjugates.zip(nth(1)?.elements.iter()), &zero, ty)?]

@@ -6,6 +6,7 @@
 
 pub mod array;
 mod bytes;
+pub mod quad;
 pub mod scalar;
 
 use std::sync::Arc;
@@ -25,8 +26,8 @@ pub const MAX_CHARACTERS: u32 = 1 << 24;
 pub fn zero(ty: Type, program: &Program) -> Scalar {
     match ty {
         Type::Integer(_) => Scalar::Integer(0),
-        Type::Real(_) => Scalar::Real(0.0),
-        Type::Complex(_) => Scalar::Complex(0.0, 0.0),
+        Type::Real(_) => Scalar::Real(0.0).widened_for(ty),
+        Type::Complex(_) => Scalar::Complex(0.0, 0.0).widened_for(ty),
         Type::Logical(_) => Scalar::Logical(false),
         Type::Character(length) => Scalar::Character(vec![b' '; length.unwrap_or(0) as usize].into()),
         Type::Derived(id) => {
@@ -102,7 +103,8 @@ impl<'a> Analyser<'a> {
             });
             let arguments: Vec<_> = arguments.collect::<Option<_>>()?;
             let result = scalar::fit(function(&arguments)?, ty)?;
-            let is_infinity = matches!(result, Scalar::Real(x) if x.is_infinite());
+            let is_infinity = matches!(result, Scalar::Real(x) if x.is_infinite())
+                || matches!(result, Scalar::Quad(x) if x.abs() == cuf_quad::Quad::INFINITY);
             (is_infinity || scalar::is_finite(&result) || !arguments.iter().all(scalar::is_finite)).then_some(result)
         };
         let listed =

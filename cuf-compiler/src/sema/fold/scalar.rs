@@ -3,6 +3,8 @@
 
 use std::cmp::Ordering;
 
+use cuf_quad::Quad;
+
 use super::MAX_CHARACTERS;
 use crate::sema::program::{Operator, Scalar, Type};
 
@@ -20,6 +22,8 @@ pub fn is_finite(value: &Scalar) -> bool {
     match *value {
         Scalar::Real(x) => x.is_finite(),
         Scalar::Complex(x, y) => x.is_finite() && y.is_finite(),
+        Scalar::Quad(x) => x.is_finite(),
+        Scalar::QuadComplex([x, y]) => x.is_finite() && y.is_finite(),
         _ => true,
     }
 }
@@ -45,7 +49,7 @@ pub fn to_bits(value: i64, width: u32) -> u64 {
 /// Rounds a value to its kind. An integer that does not fit is `None`.
 pub fn fit(value: Scalar, ty: Type) -> Option<Scalar> {
     let round = |x: f64| if width(ty) == 32 { f64::from(x as f32) } else { x };
-    Some(match value {
+    Some(match value.widened_for(ty) {
         Scalar::Integer(n) if from_bits(n as u64, width(ty)) != n => return None,
         Scalar::Real(x) => Scalar::Real(round(x)),
         Scalar::Complex(x, y) => Scalar::Complex(round(x), round(y)),
@@ -56,6 +60,7 @@ pub fn fit(value: Scalar, ty: Type) -> Option<Scalar> {
 /// Converts as assignment does.
 pub fn convert(value: &Scalar, to: Type) -> Option<Scalar> {
     let (re, im) = match (value, to) {
+        _ if to.is_quad() || super::quad::is_quad(value) => return super::quad::convert(value, to),
         (&Scalar::Integer(n), Type::Integer(_)) => return fit(Scalar::Integer(n), to),
         (&Scalar::Integer(n), Type::Logical(_)) => return Some(Scalar::Logical(n != 0)),
         (&Scalar::Logical(b), Type::Integer(_)) => return Some(Scalar::Integer(b.into())),
@@ -84,6 +89,8 @@ pub fn negate(value: &Scalar) -> Option<Scalar> {
         Scalar::Integer(n) => Scalar::Integer(n.checked_neg()?),
         Scalar::Real(x) => Scalar::Real(-x),
         Scalar::Complex(x, y) => Scalar::Complex(-x, -y),
+        Scalar::Quad(x) => Scalar::Quad(-x),
+        Scalar::QuadComplex([x, y]) => Scalar::QuadComplex([-x, -y]),
         _ => return None,
     })
 }
@@ -93,6 +100,7 @@ pub fn compare(a: &Scalar, b: &Scalar) -> Option<Ordering> {
     match (a, b) {
         (Scalar::Integer(a), Scalar::Integer(b)) => Some(a.cmp(b)),
         (Scalar::Real(a), Scalar::Real(b)) => a.partial_cmp(b),
+        (Scalar::Quad(a), Scalar::Quad(b)) => a.partial_cmp(b),
         (Scalar::Logical(a), Scalar::Logical(b)) => Some(a.cmp(b)),
         (Scalar::Character(a), Scalar::Character(b)) => {
             let padded = |text: &[u8]| {
@@ -121,6 +129,7 @@ pub fn binary(op: Operator, a: &Scalar, b: &Scalar) -> Option<Scalar> {
             return None;
         }
         (O::Concatenate, S::Character(a), S::Character(b)) => S::Character([&a[..], b].concat().into()),
+        _ if super::quad::is_quad(a) => super::quad::binary(op, a, b)?,
         (_, &S::Integer(a), &S::Integer(b)) => S::Integer(match op {
             O::Add => a.checked_add(b)?,
             O::Subtract => a.checked_sub(b)?,
@@ -219,6 +228,8 @@ pub fn to_bytes(value: &Scalar, ty: Type) -> Option<Vec<u8>> {
         Scalar::Logical(b) => part((*b).into()),
         Scalar::Real(x) => real(*x),
         Scalar::Complex(x, y) => [real(*x), real(*y)].concat(),
+        Scalar::Quad(x) => x.0.to_le_bytes().to_vec(),
+        Scalar::QuadComplex(parts) => parts.map(|part| part.0.to_le_bytes()).concat(),
         Scalar::Character(text) => text.to_vec(),
         Scalar::Structure(_) => return None,
     })
@@ -231,7 +242,10 @@ pub fn from_bytes(bytes: &[u8], ty: Type) -> Option<Scalar> {
         4 => f64::from(f32::from_bits(bits(bytes) as u32)),
         _ => f64::from_bits(bits(bytes)),
     };
+    let quad = |bytes: &[u8]| bytes.try_into().ok().map(u128::from_le_bytes).map(Quad);
     Some(match ty {
+        Type::Real(16) => Scalar::Quad(quad(bytes)?),
+        Type::Complex(16) => Scalar::QuadComplex([quad(bytes.get(..16)?)?, quad(bytes.get(16..)?)?]),
         Type::Integer(_) => Scalar::Integer(from_bits(bits(bytes), width(ty))),
         Type::Logical(_) => Scalar::Logical(bits(bytes) != 0),
         Type::Real(_) => Scalar::Real(real(bytes)),

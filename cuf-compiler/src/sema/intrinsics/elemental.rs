@@ -83,6 +83,12 @@ impl Analyser<'_> {
         let wanted = call.with_kind(if gives == Gives::WholeNumber { INTEGER } else { ty })?;
         let value = match (self.fold_elements(&operands, (ty, call.span), |values| fold.apply(values, first)), code) {
             (Some(folded), _) => folded,
+            (None, Code::Primitive(primitive @ (Intrinsic::Max | Intrinsic::Min | Intrinsic::Merge))) => {
+                call.into_primitive(primitive, ty, shape)
+            }
+            _ if operands.iter().any(|operand| operand.ty.is_quad()) => {
+                self.quad_function(call.name, call.arguments.into_iter().flatten().collect(), call.span)?
+            }
             (None, Code::Primitive(primitive)) => call.into_primitive(primitive, ty, shape),
             (None, Code::Either(primitive, types)) if types.contains(class(first)) => {
                 call.into_primitive(primitive, ty, shape)
@@ -153,7 +159,7 @@ pub fn out_of_range(analyser: &mut Analyser, mut call: Call) -> Result<Expr> {
         return Err(unsupported!(impure.span, "`out_of_range` cannot take an impure call")
             .help("assign it to a variable first"));
     }
-    let (own, top) = (x.ty, 1u64 << (width(mold) - 1));
+    let (own, top) = (x.ty, 1u64 << (width(mold).min(64) - 1));
     let real = |value: f64| tree::scalar(Scalar::Real(value), own, span);
     let (low, high) = match (own, mold) {
         (Type::Real(_), Type::Real(_)) => {
@@ -242,10 +248,11 @@ pub fn abs(arguments: &[Scalar], _: Type) -> Option<Scalar> {
 /// As at run time, a NaN loses to a number, and -0 is less than 0.
 pub fn extreme(arguments: &[Scalar], is_greatest: bool) -> Option<Scalar> {
     let order = |a: &&Scalar, b: &&Scalar| match (a, b) {
+        (Scalar::Quad(a), Scalar::Quad(b)) if a == b => b.is_negative().cmp(&a.is_negative()),
         (Scalar::Real(a), Scalar::Real(b)) => a.total_cmp(b),
         _ => scalar::compare(a, b).unwrap_or(Ordering::Equal),
     };
-    let numbers = arguments.iter().filter(|it| !matches!(it, Scalar::Real(x) if x.is_nan()));
+    let numbers = arguments.iter().filter(|it| scalar::compare(it, it).is_some());
     if is_greatest { numbers.max_by(order) } else { numbers.min_by(order) }.cloned()
 }
 

@@ -19,17 +19,18 @@ pub fn model(call: &Call, fact: fn(Type) -> Scalar) -> Expr {
     tree::scalar(value, ty, call.span)
 }
 
-pub fn by_type(ty: Type, integer: i64, single: f64, double: f64) -> Scalar {
+pub fn by_type(ty: Type, integer: i64, single: f64, double: f64, quad: cuf_quad::Quad) -> Scalar {
     match ty {
+        Type::Real(16) => Scalar::Quad(quad),
         Type::Integer(_) => Scalar::Integer(integer),
         _ => Scalar::Real(if width(ty) == 32 { single } else { double }),
     }
 }
 
-pub fn by_kind(ty: Type, integers: [i64; 4], reals: [i64; 2]) -> Scalar {
+pub fn by_kind(ty: Type, integers: [i64; 4], reals: [i64; 3]) -> Scalar {
     Scalar::Integer(match ty {
         Type::Integer(kind) => integers[kind.ilog2() as usize],
-        _ => reals[usize::from(width(ty) == 64)],
+        _ => reals[(width(ty) / 32).ilog2() as usize],
     })
 }
 
@@ -90,8 +91,9 @@ pub fn selected_real_kind(analyser: &mut Analyser, mut call: Call) -> Result<Exp
         (.., Some(radix)) if radix != 2 => -5,
         (..=6, ..=37, _) => 4,
         (..=15, ..=307, _) => 8,
-        (_, ..=307, _) => -1,
-        (..=15, ..) => -2,
+        (..=33, ..=4931, _) => 16,
+        (_, ..=4931, _) => -1,
+        (..=33, ..) => -2,
         _ => -3,
     };
     Ok(tree::integer(kind, call.span))

@@ -6,6 +6,7 @@ mod extension;
 mod ieee;
 mod inquiry;
 mod primitives;
+mod quad;
 mod string;
 mod system;
 mod table;

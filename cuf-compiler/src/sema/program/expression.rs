@@ -13,10 +13,24 @@ pub enum Scalar {
     /// Already rounded to its kind.
     Real(f64),
     Complex(f64, f64),
+    /// Every constant of kind 16 is one of these two.
+    Quad(cuf_quad::Quad),
+    QuadComplex([cuf_quad::Quad; 2]),
     Logical(bool),
     Character(Arc<[u8]>),
     /// One entry per component; `None` is an undefined value or a null pointer.
     Structure(Arc<[Option<Constant>]>),
+}
+
+impl Scalar {
+    /// The same value as a quad, if that is what the type needs.
+    pub fn widened_for(self, ty: Type) -> Self {
+        match self {
+            Self::Real(x) if ty.is_quad() => Self::Quad(x.into()),
+            Self::Complex(x, y) if ty.is_quad() => Self::QuadComplex([x.into(), y.into()]),
+            other => other,
+        }
+    }
 }
 
 /// A constant of any rank.

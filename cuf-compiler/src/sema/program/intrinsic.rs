@@ -33,6 +33,8 @@ pub enum Intrinsic {
     Sqrt,
     /// `(a, b, c)`: real; `a * b + c` rounded once.
     Fma,
+    /// `(a, [b])`: numbers, which count as `complex(16)`. The result is of kind 16.
+    Quad(cuf_quad::Function),
     /// `(a)`: real, rounded to a whole number of the same type. `floor(x)` is a conversion of `RoundDown`.
     RoundDown,
     RoundUp,

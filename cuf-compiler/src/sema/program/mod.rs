@@ -181,6 +181,13 @@ pub enum Type {
     Derived(Id<DerivedType>),
 }
 
+impl Type {
+    /// Whether it is `real(16)` or `complex(16)`, which only host code has.
+    pub fn is_quad(self) -> bool {
+        matches!(self, Self::Real(16) | Self::Complex(16))
+    }
+}
+
 /// A derived type. An extension's first component is its parent, so inherited components are reached through it.
 #[derive(Debug)]
 pub struct DerivedType {

@@ -2,7 +2,7 @@
 
 use super::Role;
 use crate::arena::Id;
-use crate::sema::analyser::{Analyser, Result};
+use crate::sema::analyser::{Analyser, Result, Side};
 use crate::sema::names::{ScopeId, ScopeKind, SymbolKind};
 use crate::sema::program::*;
 use crate::sema::tree;
@@ -158,24 +158,52 @@ impl<'a> Analyser<'a> {
     fn iteration_variables(&mut self, header: &'a ast::Concurrent, scope: ScopeId<'a>) -> Result<Scope> {
         let mut own = Scope::default();
         for (position, name) in header.local_init.iter().chain(&header.local).enumerate() {
-            let (outer, span) = (self.variable_named(name)?, name.span);
-            let Variable { ty, shape, indirection, .. } = self.program.variables[outer].clone();
-            if indirection.is_some() || !matches!(shape, Shape::Scalar | Shape::Explicit(_)) {
-                bail!(span, "`{}` cannot be local to an iteration: its shape is not explicit", name.text);
-            }
-            let id = self.within(scope, |this| this.new_variable(&name.text, span, ty, Storage::Local));
-            self.traits[id.index()].extents = tree::extents(&shape);
-            self.program.variables[id].shape = shape;
+            let span = name.span;
+            let outer = self.variable_named(name)?;
+            let outer = self.whole(outer, span);
+            let id = self.iteration_variable(&name.text, &outer, scope)?;
             self.bind(scope, &name.text, span, SymbolKind::Variable(id));
             own.variables.push(id);
             if position < header.local_init.len() {
-                let start =
-                    Statement { kind: StatementKind::Assign(self.whole(id, span), self.whole(outer, span)), span };
+                let inner = self.whole(id, span);
+                let kind = match self.indirection_of(&outer) {
+                    Some(_) => StatementKind::Point { pointer: inner, bounds: Vec::new(), target: Some(outer) },
+                    None => StatementKind::Assign(inner, outer),
+                };
+                let start = Statement { kind, span };
                 self.check_statement_placement(&start)?;
                 own.statements.push(start);
             }
         }
         Ok(own)
+    }
+
+    /// A variable of one iteration, with the type, bounds and length that another has.
+    fn iteration_variable(&mut self, name: &str, outer: &Expr, scope: ScopeId<'a>) -> Result<Id<Variable>> {
+        let span = outer.span;
+        self.check_sized(outer)?;
+        let indirection = self.indirection_of(outer);
+        let is_polymorphic = self.program.is_polymorphic(outer);
+        if indirection == Some(Indirection::Allocatable) || is_polymorphic && indirection.is_none() {
+            bail!(span, "`{name}` cannot be local to an iteration: it is allocatable, or a `class` dummy");
+        }
+        let mut shape = self.shape_of(outer).cloned().unwrap_or(Shape::Scalar);
+        if indirection.is_none() && shape.constant_bounds().is_none() {
+            shape = Shape::Explicit(self.bounds_of_dimensions(outer)?.into_iter().map(Into::into).collect());
+        }
+        let has_deferred_length = self.program.has_deferred_length(outer);
+        let mut length = None;
+        if outer.ty == Type::Character(None) && !has_deferred_length {
+            length = Some(self.intrinsic_of("len", vec![outer.clone()], span)?);
+        }
+        let is_target = tree::whole_variable(outer).is_some_and(|id| self.program.variables[id].is_target);
+        let data = self.residence(outer).filter(|_| indirection.is_some() && self.place.side == Side::Host);
+        let id = self.within(scope, |this| this.new_variable(name, span, outer.ty, Storage::Local));
+        self.traits[id.index()].extents = tree::extents(&shape);
+        let plain = self.program.variables[id].clone();
+        self.program.variables[id] =
+            Variable { shape, length, has_deferred_length, indirection, is_polymorphic, is_target, data, ..plain };
+        Ok(id)
     }
 
     pub fn forall(&mut self, header: &'a ast::Concurrent, body: &'a [ast::Stmt]) -> Result<StatementKind> {

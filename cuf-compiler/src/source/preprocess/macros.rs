@@ -55,7 +55,9 @@ impl Macros {
     pub(super) fn new() -> Self {
         let mut macros =
             Self { table: Arc::default(), lengths: [0; 256], active: Vec::new(), argument_depth: 0, spent: 0 };
-        ["__FILE__", "__LINE__"].into_iter().for_each(|name| macros.insert(name.into(), Macro::default()));
+        for name in ["__FILE__", "__LINE__", "__DATE__", "__TIME__"] {
+            macros.insert(name.into(), Macro::default());
+        }
         macros
     }
 
@@ -181,6 +183,8 @@ impl Macros {
             }
             let replacement = match &*token.text {
                 "__LINE__" => vec![Token::new(&sources.line(span).to_string(), span)],
+                "__DATE__" => vec![quoted(&super::clock::date(*super::clock::NOW), span)],
+                "__TIME__" => vec![quoted(&super::clock::time(*super::clock::NOW), span)],
                 "__FILE__" => vec![quoted(&sources.path(span.file()).to_string_lossy(), span)],
                 _ => self.substitute(&definition, &arguments, span, sources)?,
             };

@@ -1,5 +1,6 @@
 //! The C preprocessor, taught about Fortran's comments, strings and columns.
 
+mod clock;
 mod condition;
 mod lines;
 mod macros;

@@ -101,7 +101,7 @@ impl<'a> Analyser<'a> {
         }
         let mut counters = Vec::new();
         let mut subscripts = Vec::new();
-        for [first, last] in self.bounds_of_item(&array)? {
+        for [first, last] in self.bounds_of_dimensions(&array)? {
             let variable = self.new_variable("index", span, first.ty, Storage::Local);
             subscripts.push(Subscript::Index(self.whole(variable, span)));
             counters.push(Counter { variable, first, last, step: None });
@@ -112,7 +112,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// The lower and upper bound of each dimension.
-    pub(super) fn bounds_of_item(&mut self, array: &Expr) -> Result<Vec<[Expr; 2]>> {
+    pub fn bounds_of_dimensions(&mut self, array: &Expr) -> Result<Vec<[Expr; 2]>> {
         let span = array.span;
         let mut bounds = Vec::new();
         for dimension in 1..=self.declared_rank(array) {

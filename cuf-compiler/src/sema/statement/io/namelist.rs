@@ -84,7 +84,7 @@ impl<'a> Analyser<'a> {
     ) -> Result<()> {
         let span = transfer.span;
         self.add_step(list, put(Slot::ObjectName, text(name, span)), span)?;
-        for bound in self.bounds_of_item(object)?.into_iter().flatten() {
+        for bound in self.bounds_of_dimensions(object)?.into_iter().flatten() {
             self.add_step(list, put(Slot::ObjectBound, bound), span)?;
         }
         let scalar = self.stand_in(object);
