@@ -65,6 +65,7 @@ program corners
   call ifix(2)
   print *, mvbits(3)
   call cut(4)
+  call borrow(a)
 end program
 
 subroutine pairs(text, n)
@@ -88,4 +89,16 @@ end function
 subroutine cut(n)
   character(n) :: alphabet
   print *, alphabet() // '|'
+end subroutine
+
+! Without an interface, nothing checks the intents.
+subroutine borrow(work)
+  integer, intent(in) :: work(*)
+  call fill(work(2), 2)
+  print *, work(:3)
+end subroutine
+
+subroutine fill(work, n)
+  integer, intent(inout) :: work(*), n
+  work(:n) = -1
 end subroutine

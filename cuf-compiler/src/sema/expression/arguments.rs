@@ -1,5 +1,6 @@
 //! Matches actual arguments to dummies.
 
+use super::mismatch::NO_INTERFACE;
 use super::{Usage, conform, from_boz, is_same_class};
 use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result, counted};
@@ -384,8 +385,13 @@ impl<'a> Analyser<'a> {
         }
         if matches!(dummy.intent, Some(Intent::Out | Intent::InOut)) && !dummy.is_value {
             let note = || format!("`{procedure}` declares that it changes `{name}`");
-            self.check_definable(&actual).map_err(|error| error.note(note()))?;
-            if self.has_vector_subscript(&actual) && !self.program.procedures[callee].is_elemental {
+            if let Err(error) = self.check_definable(&actual) {
+                let error = error.note(note());
+                if !self.lacks_interface(callee, usage) {
+                    return Err(error);
+                }
+                self.warn(error.into_warning().note(NO_INTERFACE));
+            } else if self.has_vector_subscript(&actual) && !self.program.procedures[callee].is_elemental {
                 let error = error!(
                     actual.span,
                     "a section with a vector subscript is passed as a copy, so it cannot be changed"
@@ -394,6 +400,7 @@ impl<'a> Analyser<'a> {
             }
         }
         self.check_argument_placement(callee, id, &actual, usage)?;
+        let dummy = &self.program.variables[id];
         if dummy.is_value && !dummy.is_polymorphic && !dummy.ignores_type && dummy.ty != actual.ty {
             actual = self.convert(actual, dummy.ty);
         }

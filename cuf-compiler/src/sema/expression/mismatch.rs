@@ -12,7 +12,15 @@ use crate::sema::program::*;
 use crate::sema::tree;
 use crate::source::{Diagnostic, Span};
 
+pub(super) const NO_INTERFACE: &str = "the procedure has no interface here, so it gets the arguments as they are";
+
 impl<'a> Analyser<'a> {
+    /// Whether other compilers see nothing of a procedure's dummies when they compile a call that names it.
+    pub(super) fn lacks_interface(&self, id: Id<Procedure>, usage: Usage) -> bool {
+        let is_external = self.symbols[self.instances[id.index()].symbol].scope == self.units.global;
+        is_external && self.takes_any_bytes(id, &[], usage)
+    }
+
     /// Whether host code could call a procedure with no interface, and so with any arguments.
     pub(super) fn takes_any_bytes(&self, id: Id<Procedure>, actuals: &[Actual<'a>], usage: Usage) -> bool {
         let procedure = &self.program.procedures[id];
@@ -65,9 +73,7 @@ impl<'a> Analyser<'a> {
                 _ => {}
             }
         }
-        self.warn(
-            mismatch.into_warning().note("the procedure has no interface here, so it gets the arguments as they are"),
-        );
+        self.warn(mismatch.into_warning().note(NO_INTERFACE));
         let places = (0..dummies.len()).map(|position| (position < actuals.len()).then_some(position)).collect();
         self.finish_call(id, actuals, places, usage, span)
     }
