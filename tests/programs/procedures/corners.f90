@@ -66,6 +66,7 @@ program corners
   print *, mvbits(3)
   call cut(4)
   call borrow(a)
+  call as_parts
 end program
 
 subroutine pairs(text, n)
@@ -101,4 +102,20 @@ end subroutine
 subroutine fill(work, n)
   integer, intent(inout) :: work(*), n
   work(:n) = -1
+end subroutine
+
+subroutine as_parts
+  interface
+    subroutine negate_second(z)
+      complex :: z(*)
+    end subroutine
+  end interface
+  complex :: z(2) = [(1, 2), (3, 4)]
+  call negate_second(z(2:))
+  print *, z
+end subroutine
+
+subroutine negate_second(x)
+  real :: x(*)
+  x(2) = -x(2)
 end subroutine

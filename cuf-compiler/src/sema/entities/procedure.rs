@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crate::arena::Id;
 use crate::sema::analyser::{Analyser, Result, Side};
 use crate::sema::cuda;
+use crate::sema::expression::Usage;
 use crate::sema::names::{Doubt, Object, ScopeId, ScopeKind, SymbolId, SymbolKind};
 use crate::sema::program::*;
 use crate::source::{Diagnostic, Span};
@@ -326,6 +327,7 @@ impl<'a> Analyser<'a> {
             return Err(differ(declared.span, defined.span, "the result"));
         }
         let mut untyped = Vec::new();
+        let mut retyped = Vec::new();
         for (&here, &there) in declared.dummies.iter().zip(&defined.dummies) {
             let (a, b) = (&self.program.variables[here], &self.program.variables[there]);
             // The definition decides how an array is passed, so only its need of a shape has to be met.
@@ -334,11 +336,25 @@ impl<'a> Analyser<'a> {
                 (it.is_value, it.indirection, needs_rank.then(|| it.shape.rank()), it.is_optional, it.is_polymorphic)
             };
             let is_string = matches!((a.ty, b.ty), (Type::Character(_), Type::Character(_)));
-            let is_alike = (a.ty == b.ty || is_string) && (a.shape.rank() == 0) == (b.shape.rank() == 0);
+            // The definition sees the argument's bytes, as it does in a call without an interface.
+            let is_number = |ty| matches!(ty, Type::Integer(_) | Type::Real(_) | Type::Complex(_));
+            let is_retyped = a.ty != b.ty
+                && !a.ignores_type
+                && is_number(a.ty)
+                && is_number(b.ty)
+                && b.shape.rank() > 0
+                && self.lacks_interface(definition, Usage::Subroutine);
+            if is_retyped {
+                retyped.push(differ(a.span, b.span, &format!("`{}`", a.name)));
+            }
+            let is_alike = (a.ty == b.ty || is_string || is_retyped) && (a.shape.rank() == 0) == (b.shape.rank() == 0);
             if passing(a) != passing(b) || a.is_assumed_rank != b.is_assumed_rank || !is_alike && !a.ignores_type {
                 return Err(differ(a.span, b.span, &format!("`{}`", a.name)));
             }
             untyped.extend(a.ignores_type.then_some(there));
+        }
+        for mismatch in retyped {
+            self.warn(mismatch.into_warning().note("the definition gets the bytes of the argument as they are"));
         }
         untyped.into_iter().for_each(|dummy| self.program.variables[dummy].ignores_type = true);
         Ok(())

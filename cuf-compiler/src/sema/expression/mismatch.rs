@@ -16,7 +16,7 @@ pub(super) const NO_INTERFACE: &str = "the procedure has no interface here, so i
 
 impl<'a> Analyser<'a> {
     /// Whether other compilers see nothing of a procedure's dummies when they compile a call that names it.
-    pub(super) fn lacks_interface(&self, id: Id<Procedure>, usage: Usage) -> bool {
+    pub fn lacks_interface(&self, id: Id<Procedure>, usage: Usage) -> bool {
         let is_external = self.symbols[self.instances[id.index()].symbol].scope == self.units.global;
         is_external && self.takes_any_bytes(id, &[], usage)
     }
