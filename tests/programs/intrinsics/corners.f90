@@ -15,6 +15,13 @@ module corner_things
   type :: holder
     integer, allocatable :: values(:)
   end type
+
+  type :: row
+    integer :: cells(2)
+  end type
+
+  type(row), parameter :: rows(3) = [row([1, 2]), row([3, 4]), row(5)]
+  integer, parameter :: column(*) = rows%cells(2)
 contains
   function first_numbers(n)
     integer, intent(in) :: n
@@ -64,6 +71,33 @@ contains
     end do
     print *, totals, a, text
   end subroutine
+
+  subroutine extremes(a, b, c)
+    character(*), intent(in) :: a(:), b
+    character(*), intent(in), optional :: c
+    print *, max(a, b, c), '|', min(a(1), b, c), '|'
+    call by_value(c)
+  end subroutine
+
+  subroutine by_value(c)
+    character(2), value, optional :: c
+    if (present(c)) print *, c
+  end subroutine
+
+  subroutine reads_what_it_sets()
+    type :: link
+      integer :: next
+      integer, pointer :: to(:) => null()
+    end type
+    type(link) :: links(3)
+    integer, target :: values(4) = [1, 2, 3, 4]
+    integer :: i
+    forall (i = 1:3) links(i)%to => values(i:)
+    forall (i = 1:3) links(i)%to(i:) => links(4 - i)%to(::2)
+    links%next = [3, 1, 2]
+    links(links%next)%next = [7, 8, 9]
+    print *, (links(i)%next, lbound(links(i)%to), links(i)%to, i = 1, 3)
+  end subroutine
 end module
 
 program corners
@@ -95,6 +129,10 @@ program corners
   print *, status, associated(p)
 
   call locals(pair, word)
+  call extremes(['b', 'y'], 'c')
+  call extremes(['b', 'y'], 'c', 'xyz')
+  call reads_what_it_sets()
+  print *, column
   i = 3
   call linked(i)
   print *, i, len(__DATE__), len(__TIME__), 'no &

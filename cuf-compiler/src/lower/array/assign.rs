@@ -1,11 +1,16 @@
 //! Intrinsic assignment.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
+use cuf_abi::host::Space;
+
 use cuf_abi::host::Space;
 
 use super::overlap::Orders;
 use super::{Array, Object};
 use crate::ir::Value;
-use crate::lower::data::{Binding, Descriptor};
+use crate::lower::data::{Binding, Datum, Descriptor, Place};
 use crate::lower::{FunctionLowerer, Outcome};
 use crate::sema::program::{Expr, ExprKind, Indirection, Subscript, Type};
 
@@ -199,9 +204,37 @@ impl<'a> FunctionLowerer<'a> {
                 let view = self.view(base)?;
                 self.subscripted(variable, view, subscripts, true)
             }
+            _ if self.is_host() => {
+                let elements = self.object(variable)?;
+                let elements = self.as_array(elements)?;
+                self.at_stored_addresses(elements).map(Object::Array)
+            }
             _ => Err(self
                 .unsupported("an assignment to components that changes its own vector subscript is not supported")
                 .help("copy the subscript to an array of its own first")),
         }
+    }
+
+    /// The same elements of a variable, wherever its subscripts may lead later.
+    fn at_stored_addresses(&mut self, elements: Array<'a>) -> Outcome<Array<'a>> {
+        let ty = elements.sized_type();
+        let dynamic_type = elements.dynamic_type;
+        let space = Rc::new(Cell::new(Space::Host));
+        let found = space.clone();
+        let addresses = Array::of_values(Type::Integer(8), elements.extents.clone(), move |this, positions| {
+            let Object::Place(place) = elements.element(this, positions)? else {
+                return Err(this.unexpected("this assignment"));
+            };
+            found.set(this.space_of(&place));
+            this.mark_written(&place)?;
+            Ok(Datum::Number(this.address_of(&place)))
+        });
+        let addresses = self.stored(addresses)?;
+        let addresses = self.elements_of(addresses);
+        Ok(Array::new(ty, addresses.extents.clone(), move |this, positions| {
+            let address = addresses.number(this, positions)?;
+            let place = this.place_in(space.get(), "element", ty.ty, address).as_type(ty);
+            Ok(Object::Place(Place { dynamic_type, ..place }))
+        }))
     }
 }

@@ -10,11 +10,12 @@ use super::saved::Saved;
 use super::{Array, Object};
 use crate::ir::{Compare, Value};
 use crate::lower::control::Operand;
-use crate::lower::data::Datum;
+use crate::lower::data::{Datum, Descriptor};
+use crate::lower::layout::descriptor_bytes;
 use crate::lower::string::SizedType;
 use crate::lower::{FunctionLowerer, Outcome};
 use crate::sema::program::{Counter, Expr, ExprKind, Statement, StatementKind, Type};
-use crate::sema::tree::{descendants, expressions, limits, operands};
+use crate::sema::tree::{descendants, limits, operands};
 
 const ADDRESS: Type = Type::Integer(8);
 /// The type of a saved `where` mask. Each element is one of the next three.
@@ -87,8 +88,7 @@ impl<'a> FunctionLowerer<'a> {
                     self.forall_within(levels, counters, mask.as_ref(), body)?
                 }
                 (_, StatementKind::Point { pointer, bounds, target }) => {
-                    self.check_pointers_are_apart(pointer, &statement.kind)?;
-                    self.each_point(levels, &mut |this| this.point(pointer, bounds, target.as_ref()))?
+                    self.forall_point(levels, pointer, bounds, target.as_ref())?
                 }
                 (_, StatementKind::Where(arms)) if self.is_independent(arms) => {
                     self.each_point_under(levels, mask, &mut |this, mask| this.masked(arms, mask))?
@@ -102,21 +102,48 @@ impl<'a> FunctionLowerer<'a> {
         Ok(())
     }
 
-    /// Refuses a pointer assignment that may read a pointer which it sets at another point.
-    fn check_pointers_are_apart(&self, pointer: &Expr, statement: &StatementKind) -> Outcome<()> {
+    /// A pointer assignment. If it may read a pointer that it sets at another point, the new descriptors are saved first.
+    fn forall_point(
+        &mut self,
+        levels: &[Level<'a>],
+        pointer: &'a Expr,
+        bounds: &'a [(Expr, Option<Expr>)],
+        target: Option<&'a Expr>,
+    ) -> Outcome<()> {
         let may_be_same = |other: &Expr| match (&pointer.kind, &other.kind) {
             (ExprKind::Component(a, own), ExprKind::Component(b, position)) => a.ty == b.ty && own == position,
             (ExprKind::Variable(a), ExprKind::Variable(b)) => a == b,
             (_, ExprKind::Call(..)) => true,
             _ => false,
         };
-        let mut parts = expressions(statement).into_iter().flat_map(descendants);
-        if parts.any(|part| !std::ptr::eq(part, pointer) && may_be_same(part)) {
+        if operands(pointer).into_iter().flat_map(descendants).any(may_be_same) {
             let error =
-                self.unsupported("a pointer assignment in `forall` that may read what it sets is not supported");
+                self.unsupported("a pointer assignment in `forall` that may move its own pointer is not supported");
             return Err(error.help("use `do` loops, and a copy of the pointers"));
         }
-        Ok(())
+        let given = bounds.iter().flat_map(|(lower, upper)| [lower].into_iter().chain(upper)).chain(target);
+        let Some(target) = target.filter(|_| given.flat_map(descendants).any(may_be_same)) else {
+            return self.each_point(levels, &mut |this| this.point(pointer, bounds, target));
+        };
+        let words_of = |this: &mut Self, descriptor: &Descriptor| {
+            let count = descriptor_bytes(descriptor.stored_rank()) as i64 / 8;
+            Object::View(this.fixed_view(&descriptor.name, descriptor.place.part(ADDRESS, 0), &[(1, count)]))
+        };
+        let descriptors = self.save(levels, None, ADDRESS.into(), 1, false, &|this, _| {
+            let old = this.descriptor(pointer)?;
+            let new = this.descriptor_like(&old)?;
+            this.clear_descriptor(&new.place, new.stored_rank())?;
+            this.point_to(&new, bounds, target)?;
+            let words = words_of(this, &new);
+            this.as_array(words).map(Object::Array)
+        })?;
+        let cursor = self.start_of_saved()?;
+        self.each_point(levels, &mut |this| {
+            let new = this.next_saved(&descriptors, &cursor)?;
+            let old = this.descriptor(pointer)?;
+            let words = words_of(this, &old);
+            this.copy(words, new)
+        })
     }
 
     /// Whether a `where` is one assignment that reads nothing that it writes.

@@ -83,7 +83,14 @@ impl<'a> FunctionLowerer<'a> {
     ) -> Outcome<Vec<Object<'a>>> {
         let mut objects: Vec<Object<'a>> = Vec::new();
         for (position, &operand) in operands.iter().enumerate() {
-            let may_be_absent = self.presence_of_argument(operand).is_some();
+            let is_present = self.presence_of_argument(operand);
+            if let (Intrinsic::LastString | Intrinsic::FirstString, 2.., Some(is_present)) =
+                (intrinsic, position, is_present)
+            {
+                objects.push(Object::Value(self.string_if(is_present, operand)?));
+                continue;
+            }
+            let may_be_absent = is_present.is_some();
             let default = match (intrinsic, position, operand.ty) {
                 _ if !may_be_absent => None,
                 (Intrinsic::Max | Intrinsic::Min, 2.., ty @ Type::Real(_)) => {

@@ -39,6 +39,16 @@ impl<'a> FunctionLowerer<'a> {
         }))
     }
 
+    /// An optional dummy's characters, of which there are none unless the `Bool` holds.
+    pub(super) fn string_if(&mut self, is_present: Value, argument: &'a Expr) -> Outcome<Datum> {
+        let view = self.view(argument)?;
+        let view = self.checked_if(is_present, &view)?;
+        let place = self.element_at(&view, &[]);
+        let string = self.string_at(&place);
+        let empty = self.empty_string();
+        Ok(Datum::String(self.either_string(is_present, &string, &empty)))
+    }
+
     /// An optional dummy's elements, of which there are none unless the `Bool` holds.
     pub(super) fn array_if(&mut self, is_present: Value, argument: &'a Expr) -> Outcome<Array<'a>> {
         let ty = self.type_of(argument)?;

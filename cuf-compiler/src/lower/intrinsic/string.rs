@@ -62,13 +62,16 @@ impl<'a> FunctionLowerer<'a> {
         }
         let ty = self.string_type(self.length(longest, None));
         let operator = if intrinsic == Intrinsic::LastString { Operator::Greater } else { Operator::Less };
+        let presence: Vec<_> = operands.iter().map(|operand| self.presence_of_argument(operand)).collect();
         self.on_data(ty, objects, move |this, data| {
             let best = this.local("temporary", ty, 1)?;
             this.store(&best, &data[0])?;
-            for string in &data[1..] {
+            for (string, is_present) in data.iter().zip(&presence).skip(1) {
                 let so_far = this.load(&best);
                 let is_better = this.operate(operator, string, &so_far)?;
-                this.when(this.as_number(&is_better)?, |this| this.store(&best, string))?;
+                let is_better = this.as_number(&is_better)?;
+                let is_taken = is_present.map_or(is_better, |is_present| this.builder.and(is_present, is_better));
+                this.when(is_taken, |this| this.store(&best, string))?;
             }
             Ok(this.load(&best))
         })

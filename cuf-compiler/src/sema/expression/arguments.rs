@@ -401,7 +401,10 @@ impl<'a> Analyser<'a> {
         }
         self.check_argument_placement(callee, id, &actual, usage)?;
         let dummy = &self.program.variables[id];
-        if dummy.is_value && !dummy.is_polymorphic && !dummy.ignores_type && dummy.ty != actual.ty {
+        // Cutting a string would read it, and it may be absent.
+        let may_be_absent =
+            dummy.is_optional && tree::root(&actual).is_some() && matches!(dummy.ty, Type::Character(_));
+        if dummy.is_value && !dummy.is_polymorphic && !dummy.ignores_type && dummy.ty != actual.ty && !may_be_absent {
             actual = self.convert(actual, dummy.ty);
         }
         Ok(actual)

@@ -334,13 +334,18 @@ impl<'a> Analyser<'a> {
             shape.clone_from(&parent.shape);
         }
         let folded = || {
-            let value = self.value_of(&base)?;
-            let element = |position: usize| match &value {
-                Constant::Array(elements) => elements.get(position).cloned(),
-                Constant::Scalar(element) | Constant::Filled(element) => Some(element.clone()),
-            };
+            let arrays = self.constant_arrays(&base)?;
             let positions = self.positions(&declared.constant_bounds()?, &subscripts)?;
-            fold::constant(positions.into_iter().map(element).collect::<Option<_>>()?, base.ty, shape.clone(), span)
+            let mut chosen = Vec::new();
+            for array in &arrays {
+                for &position in &positions {
+                    chosen.push(match array {
+                        Constant::Array(elements) => elements.get(position)?.clone(),
+                        Constant::Scalar(element) | Constant::Filled(element) => element.clone(),
+                    });
+                }
+            }
+            fold::constant(chosen, base.ty, shape.clone(), span)
         };
         Ok(folded().unwrap_or(Expr {
             ty: base.ty,
@@ -348,6 +353,19 @@ impl<'a> Analyser<'a> {
             shape,
             span,
         }))
+    }
+
+    /// The constant that subscripts apply to. In `table%values(2)`, each element of the table has one.
+    fn constant_arrays(&self, base: &Expr) -> Option<Vec<Constant>> {
+        let (parent, position) = match &base.kind {
+            ExprKind::Component(parent, position) if parent.rank() > 0 => (parent, *position),
+            _ => return Some(vec![self.value_of(base)?]),
+        };
+        let component = |element: &Scalar| match element {
+            Scalar::Structure(fields) => fields.get(position)?.clone(),
+            _ => None,
+        };
+        self.elements(parent)?.iter().map(component).collect()
     }
 
     fn subscript(&mut self, arg: &'a ast::Arg) -> Result<Subscript> {

@@ -120,8 +120,8 @@ pub fn extreme(analyser: &mut Analyser, call: Call, is_greatest: bool) -> Result
     let operands: Vec<&Expr> = call.arguments.iter().flatten().collect();
     let is_optional =
         |it: &&&Expr| tree::whole_variable(it).is_some_and(|id| analyser.program.variables[id].is_optional);
-    if let Some(optional) = operands[2..].iter().find(is_optional) {
-        let error = unsupported!(optional.span, "`{}` of strings cannot take an optional dummy here", call.name);
+    if let Some(optional) = operands[2..].iter().filter(|it| it.rank() > 0).find(is_optional) {
+        let error = unsupported!(optional.span, "`{}` of strings cannot take an optional array here", call.name);
         return Err(error.help("test it with `present`, and put it in parentheses"));
     }
     let shape = conform(operands.iter().copied())?;
