@@ -46,7 +46,7 @@ module cuf_host_intrinsics
   implicit none
   private
 
-  generic, public :: cuf_cpu_time => time4, time8
+  generic, public :: cuf_cpu_time => time4, time8, time16
   generic, public :: cuf_random_number => random4, random8, random16
   generic, public :: cuf_pause => pause_with_text, pause_with_number
 contains
@@ -73,6 +73,11 @@ contains
   subroutine time8(time)
     real(8), intent(out) :: time
     time = real(__cuf_runtime_clock(), 8) / 1e9_8
+  end subroutine
+
+  subroutine time16(time)
+    real(16), intent(out) :: time
+    time = real(__cuf_runtime_clock(), 16) / 1e9_16
   end subroutine
 
   subroutine time4(time)

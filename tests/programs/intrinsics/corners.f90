@@ -72,11 +72,13 @@ contains
     print *, totals, a, text
   end subroutine
 
-  subroutine extremes(a, b, c)
+  recursive subroutine extremes(a, b, c)
     character(*), intent(in) :: a(:), b
     character(*), intent(in), optional :: c
     print *, max(a, b, c), '|', min(a(1), b, c), '|'
     call by_value(c)
+    ! Now it cannot be inlined.
+    if (size(a) > 2) call extremes(a(2:), b)
   end subroutine
 
   subroutine by_value(c)
@@ -129,7 +131,7 @@ program corners
   print *, status, associated(p)
 
   call locals(pair, word)
-  call extremes(['b', 'y'], 'c')
+  call extremes(['a', 'b', 'y'], 'c')
   call extremes(['b', 'y'], 'c', 'xyz')
   call reads_what_it_sets()
   print *, column

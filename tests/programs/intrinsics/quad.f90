@@ -46,6 +46,7 @@ program quad
   character(200) :: text
   integer :: i, unit
   namelist /group/ x, z
+  common /padded/ i, y
 
   zero = command_argument_count()
   print *, pi, third, table

@@ -5,8 +5,6 @@ use std::rc::Rc;
 
 use cuf_abi::host::Space;
 
-use cuf_abi::host::Space;
-
 use super::overlap::Orders;
 use super::{Array, Object};
 use crate::ir::Value;

@@ -103,7 +103,8 @@ impl<'a> FunctionLowerer<'a> {
                 values.extend(values_of(&self.datum(object)?));
             }
             _ if self.is_false(argument.is_present) => {
-                values.extend(&[nowhere, no_length, declared_type][..passing.types().len()])
+                let third = if passing == Passing::String { self.wide(0) } else { declared_type };
+                values.extend(&[nowhere, no_length, third][..passing.types().len()])
             }
             (_, Binding::Descriptor(descriptor)) if dummy.indirection.is_some() => {
                 if is_device(descriptor.space) != is_device(space(dummy.data)) || self.is_remote(&descriptor.place) {

@@ -9,14 +9,17 @@ use crate::ir::{self, Op, Unary, Value};
 use crate::lower::array::Object;
 use crate::lower::data::{Place, View};
 use crate::lower::{FunctionLowerer, Outcome};
+use crate::sema::program::Type;
 
 impl<'a> FunctionLowerer<'a> {
     pub fn load_remote(&mut self, place: &Place, ty: ir::Type) -> Outcome<Value> {
+        if ty == ir::Type::F128 {
+            let copy = self.local("quad", Type::Real(16), 1)?;
+            self.copy_halves(&copy, place)?;
+            return Ok(self.load_word(&copy, ty));
+        }
         if self.is_managed(place) {
             return self.load_managed(place, ty);
-        }
-        if ty == ir::Type::F128 {
-            return Err(self.quad_on_device());
         }
         let (name, operands) = (self.region_name(place), [self.address_of(place), self.wide(ty.bytes() as i64)]);
         let bits = self.ask_runtime(Runtime::load, &name, &operands)?;
@@ -25,16 +28,28 @@ impl<'a> FunctionLowerer<'a> {
     }
 
     pub fn store_remote(&mut self, place: &Place, value: Value) -> Outcome<()> {
+        if self.builder.type_of(value) == ir::Type::F128 {
+            let copy = self.local("quad", Type::Real(16), 1)?;
+            self.store_word(&copy, value)?;
+            return self.copy_halves(place, &copy);
+        }
         if self.is_managed(place) {
             return self.store_managed(place, value);
-        }
-        if self.builder.type_of(value) == ir::Type::F128 {
-            return Err(self.quad_on_device());
         }
         let bytes = self.builder.type_of(value).bytes();
         let bits = self.builder.node(ir::Type::integer(bytes), Op::Unary(Unary::Bits, value));
         let (name, operands) = (self.region_name(place), [self.address_of(place), self.wide(bytes as i64), bits]);
         self.call_runtime(Runtime::store, &name, &operands).map(drop)
+    }
+
+    /// Copies a `real(16)` to or from a local, since the run time moves one word at a time.
+    fn copy_halves(&mut self, to: &Place, from: &Place) -> Outcome<()> {
+        self.make_raw(if self.is_remote(to) { from } else { to }.address.region);
+        for offset in [0, 8] {
+            let half = self.load_word(&from.part(Type::Integer(8), offset), ir::Type::I64);
+            self.store_word(&to.part(Type::Integer(8), offset), half)?;
+        }
+        Ok(())
     }
 
     /// Copies between trusted views of one shape, or from a scalar to every element.

@@ -33,7 +33,7 @@ impl FunctionLowerer<'_> {
     }
 
     pub fn quad_on_device(&self) -> crate::source::Diagnostic {
-        self.unsupported("`real(16)` and `complex(16)` are supported only in host code and host data")
+        self.unsupported("`real(16)` and `complex(16)` are supported only in host code")
             .help("use kind 8 on the device")
     }
 }

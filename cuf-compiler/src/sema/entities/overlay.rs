@@ -342,7 +342,8 @@ impl<'a> Analyser<'a> {
     fn place_segment(&mut self, segment: &Segment<'a>, storage: Id<Variable>, least: i64) -> Result<i64> {
         let aligns = |start: &i64| segment.iter().all(|(member, offset)| (start + offset) % member.align == 0);
         let (name, span) = (self.symbols[segment[0].0.symbol].name, self.symbols[segment[0].0.symbol].span);
-        let Some(start) = (least..least + WORD_BYTES).find(aligns) else {
+        let period = segment.iter().map(|(member, _)| member.align).max().unwrap_or(1);
+        let Some(start) = (least..least + period).find(aligns) else {
             let error = error!(span, "the variables that `equivalence` ties to `{name}` cannot all be aligned");
             return Err(error.note("each has to start at a multiple of its kind").not_a_mistake());
         };
