@@ -51,6 +51,7 @@ program quad
   zero = command_argument_count()
   print *, pi, third, table
   print rounded, turn, square
+  print *, gamma(61.72812d0), gamma(-20.5d0), log_gamma(-2.457d0), gamma(5.0)
   print *, huge(x), tiny(x), epsilon(x), digits(x), precision(x), range(x), minexponent(x), maxexponent(x)
   print *, kind(1q0), selected_real_kind(30), storage_size(z), sizeof(pair), describe(third), describe(1d0)
   print *, real(9007199254740993_8, qp), int(2.0_qp**62 + 1.5, 8), real(third, 8), real(third), real(0.1d0, qp)

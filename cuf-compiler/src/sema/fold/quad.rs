@@ -51,6 +51,12 @@ pub fn apply(function: Function, arguments: &[Scalar], ty: Type) -> Option<Scala
     convert(&Scalar::QuadComplex(function.apply([parts(arguments.first()?)?, second])), ty)
 }
 
+/// A function of a double, rounded rightly. It serves where `libm` is less exact than the prelude.
+pub fn by_quads(name: &str, x: f64) -> f64 {
+    let arguments = [[x.into(), Quad::default()], Default::default()];
+    Function::named(name, false).map_or(f64::NAN, |function| function.apply(arguments)[0].to_f64())
+}
+
 /// An arithmetic operation.
 pub fn binary(op: Operator, a: &Scalar, b: &Scalar) -> Option<Scalar> {
     let [x, y] = parts(a)?;

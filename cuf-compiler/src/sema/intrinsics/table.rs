@@ -9,6 +9,7 @@ use super::array::{self, ShapeRule};
 use super::elemental::{self as e, Code, Fold, Gives};
 use super::{inquiry as q, string};
 use crate::sema::analyser::{Analyser, Result};
+use crate::sema::fold::quad::by_quads;
 use crate::sema::fold::scalar::{self as s, from_bits, to_bits};
 use crate::sema::program::{Expr, Intrinsic as I, Operator, Scalar, Type};
 use crate::sema::tree::{self, LOGICAL};
@@ -166,8 +167,8 @@ pub static TABLE: &[Row] = &[
     real("erf derf", libm::erf),
     real("erfc derfc", libm::erfc),
     real("erfc_scaled", e::erfc_scaled),
-    real("gamma dgamma", libm::tgamma),
-    real("log_gamma lgamma algama dlgama", libm::lgamma),
+    real("gamma dgamma", |x| by_quads("gamma", x)),
+    real("log_gamma lgamma algama dlgama", |x| by_quads("log_gamma", x)),
     real("bessel_j0", libm::j0),
     real("bessel_j1", libm::j1),
     real("bessel_y0", libm::y0),
