@@ -562,6 +562,9 @@ runtime_functions! {
     /// The number of its user, or of its group.
     fn owner_id(is_group: bool) -> u32;
     /// Applies the `cuf_quad::Function` with this number to four parts of 16 bytes, and puts its result in the first two.
+    ///
+    /// # Safety
+    /// The parts must be readable and writable. They need not be aligned.
     unsafe fn quad_function(number: u32, parts: *mut [[u128; 2]; 2]);
 
     /// For `malloc`: the address of memory that lasts until `cuda_free`, or 0 if there is not enough.

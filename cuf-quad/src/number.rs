@@ -27,6 +27,8 @@ const DECIMAL_RANGE: i64 = 5000;
 /// assert!(tenth < Quad::from(0.1) && tenth.to_f64() == 0.1);
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
+// The alignment of a `u128` would make every constant of the compiler larger.
+#[repr(C, packed(8))]
 pub struct Quad(pub u128);
 
 /// What becomes of a magnitude between two quads.

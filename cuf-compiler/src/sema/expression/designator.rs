@@ -303,7 +303,7 @@ impl<'a> Analyser<'a> {
         let Type::Complex(kind) = value.ty else { return value };
         let folded = self.fold_elements(&[&value], (Type::Real(kind), value.span), |value| match value[0] {
             Scalar::Complex(x, y) => Some(Scalar::Real(if is_imaginary { y } else { x })),
-            Scalar::QuadComplex(parts) => Some(Scalar::Quad(parts[usize::from(is_imaginary)])),
+            Scalar::QuadComplex(ref parts) => Some(Scalar::Quad(parts[usize::from(is_imaginary)])),
             _ => None,
         });
         folded.unwrap_or_else(|| tree::wrap(Type::Real(kind), value, |it| ExprKind::ComplexPart(it, is_imaginary)))

@@ -250,7 +250,7 @@ impl<'a> Analyser<'a> {
         let (ty, shape) = (Type::Complex(kind), conform([&re, &im])?);
         let folded = self.fold_elements(&[&re, &im], (ty, span), |parts| match *parts {
             [Scalar::Real(x), Scalar::Real(y)] => Some(Scalar::Complex(x, y)),
-            [Scalar::Quad(x), Scalar::Quad(y)] => Some(Scalar::QuadComplex([x, y])),
+            [Scalar::Quad(x), Scalar::Quad(y)] => Some(Scalar::QuadComplex([x, y].into())),
             _ => None,
         });
         let kind = ExprKind::Intrinsic(Intrinsic::Complex, vec![Some(re), Some(im)]);

@@ -147,7 +147,7 @@ impl Analyser<'_> {
             I::DotProduct => {
                 let conjugates = array.elements.iter().map(|value| match *value {
                     Scalar::Complex(x, y) => Scalar::Complex(x, -y),
-                    Scalar::QuadComplex([x, y]) => Scalar::QuadComplex([x, -y]),
+                    Scalar::QuadComplex(ref parts) => Scalar::QuadComplex([parts[0], -parts[1]].into()),
                     ref other => other.clone(),
                 });
                 vec![inner_product(conjugates.zip(nth(1)?.elements.iter()), &zero, ty)?]

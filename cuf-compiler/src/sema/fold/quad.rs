@@ -12,7 +12,7 @@ fn parts(value: &Scalar) -> Option<[Quad; 2]> {
         Scalar::Real(x) => [x.into(), Quad::default()],
         Scalar::Complex(x, y) => [x.into(), y.into()],
         Scalar::Quad(x) => [x, Quad::default()],
-        Scalar::QuadComplex(parts) => parts,
+        Scalar::QuadComplex(ref parts) => **parts,
         Scalar::Logical(_) | Scalar::Character(_) | Scalar::Structure(_) => return None,
     })
 }
@@ -40,7 +40,7 @@ pub fn convert(value: &Scalar, to: Type) -> Option<Scalar> {
         Type::Real(_) => Scalar::Quad(x),
         Type::Complex(4) => Scalar::Complex(x.to_f32().into(), y.to_f32().into()),
         Type::Complex(8) => Scalar::Complex(x.to_f64(), y.to_f64()),
-        Type::Complex(_) => Scalar::QuadComplex([x, y]),
+        Type::Complex(_) => Scalar::QuadComplex([x, y].into()),
         Type::Logical(_) | Type::Character(_) | Type::Derived(_) => return None,
     })
 }
@@ -48,7 +48,7 @@ pub fn convert(value: &Scalar, to: Type) -> Option<Scalar> {
 /// A function of one or two numbers, whose result has this type.
 pub fn apply(function: Function, arguments: &[Scalar], ty: Type) -> Option<Scalar> {
     let second = arguments.get(1).map_or(Some(Default::default()), parts)?;
-    convert(&Scalar::QuadComplex(function.apply([parts(arguments.first()?)?, second])), ty)
+    convert(&Scalar::QuadComplex(function.apply([parts(arguments.first()?)?, second]).into()), ty)
 }
 
 /// A function of a double, rounded rightly. It serves where `libm` is less exact than the prelude.
@@ -75,5 +75,5 @@ pub fn binary(op: Operator, a: &Scalar, b: &Scalar) -> Option<Scalar> {
         (Operator::Power, ..) => return by_name("pow"),
         _ => return None,
     };
-    convert(&Scalar::QuadComplex(result), ty)
+    convert(&Scalar::QuadComplex(result.into()), ty)
 }

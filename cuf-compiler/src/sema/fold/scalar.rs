@@ -23,7 +23,7 @@ pub fn is_finite(value: &Scalar) -> bool {
         Scalar::Real(x) => x.is_finite(),
         Scalar::Complex(x, y) => x.is_finite() && y.is_finite(),
         Scalar::Quad(x) => x.is_finite(),
-        Scalar::QuadComplex([x, y]) => x.is_finite() && y.is_finite(),
+        Scalar::QuadComplex(ref parts) => parts.iter().all(|part| part.is_finite()),
         _ => true,
     }
 }
@@ -90,7 +90,7 @@ pub fn negate(value: &Scalar) -> Option<Scalar> {
         Scalar::Real(x) => Scalar::Real(-x),
         Scalar::Complex(x, y) => Scalar::Complex(-x, -y),
         Scalar::Quad(x) => Scalar::Quad(-x),
-        Scalar::QuadComplex([x, y]) => Scalar::QuadComplex([-x, -y]),
+        Scalar::QuadComplex(ref parts) => Scalar::QuadComplex(parts.map(|part| -part).into()),
         _ => return None,
     })
 }
@@ -245,7 +245,7 @@ pub fn from_bytes(bytes: &[u8], ty: Type) -> Option<Scalar> {
     let quad = |bytes: &[u8]| bytes.try_into().ok().map(u128::from_le_bytes).map(Quad);
     Some(match ty {
         Type::Real(16) => Scalar::Quad(quad(bytes)?),
-        Type::Complex(16) => Scalar::QuadComplex([quad(bytes.get(..16)?)?, quad(bytes.get(16..)?)?]),
+        Type::Complex(16) => Scalar::QuadComplex([quad(bytes.get(..16)?)?, quad(bytes.get(16..)?)?].into()),
         Type::Integer(_) => Scalar::Integer(from_bits(bits(bytes), width(ty))),
         Type::Logical(_) => Scalar::Logical(bits(bytes) != 0),
         Type::Real(_) => Scalar::Real(real(bytes)),

@@ -15,7 +15,7 @@ pub enum Scalar {
     Complex(f64, f64),
     /// Every constant of kind 16 is one of these two.
     Quad(cuf_quad::Quad),
-    QuadComplex([cuf_quad::Quad; 2]),
+    QuadComplex(Box<[cuf_quad::Quad; 2]>),
     Logical(bool),
     Character(Arc<[u8]>),
     /// One entry per component; `None` is an undefined value or a null pointer.
@@ -27,7 +27,7 @@ impl Scalar {
     pub fn widened_for(self, ty: Type) -> Self {
         match self {
             Self::Real(x) if ty.is_quad() => Self::Quad(x.into()),
-            Self::Complex(x, y) if ty.is_quad() => Self::QuadComplex([x.into(), y.into()]),
+            Self::Complex(x, y) if ty.is_quad() => Self::QuadComplex(Box::new([x.into(), y.into()])),
             other => other,
         }
     }
