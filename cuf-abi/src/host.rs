@@ -40,6 +40,8 @@ pub struct Context {
     /// The address of each module variable's descriptor, which has the variable's rank. Compiled code changes those of
     /// allocatables and pointers, and a launch goes by what they say at that moment.
     pub variables: *const u64,
+    /// The most that host code may use. The processor has it.
+    pub instructions: crate::native::InstructionSet,
     /// Where compiled code may use managed memory without asking.
     pub windows: [Window; WINDOWS],
 }

@@ -3,14 +3,19 @@
 //! Fortran reuses a variable for unrelated values, and the analysis of shapes gives each variable one shape. So a value
 //! is passed straight to the `Get`s that can see no other, and a `Set` whose value stays within its list goes to a new
 //! variable. That also reveals constant conditions, and checks that were made already.
+//!
+//! Host code reads a descriptor at each access, so there an integer in memory is passed on in the same way.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::analysis::{Key, Liveness, Point};
+use super::analysis::{Effects, Key, Liveness, Point, Writes};
 use crate::arena::Id;
-use crate::ir::{Binary, Builder, Function, Memory, Node, Op, Statement, StatementKind, Value, Variable};
+use crate::ir::{Address, Binary, Builder, Function, FunctionKind, Memory, Node, Op, Statement, StatementKind, Value, Variable};
 
-pub fn simplify(function: &Function) -> Function {
+/// The most integers in memory that are remembered at a time, which keeps the pass linear.
+const REMEMBERED: usize = 256;
+
+pub fn simplify(function: &Function, effects: &Effects) -> Function {
     let mut builder = Builder::new(function.symbol.clone(), function.span, function.kind.clone());
     builder.function.parameters = function.parameters.clone();
     builder.function.results = function.results.clone();
@@ -26,12 +31,15 @@ pub fn simplify(function: &Function) -> Function {
         undo: Vec::new(),
         joins: vec![Point::End],
         assigned: HashMap::new(),
+        effects,
+        memory: Vec::new(),
+        is_renamed: vec![false; function.regions.len()],
+        depth: 0,
+        loops: 0,
     };
     simplifier.builder.function.body = simplifier.list(&function.body);
-    for (id, region) in function.regions.iter() {
-        if let Memory::Pointer(pointer) = region.memory {
-            simplifier.builder.function.regions[id].memory = Memory::Pointer(simplifier.value(pointer));
-        }
+    for (id, _) in function.regions.iter() {
+        simplifier.region(id);
     }
     simplifier.builder.function
 }
@@ -63,6 +71,21 @@ struct Simplifier<'a> {
     /// Where control can go from here, other than to the next statement.
     joins: Vec<Point>,
     assigned: HashMap<Key, Vec<Id<Variable>>>,
+    effects: &'a Effects,
+    memory: Vec<Remembered>,
+    /// For each region, whether its values are the new ones.
+    is_renamed: Vec<bool>,
+    /// The numbers of open lists, and of loops among them.
+    depth: usize,
+    loops: usize,
+}
+
+/// What an address is known to hold.
+struct Remembered {
+    address: Address,
+    value: Value,
+    /// That of the list in which it became known.
+    depth: usize,
 }
 
 impl Simplifier<'_> {
@@ -74,6 +97,67 @@ impl Simplifier<'_> {
         let op = node.op.with_operands(|operand| self.value(operand));
         let value = if op == Op::Defined { self.builder.fresh(node.ty) } else { self.builder.node(node.ty, op) };
         *self.values[old.index()].insert(value)
+    }
+
+    fn region(&mut self, id: Id<crate::ir::Region>) {
+        if !std::mem::replace(&mut self.is_renamed[id.index()], true) {
+            let mut region = self.old.regions[id].clone();
+            for value in region.values_mut() {
+                *value = self.value(*value);
+            }
+            self.builder.function.regions[id] = region;
+        }
+    }
+
+    fn recall(&self, address: &Address, ty: crate::ir::Type) -> Option<Value> {
+        let memory = |address: &Address| self.builder.function.regions[address.region].memory;
+        let is_it = |known: &&Remembered| {
+            let has_same_start = known.address.region == address.region
+                || matches!(memory(address), Memory::Pointer(_)) && memory(address) == memory(&known.address);
+            known.address.displacement == address.displacement
+                && has_same_start
+                && known.address.terms == address.terms
+                && self.builder.type_of(known.value) == ty
+        };
+        self.memory.iter().rev().find(is_it).map(|known| known.value)
+    }
+
+    fn remember(&mut self, address: &Address, value: Value) {
+        if matches!(self.old.kind, FunctionKind::Host) && self.builder.type_of(value).is_integer() {
+            if self.memory.len() == REMEMBERED {
+                self.memory.drain(..REMEMBERED / 2);
+            }
+            self.memory.push(Remembered { address: address.clone(), value, depth: self.depth });
+        }
+    }
+
+    /// Forgets what a new statement may store to.
+    fn overwrite(&mut self, statement: &Statement) {
+        if self.memory.is_empty() {
+            return;
+        }
+        let function = &self.builder.function;
+        let writes = Writes::of(std::slice::from_ref(statement), function, self.effects, self.loops > 0);
+        if !writes.is_empty() {
+            self.memory.retain(|known| !writes.may_change(function, &known.address, function.nodes[known.value].ty));
+        }
+    }
+
+    /// The body of a loop, whose stores may come before any of its loads.
+    fn trips(&mut self, statement: &Statement, label: crate::ir::Label, body: &[Statement]) -> Vec<Statement> {
+        self.forget(statement);
+        // The new addresses of its stores are not known yet.
+        let mut outer = std::mem::take(&mut self.memory);
+        self.loops += 1;
+        let body = self.within(&[Point::Exit(label), Point::Repeat(label)], body);
+        self.loops -= 1;
+        let function = &self.builder.function;
+        if !outer.is_empty() {
+            let writes = Writes::of(&body, function, self.effects, self.loops > 0);
+            outer.retain(|known| !writes.may_change(function, &known.address, function.nodes[known.value].ty));
+        }
+        self.memory = outer;
+        body
     }
 
     fn bind(&mut self, variable: Id<Variable>, binding: Binding) {
@@ -116,7 +200,10 @@ impl Simplifier<'_> {
     fn list(&mut self, list: &[Statement]) -> Vec<Statement> {
         let mark = self.undo.len();
         self.builder.open();
+        self.depth += 1;
         self.extend(list);
+        self.depth -= 1;
+        while self.memory.pop_if(|known| known.depth > self.depth).is_some() {}
         for undo in self.undo.drain(mark..).rev() {
             match undo {
                 Undo::Binding(variable, binding) => self.bindings[variable.index()] = binding,
@@ -225,25 +312,35 @@ impl Simplifier<'_> {
                 If { condition, then: self.within(&join, then), otherwise: self.within(&join, otherwise) }
             }
             Block { label, ref body } => Block { label, body: self.within(&[Point::Exit(label)], body) },
-            Loop { label, ref body } => {
-                self.forget(statement);
-                Loop { label, body: self.within(&[Point::Exit(label), Point::Repeat(label)], body) }
-            }
+            Loop { label, ref body } => Loop { label, body: self.trips(statement, label, body) },
             Count { label, index, first, last, step, unroll, ref body } => {
                 let [index, first, last, step] = [index, first, last, step].map(|value| self.value(value));
-                self.forget(statement);
-                let body = self.within(&[Point::Exit(label), Point::Repeat(label)], body);
-                Count { label, index, first, last, step, unroll, body }
+                Count { label, index, first, last, step, unroll, body: self.trips(statement, label, body) }
             }
             _ => {
                 let mut copy = statement.clone();
                 for value in copy.operands_mut() {
                     *value = self.value(*value);
                 }
+                if let Some(address) = copy.address() {
+                    self.region(address.region);
+                }
+                if let Load { result, ref address, is_volatile: false } = copy.kind
+                    && let Some(value) = self.recall(address, self.old.nodes[result].ty)
+                {
+                    self.values[result.index()] = Some(value);
+                    return None;
+                }
                 for value in copy.results_mut() {
                     *value = self.value(*value);
                 }
+                self.overwrite(&copy);
                 let kind = copy.kind;
+                if let Load { result: value, ref address, is_volatile: false }
+                | Store { value, ref address, is_volatile: false } = kind
+                {
+                    self.remember(address, value);
+                }
                 if let Check { holds, fallback, .. } = kind {
                     let is_true = |value| self.builder.as_integer(value) == Some(1);
                     if is_true(holds) || fallback.is_some_and(is_true) || !self.checked.insert((holds, fallback)) {

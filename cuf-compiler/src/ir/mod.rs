@@ -24,6 +24,7 @@
 
 mod builder;
 mod call;
+mod copy;
 mod fold;
 mod parts;
 mod promote;
@@ -105,7 +106,8 @@ pub enum FunctionKind {
     /// A function of its parameters alone: it has no checks, and touches only tables and its own locals.
     Pure { is_noinline: bool },
     /// Its first parameter is the address of a [`cuf_abi::host::Context`]. Its regions are locals, tables and pointers,
-    /// and it has no checks and nothing that concerns threads. It may call any host function, itself included.
+    /// and it has nothing that concerns threads. It may call any host function, itself included. A check that fails
+    /// tells the run time, and returns.
     Host,
 }
 
@@ -142,6 +144,32 @@ pub struct Region {
     pub overlap: Overlap,
     /// Whether a region that it may overlap is written.
     pub is_written_as_another: bool,
+    pub pointee: Pointee,
+}
+
+/// What host code knows of a [`Memory::Pointer`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pointee {
+    /// Fortran lets no loop change through one owner what it uses through another, unless a `Fence` lies between.
+    /// Regions with an owner are no locals of this function. A program that breaks the rule loses values, not safety.
+    pub owner: Option<Owner>,
+    /// An `I64` number of elements, with the bytes of each, that can be read without a check.
+    pub readable: Option<(Value, u64)>,
+    pub contents: Contents,
+}
+
+/// Stands for a variable, or for the data of all the allocatable components with one name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Owner(pub u64);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Contents {
+    #[default]
+    Anything,
+    /// Each scalar is stored only as its own type, or as bytes.
+    Typed,
+    /// Likewise, and some are the words of descriptors.
+    Addresses,
 }
 
 impl Region {
@@ -154,7 +182,14 @@ impl Region {
             is_initialised: false,
             overlap: Overlap::None,
             is_written_as_another: false,
+            pointee: Pointee::default(),
         }
+    }
+
+    /// The values that it is described by.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let start = if let Memory::Pointer(start) = &mut self.memory { Some(start) } else { None };
+        start.into_iter().chain(self.pointee.readable.as_mut().map(|(count, _)| count))
     }
 
     /// Whether the function may change its contents, by any name.

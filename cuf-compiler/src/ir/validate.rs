@@ -189,8 +189,8 @@ impl Validator<'_> {
             Check { holds, fallback, details, .. } => require(
                 [*holds].iter().chain(fallback).all(|value| self.ty(*value) == Type::Bool)
                     && details.iter().all(|value| self.ty(*value) == Type::I64)
-                    && matches!(self.function.kind, FunctionKind::Kernel { .. }),
-                "a check has Bool conditions and I64 details, and is in a kernel",
+                    && !matches!(self.function.kind, FunctionKind::Pure { .. }),
+                "a check has Bool conditions and I64 details, and is in no pure function",
             ),
             _ => Ok(()),
         }

@@ -180,11 +180,15 @@ impl FunctionLowerer<'_> {
     pub fn site(&mut self, fault: Fault, subject: &str) -> u32 {
         let span = self.builder.span;
         let key = (self.sources.line(span), Span::new(span.file(), 0..0), fault, subject.to_owned());
-        *self.frame.sites.entry(key).or_insert_with(|| {
-            let (procedure, location) = (self.frame.name.clone(), self.sources.locate(span));
-            self.library.description.sites.push(Site { procedure, location, fault, subject: subject.to_owned() });
-            self.library.description.sites.len() as u32 - 1
-        })
+        if let Some(&known) = self.frame.sites.get(&key) {
+            return known;
+        }
+        let number = self.library.description.sites.len() as u32;
+        let procedure = self.current_procedure_name();
+        let location = self.sources.locate(span);
+        self.library.description.sites.push(Site { procedure, location, fault, subject: subject.to_owned() });
+        self.frame.sites.insert(key, number);
+        number
     }
 
     /// Keeps an error for the end of the function, where the caller has no way to fail.

@@ -5,6 +5,8 @@ use std::ptr;
 use std::sync::OnceLock;
 use std::time::Instant;
 
+use cuf_abi::native::InstructionSet;
+
 use super::interface::Transfer;
 use crate::Result;
 use crate::element::freeze;
@@ -130,4 +132,23 @@ pub(crate) fn memory_figure(name: &str) -> u64 {
 pub(crate) extern "C" fn clock() -> u64 {
     static START: OnceLock<Instant> = OnceLock::new();
     START.get_or_init(Instant::now).elapsed().as_nanos() as u64
+}
+
+/// The most that `CUF_CPU_INSTRUCTIONS` lets native code use.
+pub fn allowed_instructions() -> Result<InstructionSet> {
+    Ok(match std::env::var("CUF_CPU_INSTRUCTIONS").unwrap_or_default().as_str() {
+        "" | "avx512" => InstructionSet::Avx512,
+        "avx2" => InstructionSet::Avx2,
+        "baseline" => InstructionSet::Baseline,
+        other => fail!(NoDevice, "CUF_CPU_INSTRUCTIONS is {other:?}; use `baseline`, `avx2` or `avx512`"),
+    })
+}
+
+/// Those that host procedures use. Only the `cpu` device refuses a wrong setting.
+pub fn instructions() -> InstructionSet {
+    static CHOSEN: std::sync::LazyLock<InstructionSet> = std::sync::LazyLock::new(|| {
+        let is_allowed = !matches!(allowed_instructions(), Ok(InstructionSet::Baseline));
+        if is_allowed && InstructionSet::Avx2.is_available() { InstructionSet::Avx2 } else { InstructionSet::Baseline }
+    });
+    *CHOSEN
 }

@@ -166,6 +166,7 @@ unsafe fn call_as(
         stack_floor: 0,
         stack_bytes: 0,
         variables: state.variables.table(),
+        instructions: crate::backend::host::instructions(),
         windows: [Window::CLOSED; WINDOWS],
     };
     let mut call = Call {

@@ -1,10 +1,12 @@
 //! What the emitter needs to know about a function.
 
+mod effects;
 mod liveness;
 mod shape;
 mod steering;
 mod waiting;
 
+pub use effects::{Effects, Writes};
 pub use liveness::Liveness;
 pub use shape::{Gang, Shape, Shapes};
 pub use steering::steering_regions;

@@ -79,6 +79,9 @@ impl Target for Machine {
                 let votes = emitter.call(Type::I32, "ctpop", &[&voters]);
                 return Some(block::count_at_barrier(emitter, after, &votes));
             }
+            StatementKind::Fence(Scope::Block) if matches!(emitter.function.kind, FunctionKind::Host) => {
+                perform!(emitter, "fence syncscope(\"singlethread\") seq_cst")
+            }
             // One processor thread runs the whole block.
             StatementKind::Fence(Scope::Block) => {}
             StatementKind::Fence(_) => perform!(emitter, "fence seq_cst"),

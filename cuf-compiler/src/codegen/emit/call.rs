@@ -52,12 +52,17 @@ impl Emitter<'_> {
 
     fn call_runtime(&mut self, function: Runtime, arguments: &[Value], results: &[Value]) {
         let context = self.value(arguments[0]);
-        let context = self.pointer_from(&context, 0);
+        let address = self.runtime_function(&context, function);
+        self.call_c(&address, &Plan::default(), arguments, results);
+    }
+
+    /// The address of one of the run time's functions.
+    pub(super) fn runtime_function(&mut self, context: &Reg, function: Runtime) -> String {
+        let context = self.pointer_from(context, 0);
         let table = self.displace(&context, offset_of!(Context, functions) as i64);
         let table = Pointer::new(0, self.named(format!("load ptr, {table}")));
         let entry = self.displace(&table, function.declaration().offset as i64);
-        let address = self.named(format!("load ptr, {entry}"));
-        self.call_c(&address, &Plan::default(), arguments, results);
+        self.named(format!("load ptr, {entry}"))
     }
 
     /// Calls a function by the target's C convention.

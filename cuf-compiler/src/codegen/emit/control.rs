@@ -52,6 +52,13 @@ impl Emitter<'_> {
         {
             self.prefetch(address, self.type_of(*value).bytes());
         }
+        if let Loop { label, .. } | Count { label, .. } = statement.kind
+            && self.begin_owners(statement, label)
+        {
+            self.statement(statement);
+            self.owners = None;
+            return;
+        }
         let result = match &statement.kind {
             Get { variable, .. } => {
                 let slot = self.variable(*variable);

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use cuf_abi::{Source, Status};
 
 use super::*;
-use crate::ir::{Binary, Compare, Op, Unary};
+use crate::ir::{Binary, Compare, FunctionKind, Op, Unary};
 
 /// What a failed check passes to the block `fault`.
 #[derive(Clone)]
@@ -41,6 +41,9 @@ impl Emitter<'_> {
                     let condition = emitter.in_lane(condition, lane, &mut known);
                     emitter.usually(&condition, next);
                 }
+                if matches!(emitter.function.kind, FunctionKind::Host) {
+                    return emitter.report_to_host(site, details);
+                }
                 let fault = emitter.fault_slots();
                 for (slot, detail) in fault.details.iter().zip(details) {
                     let detail = emitter.in_lane(detail, lane, &mut known);
@@ -52,6 +55,14 @@ impl Emitter<'_> {
             })
         });
         self.enter(&passed);
+    }
+
+    fn report_to_host(&mut self, site: u32, details: [Value; 2]) {
+        let context = self.parameters[0].clone();
+        let [first, second] = details.map(|detail| self.value(detail));
+        let function = self.runtime_function(&context, cuf_abi::runtime::Runtime::fault);
+        perform!(self, "call void {function}({context}, i32 signext {}, {first}, {second}) cold", site as i32);
+        self.goto("end");
     }
 
     /// A scalar condition under which this one holds in all the lanes, active or not.

@@ -4,7 +4,15 @@
 //! one vector. Those of a raw region lie one after another.
 
 use super::*;
-use crate::ir::{Address, Memory, Op, Overlap, Unary};
+use crate::codegen::analysis::Writes;
+use crate::ir::{Address, FunctionKind, Memory, Op, Overlap, Owner, Unary};
+
+/// The owners of what a loop accesses, which LLVM may take to be apart.
+pub(super) struct Owners {
+    /// Names the loop.
+    family: String,
+    numbers: HashMap<Owner, usize>,
+}
 
 /// How the addresses of the active lanes are related.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,11 +67,37 @@ impl<'a> Emitter<'a> {
         &self.function.regions[address.region]
     }
 
+    /// Whether this is an outermost loop of host code that only computes. Its accesses then get their owners' tags.
+    pub(super) fn begin_owners(&mut self, statement: &Statement, label: Label) -> bool {
+        let (function, nest) = (self.function, std::slice::from_ref(statement));
+        if self.owners.is_some()
+            || !matches!(function.kind, FunctionKind::Host)
+            || !Writes::of(nest, function, &self.unit.program.effects, true).keep_descriptors(function)
+        {
+            return false;
+        }
+        let mut numbers = HashMap::new();
+        crate::ir::walk(nest, &mut |inner| {
+            if let Some(owner) = inner.address().and_then(|address| function.regions[address.region].pointee.owner) {
+                let next = function.regions.len() + numbers.len();
+                numbers.entry(owner).or_insert(next);
+            }
+        });
+        self.owners = Some(Owners { family: format!("{} {}", function.symbol, label.0), numbers });
+        true
+    }
+
     /// The metadata that keeps accesses to different regions apart. Unlike `noalias`, it lets barriers order them.
     pub(super) fn tag(&self, address: &Address) -> String {
         let symbol = &self.function.symbol;
         match self.region(address).memory {
-            Memory::Pointer(_) => String::new(),
+            Memory::Pointer(_) => match (&self.owners, self.region(address).pointee.owner) {
+                (Some(owners), Some(owner)) => self.unit.alias_tag_among(&owners.family, owners.numbers[&owner]),
+                _ => String::new(),
+            },
+            Memory::Local { .. } if let Some(owners) = &self.owners => {
+                self.unit.alias_tag_among(&owners.family, address.region.index())
+            }
             Memory::Constants | Memory::Table(_) => format!(", !invariant.load {}", unit::EMPTY),
             Memory::Global(parameter) => {
                 let own = format!("{symbol} parameter {parameter}");

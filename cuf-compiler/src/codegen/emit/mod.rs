@@ -148,6 +148,8 @@ pub struct Emitter<'a> {
     /// The indices of the enclosing `Count`s.
     counters: Vec<Slot>,
     fault: Option<guard::Fault>,
+    /// In a loop of host code that only computes.
+    owners: Option<memory::Owners>,
 }
 
 impl<'a> Emitter<'a> {
@@ -184,6 +186,7 @@ impl<'a> Emitter<'a> {
             offsets: HashMap::new(),
             counters: Vec::new(),
             fault: None,
+            owners: None,
         };
         emitter.mask = (gang.lanes > 1).then(|| emitter.slot(emitter.wide(Type::Bool)));
         emitter

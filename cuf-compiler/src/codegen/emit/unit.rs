@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::convention::{Carrier, Plan};
 use super::*;
-use crate::codegen::analysis::{contains, needed_values, steering_regions};
+use crate::codegen::analysis::{Effects, contains, needed_values, steering_regions};
 use crate::codegen::divergence::give_shuffles_masks;
 use crate::codegen::passes;
+use crate::codegen::prove::version_loops;
 use crate::codegen::simplify::simplify;
 use crate::ir::{self, FunctionKind, Memory, Table};
 use crate::source::{Diagnostic, Sources, Span};
@@ -52,6 +53,7 @@ pub struct Program<'a> {
     pub module: &'a ir::Module,
     pub sources: &'a Sources,
     pub functions: Vec<Prepared>,
+    pub effects: Effects,
     pub kernels: Vec<Id<Function>>,
     pub host_procedures: Vec<Id<Function>>,
     /// Starts the name of everything that object files share.
@@ -69,16 +71,24 @@ impl<'a> Program<'a> {
             module.functions.iter().filter(|(_, function)| test(&function.kind)).map(|(id, _)| id).collect()
         };
         let functions: Vec<&Function> = module.functions.iter().map(|(_, function)| function).collect();
+        let effects = Effects::of(module);
         Ok(Self {
             module,
             sources,
             functions: workers.each(functions.len(), |n| {
-                let simplified = passes::after("simplify", module, simplify(functions[n]));
+                let mut simplified = passes::after("simplify", module, simplify(functions[n], &effects));
+                if matches!(simplified.kind, FunctionKind::Host)
+                    && let Some(versioned) = version_loops(module, &effects, &simplified)
+                {
+                    let versioned = passes::after("version_loops", module, versioned);
+                    simplified = passes::after("simplify", module, simplify(&versioned, &effects));
+                }
                 Ok(Prepared::new(passes::after("give_shuffles_masks", module, give_shuffles_masks(simplified))))
             })?,
             kernels: of_kind(|kind| matches!(kind, FunctionKind::Kernel { .. })),
             host_procedures: of_kind(|kind| matches!(kind, FunctionKind::Host)),
             symbol,
+            effects,
         })
     }
 
@@ -98,6 +108,8 @@ pub struct Unit<'a> {
     pub target: &'a dyn Target,
     /// Tells this unit's copies of pure functions from those of other units.
     number: usize,
+    /// The host functions that have a copy for this unit's processor, with the name of that variant.
+    pub own_hosts: Option<(&'a HashSet<Id<Function>>, &'static str)>,
     contents: RefCell<Contents>,
 }
 
@@ -117,7 +129,7 @@ struct Contents {
 
 impl<'a> Unit<'a> {
     pub fn new(program: &'a Program<'a>, target: &'a dyn Target, number: usize) -> Self {
-        let unit = Self { program, target, number, contents: RefCell::default() };
+        let unit = Self { program, target, number, own_hosts: None, contents: RefCell::default() };
         unit.metadata("!{!\"branch_weights\", i32 100000, i32 1}".into());
         unit.metadata("!{}".into());
         unit
@@ -151,6 +163,13 @@ impl<'a> Unit<'a> {
         for name in path {
             class = self.metadata(format!("!{{!{}, {class}, i64 0}}", quoted(name.as_bytes())));
         }
+        format!(", !tbaa {}", self.metadata(format!("!{{{class}, {class}, i64 0}}")))
+    }
+
+    /// As [`Self::alias_tag`], but it may overlap any access of another `family`.
+    pub(super) fn alias_tag_among(&self, family: &str, member: usize) -> String {
+        let root = format!("!{{!{}}}", quoted(family.as_bytes()));
+        let class = self.metadata(format!("!{{!\"{member}\", {root}, i64 0}}"));
         format!(", !tbaa {}", self.metadata(format!("!{{{class}, {class}, i64 0}}")))
     }
 
@@ -209,7 +228,10 @@ impl<'a> Unit<'a> {
             callees.push((id, lanes));
         }
         match self.program.function(id) {
-            Function { kind: FunctionKind::Host, .. } => self.program.shared_name(id, "host"),
+            Function { kind: FunctionKind::Host, .. } => {
+                let own = self.own_hosts.filter(|(functions, _)| functions.contains(&id));
+                self.program.shared_name(id, own.map_or("host", |(_, variant)| variant))
+            }
             function => format!("@{}${}${lanes}", function.symbol, self.number),
         }
     }
@@ -261,7 +283,7 @@ impl<'a> Unit<'a> {
     }
 
     /// Writes a pure function or a host procedure.
-    pub fn function(&'a self, id: Id<Function>, lanes: u32) {
+    pub fn function(&self, id: Id<Function>, lanes: u32) {
         let prepared = &self.program.functions[id.index()];
         let mut emitter = Emitter::new(self, prepared, Gang { lanes, spans_rows: false }, Shape::Scattered);
         let function = emitter.function;
@@ -323,6 +345,32 @@ impl<'a> Unit<'a> {
         };
         self.contents.borrow_mut().defined.insert(id);
         emitter.finish(&format!("{linkage} {ty} {}({}) #0 {hint}", self.callee(id, lanes), plan.in_order(parameters)));
+    }
+
+    /// Writes a host function that passes each call on to the first variant if its context allows these instructions,
+    /// and otherwise to the second.
+    pub fn dispatcher(&self, id: Id<Function>, needs: cuf_abi::native::InstructionSet, variants: [&str; 2]) {
+        let ir::Signature { parameters, results } = self.program.function(id).signature();
+        let parameters = join(parameters.iter().enumerate().map(|(n, &ty)| Reg::new(ty, format!("%p{n}"))));
+        let ty = result_type(results.iter().map(|&ty| Ty::from(ty)));
+        let offset = std::mem::offset_of!(cuf_abi::host::Context, instructions);
+        let mut text = format!(
+            "define hidden {ty} {}({parameters}) #0 {{\n%context = inttoptr i64 %p0 to ptr\n\
+             %field = getelementptr i8, ptr %context, i64 {offset}\n%allowed = load i32, ptr %field\n\
+             %fits = icmp uge i32 %allowed, {}\nbr i1 %fits, label %to0, label %to1\n",
+            self.program.shared_name(id, "host"),
+            needs as u32
+        );
+        for (n, variant) in variants.into_iter().enumerate() {
+            let name = self.program.shared_name(id, variant);
+            self.add(&format!("declare hidden {ty} {name}({parameters})"));
+            text += &match results.is_empty() {
+                true => format!("to{n}:\ntail call void {name}({parameters})\nret void\n"),
+                false => format!("to{n}:\n%r{n} = tail call {ty} {name}({parameters})\nret {ty} %r{n}\n"),
+            };
+        }
+        self.contents.borrow_mut().defined.insert(id);
+        self.add(&(text + "}"));
     }
 
     /// The module's text, and the tables that it declares with this linkage.

@@ -3,14 +3,21 @@
 //! Most indices are built from the launch's dimensions, its parameters and the bounds of loops, under conditions on
 //! those. Their ranges are then formulas in numbers that are known before the first thread starts. [`prove`] splits a
 //! kernel into a *proof*, which evaluates the formulas, and a copy without the checks that the proof covers. A launch
-//! whose proof fails runs the original kernel, so a range may be too wide but never too narrow.
+//! whose proof fails runs the original kernel, so a range may be too wide but never too narrow. [`version_loops`]
+//! does the same for each loop, with whatever is known before its first trip.
 
+mod hoist;
 mod mirror;
 mod range;
+mod variables;
+mod version;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+pub use version::version_loops;
 
 use super::analysis::Point;
+use crate::arena::Id;
 use crate::ir::{self, Binary, Builder, Function, Index, Memory, Op, Statement, StatementKind, Type, Unary, Value};
 use range::Range;
 
@@ -57,75 +64,112 @@ fn prove_as_it_is(module: &ir::Module, kernel: &Function, device: Device) -> Pro
     b.function.parameters = kernel.parameters.clone();
     b.function.nodes = kernel.nodes.clone();
     b.function.regions = kernel.regions.clone();
-    let always = b.boolean(true);
-    let mut prover = Prover {
-        module,
-        kernel,
-        b,
-        is_fixed: vec![false; kernel.nodes.len()],
-        facts: HashMap::new(),
-        undo: Vec::new(),
-        ranges: HashMap::new(),
-        fuel: 0,
-        is_reached: always,
-        holds: always,
-    };
-    prover.find_fixed_values(device);
+    let fixed = fixed_for_launch(module, kernel, device, &mut b);
+    let mut prover = Prover::new(module, &mut b, fixed, None);
+    prover.follow_variables(&kernel.body, true);
     let body = prover.list(&kernel.body);
-    let result = prover.b.variable_with(prover.holds);
-    prover.b.function.results.push(result);
-    Proved { proof: prover.b.function, kernel: Function { body, ..kernel.clone() } }
+    let holds = prover.holds;
+    let result = b.variable_with(holds);
+    b.function.results.push(result);
+    Proved { proof: b.function, kernel: Function { body, ..kernel.clone() } }
+}
+
+/// For each value, whether it is the same for the whole launch, unless that depends on its operands.
+fn fixed_for_launch(module: &ir::Module, kernel: &Function, device: Device, proof: &mut Builder) -> Vec<Option<bool>> {
+    let is_fixed = |(_, node): (Value, &ir::Node)| match node.op {
+        Op::Defined => Some(false),
+        Op::Index(index, _) => Some(matches!(index, Index::BlockSize | Index::GridSize | Index::ClusterSize)),
+        // The proof might compute these otherwise than the kernel does.
+        Op::OnGpu if device == Device::Gpu => Some(false),
+        Op::Unary(Unary::Approximate(_) | Unary::Bits, _) | Op::Binary(Binary::CopySign, ..) => Some(false),
+        _ => None,
+    };
+    let mut fixed: Vec<_> = kernel.nodes.iter().map(is_fixed).collect();
+    // The proof repeats the loads of `constant` scalars, which often hold the sizes of arrays.
+    ir::walk(&kernel.body, &mut |statement| {
+        if let StatementKind::Load { result, address, .. } = &statement.kind
+            && device == Device::Cpu
+            && kernel.regions[address.region].memory == Memory::Constants
+            && address.terms.is_empty()
+            && let ty @ (Type::I32 | Type::I64) = kernel.nodes[*result].ty
+            && (0..=i64::from(module.constant_bytes) - ty.bytes() as i64).contains(&address.displacement)
+        {
+            fixed[result.index()] = Some(true);
+            proof.push(statement.kind.clone());
+        }
+    });
+    fixed
 }
 
 struct Prover<'a> {
     module: &'a ir::Module,
-    kernel: &'a Function,
-    /// Builds the proof. It starts with the kernel's nodes, so the kernel's values are its own too.
-    b: Builder,
-    /// Whether each value is the same for the whole launch.
-    is_fixed: Vec<bool>,
+    /// Builds the proof. It starts with the code's nodes, so the code's values are its own too.
+    b: &'a mut Builder,
+    /// Whether each value is known when the proof runs, as far as that has been asked.
+    fixed: Vec<Option<bool>>,
+    /// For the proof of a loop.
+    changes: Option<&'a hoist::Changes<'a>>,
     /// What the enclosing conditions and loops say about values.
     facts: HashMap<Value, Range>,
     undo: Vec<(Value, Option<Range>)>,
     /// What follows from the current facts.
     ranges: HashMap<Value, Range>,
+    followed: HashSet<Id<ir::Variable>>,
+    held: variables::Held,
     /// The steps left for the current statement, which keeps the pass linear.
     fuel: u32,
     /// False if no thread can get to the current place.
     is_reached: Value,
     /// The proof so far.
     holds: Value,
+    /// The number of statements that it has taken over.
+    gains: usize,
 }
 
-impl Prover<'_> {
+impl<'a> Prover<'a> {
     const FUEL: u32 = 400;
 
-    fn find_fixed_values(&mut self, device: Device) {
-        let kernel = self.kernel;
-        // The proof repeats the loads of `constant` scalars, which often hold the sizes of arrays.
-        ir::walk(&kernel.body, &mut |statement| {
-            if let StatementKind::Load { result, address, .. } = &statement.kind
-                && device == Device::Cpu
-                && kernel.regions[address.region].memory == Memory::Constants
-                && address.terms.is_empty()
-                && let ty @ (Type::I32 | Type::I64) = kernel.nodes[*result].ty
-                && (0..=i64::from(self.module.constant_bytes) - ty.bytes() as i64).contains(&address.displacement)
-            {
-                self.is_fixed[result.index()] = true;
-                self.b.push(statement.kind.clone());
-            }
-        });
-        for (value, node) in kernel.nodes.iter() {
-            self.is_fixed[value.index()] = match node.op {
-                Op::Defined => self.is_fixed[value.index()],
-                Op::Index(index, _) => matches!(index, Index::BlockSize | Index::GridSize | Index::ClusterSize),
-                // The proof might compute these otherwise than the kernel does.
-                Op::OnGpu if device == Device::Gpu => false,
-                Op::Unary(Unary::Approximate(_) | Unary::Bits, _) | Op::Binary(Binary::CopySign, ..) => false,
-                _ if node.ty.is_real() && self.module.fast_math => false,
-                op => op.operands().all(|operand| self.is_fixed[operand.index()]),
-            };
+    fn new(
+        module: &'a ir::Module,
+        b: &'a mut Builder,
+        fixed: Vec<Option<bool>>,
+        changes: Option<&'a hoist::Changes<'a>>,
+    ) -> Self {
+        let always = b.boolean(true);
+        Self {
+            module,
+            b,
+            fixed,
+            changes,
+            facts: HashMap::new(),
+            undo: Vec::new(),
+            ranges: HashMap::new(),
+            followed: HashSet::new(),
+            held: HashMap::new(),
+            fuel: 0,
+            is_reached: always,
+            holds: always,
+            gains: 0,
         }
+    }
+
+    /// The values that the proof has made itself are fixed.
+    fn is_fixed(&mut self, value: Value) -> bool {
+        if let Some(known) = self.fixed.get(value.index()).copied().unwrap_or(Some(true)) {
+            return known;
+        }
+        let node = self.b.function.nodes[value];
+        // Under fast maths, the proof and the code might round a real differently.
+        let is_exact = !(node.ty.is_real() && self.module.fast_math);
+        let is_fixed = is_exact && node.op.operands().all(|operand| self.is_fixed(operand));
+        self.fixed[value.index()] = Some(is_fixed);
+        is_fixed
+    }
+
+    fn require_if_reached(&mut self, condition: Value) {
+        let is_missed = self.b.not(self.is_reached);
+        let is_safe = self.b.or(is_missed, condition);
+        self.holds = self.b.and(self.holds, is_safe);
     }
 
     fn learn(&mut self, value: Value, range: Range) {
@@ -168,45 +212,74 @@ impl Prover<'_> {
     fn statement(&mut self, kind: &StatementKind) -> Option<StatementKind> {
         use StatementKind::*;
         self.fuel = Self::FUEL;
+        if self.hoist(kind) {
+            return None;
+        }
         match *kind {
             Check { holds, fallback, .. } => {
-                let Some(passes) = self.always(holds, true).or_else(|| self.always(fallback?, true)) else {
-                    return Some(kind.clone());
-                };
-                let is_missed = self.b.not(self.is_reached);
-                let is_safe = self.b.or(is_missed, passes);
-                self.holds = self.b.and(self.holds, is_safe);
-                None
-            }
-            If { condition, ref then, ref otherwise } => {
-                let arms = [(true, then), (false, otherwise)];
-                let [then, otherwise] = arms.map(|(truth, list)| match list.is_empty() {
-                    true => Vec::new(),
-                    false => self.scoped(|prover| {
-                        prover.assume(condition, truth);
-                        prover.list(list)
-                    }),
-                });
-                for (truth, list) in arms {
-                    if list.last().and_then(Point::target).is_some() {
-                        self.assume(condition, !truth);
-                    }
+                let passes = self.always(holds, true).or_else(|| self.always(fallback?, true));
+                if let Some(passes) = passes {
+                    self.require_if_reached(passes);
+                    self.gains += 1;
+                    return None;
                 }
-                Some(If { condition, then, otherwise })
             }
-            Block { label, ref body } => Some(Block { label, body: self.list(body) }),
-            Loop { label, ref body } => Some(Loop { label, body: self.list(body) }),
-            Count { label, index, first, last, step, unroll, ref body } => self.scoped(|prover| {
-                prover.enter_count(index, first, last, step);
-                Some(Count { label, index, first, last, step, unroll, body: prover.list(body) })
-            }),
+            If { condition, ref then, ref otherwise } => return Some(self.branch(condition, [then, otherwise])),
+            Block { label, ref body } => {
+                let proved = self.list(body);
+                self.forget_variables_of(body);
+                return Some(Block { label, body: proved });
+            }
+            Loop { label, ref body } => return Some(Loop { label, body: self.trips(body) }),
+            Count { label, index, first, last, step, unroll, ref body } => {
+                return self.scoped(|prover| {
+                    prover.enter_count(index, first, last, step);
+                    Some(Count { label, index, first, last, step, unroll, body: prover.trips(body) })
+                });
+            }
             Load { result, ref address, .. } => {
-                if let Memory::Table(table) = self.kernel.regions[address.region].memory {
+                if let Memory::Table(table) = self.b.function.regions[address.region].memory {
                     self.learn_from_table(result, &self.module.tables[table].0);
                 }
-                Some(kind.clone())
             }
-            _ => Some(kind.clone()),
+            Set { variable, value } => self.note_set(variable, value),
+            Get { result, variable } => self.note_get(result, variable),
+            _ => {}
         }
+        Some(kind.clone())
+    }
+
+    fn trips(&mut self, body: &[Statement]) -> Vec<Statement> {
+        self.forget_variables_of(body);
+        let proved = self.list(body);
+        self.forget_variables_of(body);
+        proved
+    }
+
+    fn branch(&mut self, condition: Value, arms: [&[Statement]; 2]) -> StatementKind {
+        let arms = [(true, arms[0]), (false, arms[1])];
+        let before = self.held.clone();
+        let [(then, after_then), (otherwise, after_otherwise)] = arms.map(|(truth, list)| {
+            let proved = match list.is_empty() {
+                true => Vec::new(),
+                false => self.scoped(|prover| {
+                    prover.assume(condition, truth);
+                    prover.list(list)
+                }),
+            };
+            (proved, std::mem::replace(&mut self.held, before.clone()))
+        });
+        let jumps = arms.map(|(_, list)| list.last().and_then(Point::target).is_some());
+        self.held = match jumps {
+            [true, _] => after_otherwise,
+            [_, true] => after_then,
+            _ => self.joined(condition, &after_then, &after_otherwise),
+        };
+        for ((truth, _), jumps) in arms.into_iter().zip(jumps) {
+            if jumps {
+                self.assume(condition, !truth);
+            }
+        }
+        StatementKind::If { condition, then, otherwise }
     }
 }

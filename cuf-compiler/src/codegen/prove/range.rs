@@ -3,7 +3,7 @@
 use super::Prover;
 use crate::ir::{Binary, Compare, Index, Op, Type, Unary, Value};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Range {
     /// `I64`s, where they are known.
     low: Option<Value>,
@@ -18,7 +18,7 @@ pub struct Range {
 }
 
 impl Range {
-    fn bounds(self) -> Option<[Value; 2]> {
+    pub(super) fn bounds(self) -> Option<[Value; 2]> {
         Some([self.low?, self.high?])
     }
 }
@@ -36,7 +36,7 @@ fn source(value: Value) -> u64 {
 }
 
 impl Prover<'_> {
-    fn wide(&mut self, number: i64) -> Value {
+    pub(super) fn wide(&mut self, number: i64) -> Value {
         self.b.integer(Type::I64, number)
     }
 
@@ -44,7 +44,7 @@ impl Prover<'_> {
         Range { low: None, high: None, is_valid: self.b.boolean(true), bits: ANY_SIZE, sources: source(value) }
     }
 
-    fn between(&mut self, low: Value, high: Value, bits: u32, sources: u64) -> Range {
+    pub(super) fn between(&mut self, low: Value, high: Value, bits: u32, sources: u64) -> Range {
         Range { low: Some(low), high: Some(high), is_valid: self.b.boolean(true), bits, sources }
     }
 
@@ -88,7 +88,7 @@ impl Prover<'_> {
         Some(())
     }
 
-    fn range(&mut self, value: Value) -> Range {
+    pub(super) fn range(&mut self, value: Value) -> Range {
         if let Some(&range) = self.facts.get(&value).or(self.ranges.get(&value)) {
             return range;
         }
@@ -109,7 +109,7 @@ impl Prover<'_> {
         if !node.ty.is_integer() {
             return None;
         }
-        if self.is_fixed[value.index()] {
+        if self.is_fixed(value) {
             let bits = match node.op {
                 Op::Constant(number) => 64 - number.unsigned_abs().leading_zeros(),
                 Op::Index(Index::BlockSize, _) => 11,
@@ -148,17 +148,38 @@ impl Prover<'_> {
                         prover.range(value)
                     })
                 });
-                let (low, high) = (self.looser(Binary::Min, a.low, b.low), self.looser(Binary::Max, a.high, b.high));
-                // The bounds of a side that is never chosen can be anything.
-                Some(self.derived([a, b], low, high, ANY_SIZE))
+                Some(self.chosen(condition, [a, b]))
             }
             _ => None,
         }
     }
 
+    /// The range of a value that has the first range where a condition holds, and the second elsewhere.
+    fn chosen(&mut self, condition: Value, [a, b]: [Range; 2]) -> Range {
+        let sources = a.sources | b.sources;
+        // The bounds of a side that is never chosen can be anything.
+        let bits = ANY_SIZE;
+        if self.is_fixed(condition) {
+            let [low, high] =
+                [(a.low, b.low), (a.high, b.high)].map(|(a, b)| Some(self.b.select(condition, a?, b?)));
+            return Range { low, high, is_valid: self.b.select(condition, a.is_valid, b.is_valid), bits, sources };
+        }
+        let (low, high) = (self.looser(Binary::Min, a.low, b.low), self.looser(Binary::Max, a.high, b.high));
+        self.derived([a, b], low, high, bits)
+    }
+
+    /// As [`Self::chosen`], for a variable of this type.
+    pub(super) fn either(&mut self, condition: Value, [a, b]: [Range; 2], ty: Type) -> Option<Range> {
+        if a == b {
+            return Some(a);
+        }
+        let range = self.chosen(condition, [a, b]);
+        self.within(range, bits_of(ty))
+    }
+
     fn binary(&mut self, binary: Binary, a: Value, b: Value) -> Option<Range> {
         use Binary::*;
-        let (constant, is_fixed) = (self.b.as_integer(b), self.is_fixed[b.index()]);
+        let (constant, is_fixed) = (self.b.as_integer(b), self.is_fixed(b));
         let (left, right) = (self.range(a), self.range(b));
         let bits = left.bits.max(right.bits);
         match binary {
@@ -242,8 +263,9 @@ impl Prover<'_> {
     /// A fixed `Bool` under which the condition has this truth in every thread that gets here, if there can be one.
     pub(super) fn always(&mut self, condition: Value, truth: bool) -> Option<Value> {
         self.burn()?;
+        let is_fixed = self.is_fixed(condition);
         let answer = match self.b.op(condition) {
-            _ if self.is_fixed[condition.index()] => Some(if truth { condition } else { self.b.not(condition) }),
+            _ if is_fixed => Some(if truth { condition } else { self.b.not(condition) }),
             Op::Unary(Unary::Not, a) => self.always(a, !truth),
             Op::Binary(binary @ (Binary::And | Binary::Or), a, b) => {
                 let (a, b) = (self.always(a, truth), self.always(b, truth));
@@ -271,7 +293,7 @@ impl Prover<'_> {
 
     /// Learns what follows from a condition's having this truth.
     pub(super) fn refine(&mut self, condition: Value, truth: bool) {
-        if self.burn().is_none() || self.is_fixed[condition.index()] {
+        if self.burn().is_none() || self.is_fixed(condition) {
             return;
         }
         match self.b.op(condition) {
@@ -318,7 +340,7 @@ impl Prover<'_> {
 
     /// Learns that a value is not a fixed other one, which matters if that is one of its bounds.
     fn exclude(&mut self, value: Value, other: Value) {
-        if !self.is_fixed[other.index()] {
+        if !self.is_fixed(other) {
             return;
         }
         let (range, point) = (self.range(value), self.b.widen(other));
@@ -331,7 +353,7 @@ impl Prover<'_> {
 
     /// Learns a range, and passes it on to the value that this one is an offset or a widening of.
     fn narrow(&mut self, value: Value, range: Range) {
-        if self.is_fixed[value.index()] {
+        if self.is_fixed(value) {
             return;
         }
         self.learn(value, range);
@@ -365,6 +387,12 @@ impl Prover<'_> {
     /// Learns the range of a `Count`'s index. A step that is not a constant is taken to be positive.
     pub(super) fn enter_count(&mut self, index: Value, first: Value, last: Value, step: Value) {
         let constant = self.b.as_integer(step);
+        // A trip shows that the bounds are in order, as that `k < n` inside `do i = k + 1, n`.
+        match constant {
+            Some(1..) => self.order(first, 0, last),
+            Some(..=-1) => self.order(last, 0, first),
+            _ => {}
+        }
         let (start, end, stride) = (self.range(first), self.range(last), self.range(step));
         let Some(stride) = (if constant.is_some() { Some(stride) } else { self.at_least(stride, 1) }) else { return };
         let rises = constant.is_none_or(|step| step > 0);
@@ -377,7 +405,7 @@ impl Prover<'_> {
             let may_have_trips = self.b.not(has_no_trips);
             self.is_reached = self.b.and(self.is_reached, may_have_trips);
             // From a fixed start, a fixed step may stop short of the end.
-            if self.is_fixed[first.index()] && self.is_fixed[step.index()] && range.bits < ANY_SIZE {
+            if self.is_fixed(first) && self.is_fixed(step) && range.bits < ANY_SIZE {
                 let distance = self.b.subtract(high, low);
                 let step = self.b.widen(step);
                 let excess = self.b.binary(Binary::Remainder, distance, step);

@@ -117,7 +117,10 @@ impl<'a> FunctionLowerer<'a> {
     pub fn trip(&mut self, label: Label, body: &'a [Statement]) -> Outcome<()> {
         self.block(|this, trip| {
             this.activation.jumps.cycles.insert(label, trip);
-            this.statements(body)
+            this.frame.host.iter_mut().for_each(|host| host.loops += 1);
+            let lowered = this.statements(body);
+            this.frame.host.iter_mut().for_each(|host| host.loops -= 1);
+            lowered
         })
     }
 

@@ -9,7 +9,7 @@ use cuf_abi::{Fault, UNALLOCATED};
 use super::{Binding, Dimension, Place, View};
 use crate::ir::{self, Binary, Compare, Value};
 use crate::lower::frame::Guard;
-use crate::lower::host::{is_device, space};
+use crate::lower::host::{is_device, owner_of_component, owner_of_variable, space};
 use crate::lower::layout::{component_holds_type, descriptor_bytes, type_number, variable_holds_type};
 use crate::lower::string::SizedType;
 use crate::lower::{FunctionLowerer, Outcome};
@@ -29,6 +29,8 @@ pub struct Descriptor {
     pub holds_type: bool,
     /// Where the data that it leads to lies.
     pub space: Space,
+    /// That of the data, if it is the descriptor's alone.
+    pub owner: Option<ir::Owner>,
 }
 
 impl Descriptor {
@@ -43,6 +45,7 @@ impl Descriptor {
             is_polymorphic: component.is_polymorphic,
             holds_type: component_holds_type(program, component),
             space: space(component.data),
+            owner: owner_of_component(component),
         }
     }
 
@@ -57,13 +60,14 @@ impl Descriptor {
             is_polymorphic: variable.is_polymorphic && has_own_rank,
             holds_type: has_own_rank && variable_holds_type(program, variable),
             space: space(variable.data),
+            owner: owner_of_variable(variable).filter(|_| variable.indirection == Some(Indirection::Allocatable)),
         }
     }
 
     /// That of a `class` allocatable in host memory.
     pub fn of_class(name: &str, place: Place, rank: usize) -> Self {
         let (name, indirection) = (name.into(), Indirection::Allocatable);
-        Self { name, place, rank, indirection, is_polymorphic: true, holds_type: true, space: Space::Host }
+        Self { name, place, rank, indirection, is_polymorphic: true, holds_type: true, space: Space::Host, owner: None }
     }
 
     /// Whether it may lead to an extension of its declared type.
@@ -135,6 +139,8 @@ impl<'a> FunctionLowerer<'a> {
             (unit, unit_factor) = self.builder.as_integer(stored).map_or((1, Some(stored)), |it| (it as u64, None));
         }
         let origin = self.place_in(*space, name, place.ty, address).as_type(element);
+        let length = self.builder.select(exists, length, none);
+        self.describe_data(&origin, descriptor.owner, length);
         let dimension = |axis: usize| {
             let [lower, extent, stride] = [Field::Lower(axis), Field::Extent(axis), Field::Stride(axis)]
                 .map(|field| self.load_field(place, field));
@@ -148,7 +154,7 @@ impl<'a> FunctionLowerer<'a> {
             unit,
             unit_factor,
             offset: self.index(0),
-            length: self.builder.select(exists, length, none),
+            length,
             is_trusted: exists,
             is_assumed_size: false,
             packed_rank: if is_allocatable { *rank } else { 0 },
@@ -410,6 +416,10 @@ impl<'a> FunctionLowerer<'a> {
         let fields: Vec<_> = Field::all(from.rank).map(|field| (field, self.load_field(&from.place, field))).collect();
         self.clear_descriptor(&from.place, from.rank)?;
         free(self, to)?;
+        // The data gets another owner.
+        if self.is_host() {
+            self.builder.push(crate::ir::StatementKind::Fence(crate::ir::Scope::Block));
+        }
         self.store_fields(&to.place, &fields)?;
         self.store_type(to, &view)
     }

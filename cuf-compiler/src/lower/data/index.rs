@@ -175,9 +175,26 @@ impl FunctionLowerer<'_> {
         Place { dynamic_type: view.origin.dynamic_type, ..self.displaced(&view.origin, view.unit, base, shift) }
     }
 
+    /// The type in which an element's offset is worked out. LLVM vectorises only what it knows not to wrap, and a
+    /// CPU's sums cost the same in 64 bits.
+    fn offset_type(&self) -> ir::Type {
+        if self.is_host() { ir::Type::I64 } else { self.index_type() }
+    }
+
+    fn as_offset(&mut self, value: Value) -> Value {
+        self.builder.convert(self.offset_type(), value)
+    }
+
+    /// The offset of a view that starts at `base + shift`.
+    fn start_at(&mut self, base: Value, shift: i64) -> Value {
+        let offset = self.builder.add_constant(base, shift);
+        self.as_index(offset)
+    }
+
     /// Adds up offsets, keeping small constants apart.
     fn sum_offsets(&mut self, terms: impl IntoIterator<Item = Value>) -> (Value, i64) {
-        let (mut base, mut shift) = (self.index(0), 0);
+        let mut base = self.builder.integer(self.offset_type(), 0);
+        let mut shift = 0;
         for term in terms {
             match self.builder.as_integer(term).filter(|constant| constant.unsigned_abs() <= DISPLACEMENT_LIMIT as u64)
             {
@@ -189,14 +206,14 @@ impl FunctionLowerer<'_> {
     }
 
     fn position(&mut self, view: &View, subscripts: &[(Value, i64)]) -> Position {
-        let (mut terms, mut neighbours) = (vec![view.offset], Vec::new());
+        let (mut terms, mut neighbours) = (vec![self.as_offset(view.offset)], Vec::new());
         let mut exact = self.builder.widen(view.offset);
         let mut exact_subscripts = Vec::new();
         for (&(index, constant), dimension) in subscripts.iter().zip(&view.dimensions) {
-            let (narrow, lower) = (self.as_index(index), self.as_index(dimension.lower));
+            let [narrow, lower, stride] = [index, dimension.lower, dimension.stride].map(|it| self.as_offset(it));
             let distance = self.builder.subtract(narrow, lower);
-            terms.push(self.builder.multiply(distance, dimension.stride));
-            neighbours.push(self.builder.binary_constant(Binary::Multiply, dimension.stride, constant));
+            terms.push(self.builder.multiply(distance, stride));
+            neighbours.push(self.builder.binary_constant(Binary::Multiply, stride, constant));
 
             let index = self.exact_subscript(index, constant);
             exact_subscripts.push(index);
@@ -241,7 +258,10 @@ impl FunctionLowerer<'_> {
     /// One element, guarded.
     pub fn element(&mut self, view: &View, subscripts: &[(Value, i64)]) -> Place {
         let Position { base, shift, exact, is_reliable } = self.position(view, subscripts);
-        let mut declared = if view.is_assumed_size { self.builder.boolean(false) } else { view.is_trusted };
+        // Old code declares `a(1)` for `a(*)`. Comparing with that bound would only make a proof fail.
+        let ends_at_one = view.dimensions.last().is_some_and(|last| self.builder.as_integer(last.extent) == Some(1));
+        let is_open = view.is_assumed_size || ends_at_one && view.has_length && !self.is_true(view.is_trusted);
+        let mut declared = if is_open { self.builder.boolean(false) } else { view.is_trusted };
         for (&(index, constant), dimension) in subscripts.iter().zip(&view.dimensions) {
             let index = self.exact_subscript(index, constant);
             let within = self.is_within(index, dimension);
@@ -260,9 +280,11 @@ impl FunctionLowerer<'_> {
 
     /// An element of a trusted view, by positions that count from 0.
     pub fn element_at(&mut self, view: &View, positions: &[Value]) -> Place {
-        let steps =
-            positions.iter().zip(&view.dimensions).map(|(at, dimension)| self.builder.multiply(*at, dimension.stride));
-        let terms: Vec<Value> = [view.offset].into_iter().chain(steps).collect();
+        let mut terms = vec![self.as_offset(view.offset)];
+        for (&position, dimension) in positions.iter().zip(&view.dimensions) {
+            let [position, stride] = [position, dimension.stride].map(|factor| self.as_offset(factor));
+            terms.push(self.builder.multiply(position, stride));
+        }
         let (base, shift) = self.sum_offsets(terms);
         self.at_offset(view, base, shift)
     }
@@ -274,7 +296,7 @@ impl FunctionLowerer<'_> {
         let fits = self.is_offset(exact);
         let holds = self.builder.and(fits, is_reliable);
         self.guard_bounds(view, holds, None, exact, is_reliable);
-        let (offset, is_trusted) = (self.builder.add_constant(base, shift), self.builder.boolean(false));
+        let (offset, is_trusted) = (self.start_at(base, shift), self.builder.boolean(false));
         View { offset, dimensions: Vec::new(), is_trusted, is_assumed_size: false, packed_rank: 0, ..view.clone() }
     }
 
@@ -368,7 +390,7 @@ impl FunctionLowerer<'_> {
         let culprit = self.builder.select(is_before, lowest, highest);
         self.guard_bounds(view, declared, Some(fallback), culprit, is_reliable);
 
-        let (offset, is_trusted) = (self.builder.add_constant(base, shift), self.builder.boolean(true));
+        let (offset, is_trusted) = (self.start_at(base, shift), self.builder.boolean(true));
         let mut length = view.length;
         if !self.is_false(names_nothing) {
             let none = self.wide(0);

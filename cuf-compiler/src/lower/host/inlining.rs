@@ -4,12 +4,23 @@ use super::signature::Returning;
 use super::{is_device, space};
 use crate::arena::Id;
 use crate::lower::bulk::FEW_STATEMENTS;
-use crate::lower::{FunctionLowerer, Outcome, closures};
-use crate::sema::program::{Body, Indirection, Intent, Procedure, ProcedureAttribute, Statement, Type, Variable};
+use crate::lower::{FunctionLowerer, Outcome, closures, qualified_name};
+use crate::sema::program::{Body, Indirection, Intent, Procedure, ProcedureAttribute, Statement, StatementKind, Storage, Type, Variable};
 use crate::sema::tree;
+
+/// Up to this many are inlined into a loop, if they only compute.
+const LIGHT_STATEMENTS: usize = 16;
 
 fn count(statements: &[Statement]) -> usize {
     statements.iter().map(|statement| 1 + tree::blocks(&statement.kind).into_iter().map(count).sum::<usize>()).sum()
+}
+
+fn only_compute(statements: &[Statement]) -> bool {
+    use StatementKind::*;
+    statements.iter().all(|Statement { kind, .. }| {
+        matches!(kind, Assign(..) | Call(..) | If(..) | Select(..) | Do { .. } | Exit(_) | Cycle(_) | Return | Stop { .. })
+            && tree::blocks(kind).into_iter().all(only_compute)
+    })
 }
 
 impl FunctionLowerer<'_> {
@@ -38,8 +49,12 @@ impl FunctionLowerer<'_> {
             || procedure.host.is_some_and(|host| self.names_variables_of(id, host))
             || procedure.is_elemental && !is_bulky
             || procedure.attribute != ProcedureAttribute::Host;
+        let is_in_loop = host.loops > 0;
         let has_assumed_rank = procedure.dummies.iter().any(|&dummy| self.program.variables[dummy].is_assumed_rank);
         if is_small || has_assumed_rank || self.require_callable(id).is_err() {
+            return Ok(false);
+        }
+        if is_in_loop && self.is_light(id, &mut { LIGHT_STATEMENTS }) && self.library.host_function(id).is_ok() {
             return Ok(false);
         }
         match &procedure.body {
@@ -51,6 +66,41 @@ impl FunctionLowerer<'_> {
             }
             _ => Ok(true),
         }
+    }
+
+    /// Whether a procedure only computes with numbers, in no more than `room` statements with those that it calls.
+    fn is_light(&self, id: Id<Procedure>, room: &mut usize) -> bool {
+        let procedure = &self.program.procedures[id];
+        let (Body::Defined(scope), Some(usage)) = (&procedure.body, self.usages.procedure(id)) else { return false };
+        let Some(left) = room.checked_sub(count(&scope.statements).max(1)) else { return false };
+        *room = left;
+        let is_plain = |&id: &Id<Variable>| {
+            let variable = &self.program.variables[id];
+            let is_fixed = matches!(variable.storage, Storage::Dummy) || variable.shape.constant_bounds().is_some();
+            is_fixed
+                && variable.indirection.is_none()
+                && variable.data.is_none()
+                && !matches!(variable.ty, Type::Character(_))
+                && !(variable.is_target || variable.is_polymorphic || variable.is_assumed_rank || variable.ignores_type)
+        };
+        let is_cheap = |&callee: &Id<Procedure>| {
+            let called = &self.program.procedures[callee];
+            called.is_prelude && called.attribute != ProcedureAttribute::Host || self.is_light(callee, room)
+        };
+        !procedure.is_prelude
+            && !procedure.is_dispatcher
+            && !self.usages.has_closures(id)
+            && procedure.dummies.iter().chain(&procedure.result).chain(&scope.variables).all(is_plain)
+            && only_compute(&scope.statements)
+            && usage.callees.iter().all(is_cheap)
+    }
+
+    /// The name of the procedure that the current statement belongs to, for a fault's message.
+    pub fn current_procedure_name(&self) -> String {
+        let inlined = self.frame.host.iter().flat_map(|host| host.inlining.iter().skip(1));
+        let mut inlined = inlined.map(|&id| &self.program.procedures[id]);
+        let innermost = inlined.rfind(|procedure| !procedure.is_prelude && !procedure.is_internal);
+        innermost.map_or_else(|| self.frame.name.clone(), qualified_name)
     }
 
     /// Whether an internal procedure would need its host's frame if it were called.

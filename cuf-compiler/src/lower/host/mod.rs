@@ -23,6 +23,7 @@ mod launch;
 mod lending;
 mod liveness;
 mod managed;
+mod ownership;
 mod parallel;
 mod private;
 mod procedure;
@@ -46,6 +47,7 @@ pub use closure::FrameLayout;
 pub use external::is_c_identifier;
 pub use io::Exchange;
 pub use liveness::Liveness;
+pub use ownership::{owner_of_component, owner_of_variable};
 pub use procedure::HostFunction;
 pub use rust::is_given_back;
 pub use status::Statuses;
@@ -76,6 +78,8 @@ pub struct Host {
     uses: Uses,
     /// The procedures being inlined.
     inlining: Vec<Id<Procedure>>,
+    /// The number of the program's own loops around the current statement.
+    pub loops: usize,
     /// The pointers and allocatables that the code may lead elsewhere.
     pub rebound: HashSet<Id<Variable>>,
     /// The parameter for a result that does not come back in registers.
@@ -188,6 +192,8 @@ impl FunctionLowerer<'_> {
         let depth = self.next_depth()?;
         self.host()?.depths_taken += 1;
         let address = self.ask_runtime(Runtime::scratch, name, &[bytes, space_number, pool, depth])?;
-        Ok(self.place_in(space, name, ty, address))
+        let place = self.place_in(space, name, ty, address);
+        self.describe_scratch(&place, size);
+        Ok(place)
     }
 }

@@ -9,7 +9,7 @@ use cuf_abi::host::{Context, Space};
 use super::runtime::OPERAND_BYTES;
 use super::signature::{Parameters, Passing, Received, passed_rank};
 use super::type_procedure::TypeProcedure;
-use super::{Host, WORD, space};
+use super::{Host, WORD, owner_of_variable, space};
 use crate::arena::Id;
 use crate::ir::{self, Builder, Compare, FunctionKind, Memory, Value};
 use crate::library::Uses;
@@ -137,6 +137,7 @@ impl<'a> FunctionLowerer<'a> {
             type_procedures: Vec::new(),
             uses: Uses::default(),
             inlining: Vec::new(),
+            loops: 0,
             rebound: HashSet::new(),
             result_address: None,
             host_frame: None,
@@ -229,7 +230,9 @@ impl<'a> FunctionLowerer<'a> {
         space: Space,
     ) -> Descriptor {
         let place = self.initialised_at(&variable.name, variable.ty, address);
-        Descriptor { space, ..Descriptor::of_variable(self.program, variable, place, rank) }
+        let descriptor = Descriptor { space, ..Descriptor::of_variable(self.program, variable, place, rank) };
+        self.describe_descriptor(&descriptor);
+        descriptor
     }
 
     /// The address of a dummy's descriptor, or of one that leads nowhere if it is absent.
@@ -259,6 +262,7 @@ impl<'a> FunctionLowerer<'a> {
             Passing::Value(_) => return Ok(Binding::Value(datum_of(values))),
             Passing::Sequence | Passing::Class => {
                 let mut origin = self.place_in(space, &dummy.name, dummy.ty, values[0]);
+                self.describe_variable(&origin, dummy, values[1]);
                 let declared_type = self.wide(type_number(dummy.ty));
                 origin.dynamic_type = Some(values.get(2).copied().unwrap_or(declared_type));
                 let is_trusted = self.builder.boolean(false);
@@ -285,7 +289,7 @@ impl<'a> FunctionLowerer<'a> {
                 if dummy.indirection.is_some() {
                     return Ok(self.received_descriptor(dummy, descriptor));
                 }
-                self.described(&descriptor)
+                self.described(&Descriptor { owner: owner_of_variable(dummy), ..descriptor })
             }
         };
         let needs_copy = dummy.is_value && !dummy.is_polymorphic && dummy.shape.rank() == 0;
@@ -335,11 +339,9 @@ impl<'a> FunctionLowerer<'a> {
         }
         let address = self.load_field(&descriptor.place, Field::Address);
         let origin = self.place_in(descriptor.space, &variable.name, variable.ty, address);
-        Ok(Binding::View(self.fixed_view(
-            &variable.name,
-            origin,
-            &variable.shape.constant_bounds().unwrap_or_default(),
-        )))
+        let view = self.fixed_view(&variable.name, origin, &variable.shape.constant_bounds().unwrap_or_default());
+        self.describe_variable(&view.origin, variable, view.length);
+        Ok(Binding::View(view))
     }
 
     /// Whether a place is on this function's stack, where nothing may point once it returns.

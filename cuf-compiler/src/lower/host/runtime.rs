@@ -62,6 +62,7 @@ impl FunctionLowerer<'_> {
     pub(super) fn context_field(&mut self, offset: usize) -> Outcome<Value> {
         let context = self.host()?.context;
         let field = self.initialised_at("context", WORD, context).part(WORD, offset as u64);
+        self.describe_context(&field);
         Ok(self.load_word(&field, ir::Type::I64))
     }
 
@@ -74,7 +75,7 @@ impl FunctionLowerer<'_> {
         })
     }
 
-    /// What a failed check is in host code.
+    /// A check in host code. A function that C calls has no parameter for the context, and reports a fault itself.
     pub fn fault_unless(
         &mut self,
         holds: Value,
@@ -82,6 +83,11 @@ impl FunctionLowerer<'_> {
         site: u32,
         details: [Value; 2],
     ) -> Outcome<()> {
+        let context = self.host()?.context;
+        if self.builder.op(context) == ir::Op::Parameter(0) {
+            self.builder.push(StatementKind::Check { site, holds, fallback, details });
+            return Ok(());
+        }
         let fault = |this: &mut Self| {
             this.call_runtime_at(site, Runtime::fault, &details)?;
             this.builder.push(StatementKind::Return);

@@ -42,12 +42,7 @@ impl Cpu {
             },
         };
         let pool = Pool::get(threads, schedule::prepare_thread);
-        let instructions = match std::env::var("CUF_CPU_INSTRUCTIONS").unwrap_or_default().as_str() {
-            "" | "avx512" => InstructionSet::Avx512,
-            "avx2" => InstructionSet::Avx2,
-            "baseline" => InstructionSet::Baseline,
-            other => fail!(NoDevice, "CUF_CPU_INSTRUCTIONS is {other:?}; use `baseline`, `avx2` or `avx512`"),
-        };
+        let instructions = host::allowed_instructions()?;
         let properties = Properties {
             name: format!("{}, {}", std::env::consts::ARCH, crate::error::count(pool.threads, "thread")),
             compute_capability: None,

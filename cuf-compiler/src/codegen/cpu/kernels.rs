@@ -1,0 +1,153 @@
+//! The versions in which each kernel is compiled.
+
+use std::ops::Range;
+
+use super::effort::Effort;
+use super::machine::Machine;
+use super::{Output, Task, block};
+use crate::arena::Id;
+use crate::codegen::analysis::contains;
+use crate::codegen::divergence::{InStep, schedule_lanes};
+use crate::codegen::emit::{Prepared, Program};
+use crate::codegen::prove::{Device, prove};
+use crate::codegen::{Compiler, Processors, passes};
+use crate::ir::{Callee, Function, FunctionKind, Module, StatementKind};
+use crate::source::Diagnostic;
+
+/// LLVM's time grows faster than a kernel does. From this many IR nodes on, masked accesses get no plain form.
+const LARGE_NODES: usize = 1500;
+/// From this many on, the code for launches that cannot take a shortcut is not optimised.
+const HUGE_NODES: usize = 8000;
+
+/// One way to compile all the kernels.
+pub struct Version {
+    pub machine: Machine,
+    /// Whether it is for launches whose proof holds.
+    pub is_shortcut: bool,
+    pub name: String,
+}
+
+/// The fastest comes first, and each shortcut leads to the next. Only the last optimised machine also gets code for
+/// every launch, which the wider ones share.
+fn versions(machines: &[Machine]) -> Vec<Version> {
+    let version = |&machine: &Machine, is_shortcut| Version {
+        machine,
+        is_shortcut,
+        name: format!("{:?}{}", machine.needs, if is_shortcut { "" } else { "General" }),
+    };
+    let (optimised, fallback) = machines.split_at(machines.iter().take_while(|machine| !machine.is_fallback).count());
+    let general = optimised.last().into_iter().chain(fallback).map(|machine| version(machine, false));
+    optimised.iter().map(|machine| version(machine, true)).chain(general).collect()
+}
+
+/// A kernel as the CPU's versions take it.
+pub struct Forms {
+    proof: Prepared,
+    shortcut: Prepared,
+    /// Only if it differs from what every device shares.
+    general: Option<Prepared>,
+}
+
+impl Forms {
+    pub fn new(module: &Module, kernel: &Function) -> Self {
+        let schedule =
+            |kernel| schedule_lanes(kernel, InStep::Warp).map(|it| passes::after("schedule_lanes", module, it));
+        let proved = prove(module, kernel, Device::Cpu);
+        let scheduled = schedule(&proved.kernel);
+        Self {
+            general: schedule(kernel).map(Prepared::new),
+            shortcut: Prepared::new(scheduled.unwrap_or(proved.kernel)),
+            proof: Prepared::new(proved.proof),
+        }
+    }
+}
+
+/// The kernels of a library.
+pub struct Kernels {
+    pub versions: Vec<Version>,
+    forms: Vec<Forms>,
+    baseline: Machine,
+}
+
+impl Kernels {
+    /// The fastest of the machines comes first.
+    pub fn new(compiler: &Compiler, machines: &[Machine], processors: Processors) -> Result<Self, Diagnostic> {
+        let program = &compiler.program;
+        let baseline = machines[machines.len() - 1];
+        let own = *machines.iter().find(|machine| machine.needs.is_available()).unwrap_or(&baseline);
+        let versions = match processors {
+            Processors::All => versions(machines),
+            Processors::LikeThis => versions(&[own]),
+            Processors::None => Vec::new(),
+        };
+        let forms_of = |n: usize| Ok(Forms::new(program.module, program.function(program.kernels[n])));
+        Ok(Self { versions, forms: compiler.workers.each(program.kernels.len(), forms_of)?, baseline })
+    }
+
+    /// The tasks of each version come together, with its kernels in order.
+    pub fn tasks<'a>(&'a self, compiler: &'a Compiler) -> Vec<Task<'a>> {
+        let program = &compiler.program;
+        let size = |n| u32::from(has_nodes(program, n, LARGE_NODES)) + u32::from(has_nodes(program, n, HUGE_NODES));
+        let pieces = compiler.pieces(&program.kernels, size);
+        let mut tasks = Vec::new();
+        for version in &self.versions {
+            tasks.extend(pieces.iter().map(|piece| self.code(program, version, piece.clone())));
+        }
+        tasks.extend(pieces.into_iter().map(|piece| self.proofs(compiler, piece)));
+        tasks
+    }
+
+    fn code<'a>(&'a self, program: &'a Program, version: &'a Version, piece: Range<usize>) -> Task<'a> {
+        let is_large = has_nodes(program, piece.start, LARGE_NODES);
+        let mut machine = version.machine;
+        machine.masks_are_free |= is_large && machine.has_masks;
+        let is_straight = piece.clone().all(|n| !has_loops(program, program.kernels[n]));
+        let effort = match version.is_shortcut {
+            true if is_large && is_straight => Effort::STRAIGHT_KERNEL,
+            true => Effort::KERNEL,
+            false if machine.is_fallback || has_nodes(program, piece.start, HUGE_NODES) => Effort::QUICK,
+            false => Effort::LIGHT,
+        };
+        Task::new(machine, effort, move |unit| {
+            let mut scratch = Vec::new();
+            for n in piece.clone() {
+                let id = program.kernels[n];
+                let general = self.forms[n].general.as_ref().unwrap_or(&program.functions[id.index()]);
+                let kernel = if version.is_shortcut { &self.forms[n].shortcut } else { general };
+                let name = program.shared_name(id, &version.name);
+                scratch.push(block::write(unit, kernel, &machine, version.is_shortcut, &name));
+            }
+            Output::Kernels(scratch)
+        })
+    }
+
+    fn proofs<'a>(&'a self, compiler: &'a Compiler, piece: Range<usize>) -> Task<'a> {
+        let program = &compiler.program;
+        Task::new(self.baseline, Effort::QUICK, move |unit| {
+            for n in piece.clone() {
+                let id = program.kernels[n];
+                block::write_proof(unit, &self.forms[n].proof, &program.shared_name(id, "proof"));
+                for (number, shortcut) in compiler.entries[n].shortcuts.iter().enumerate() {
+                    block::write_proof(unit, &shortcut.proof, &program.shared_name(id, &format!("gpu_proof{number}")));
+                }
+            }
+            Output::Host
+        })
+    }
+}
+
+fn has_nodes(program: &Program, kernel: usize, nodes: usize) -> bool {
+    program.function(program.kernels[kernel]).nodes.len() >= nodes
+}
+
+/// Whether there is a loop in the function, or in one that is inlined into it.
+fn has_loops(program: &Program, id: Id<Function>) -> bool {
+    contains(&program.function(id).body, &|statement| match statement.kind {
+        StatementKind::Loop { .. } | StatementKind::Count { .. } => true,
+        StatementKind::Call { callee: Callee::Function(function), .. } => {
+            matches!(program.function(function).kind, FunctionKind::Pure { is_noinline: false })
+                && has_loops(program, function)
+        }
+        _ => false,
+    })
+}
