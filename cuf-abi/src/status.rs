@@ -12,7 +12,7 @@ pub struct Status {
     pub site: u32,
     /// The block, counted from 0.
     pub block: [u32; 3],
-    /// The thread, counted from 0.
+    /// The thread, counted from 0, unless it starts with [`Self::NO_THREAD`].
     pub thread: [u32; 3],
     /// Padding.
     pub unused: u32,
@@ -24,6 +24,11 @@ pub struct Status {
     pub printed: u64,
     /// The words of room beyond [`PRINT_WORDS`]. It never changes.
     pub more_room: u64,
+}
+
+impl Status {
+    /// The CPU runs most kernel loops without blocks and threads.
+    pub const NO_THREAD: u32 = u32::MAX;
 }
 
 /// The least room for output between two waits for a stream.

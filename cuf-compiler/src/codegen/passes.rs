@@ -33,7 +33,7 @@ mod tests {
         for &id in &program.kernels {
             let kernel = program.function(id);
             ptx::Entries::new(module, kernel);
-            cpu::Forms::new(module, kernel);
+            cpu::Forms::new(&program, id);
             if spirv::refusal(kernel).is_none() {
                 spirv::prepare(module, kernel);
             }

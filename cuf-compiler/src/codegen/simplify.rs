@@ -16,6 +16,19 @@ use crate::ir::{Address, Binary, Builder, Function, FunctionKind, Memory, Node, 
 const REMEMBERED: usize = 256;
 
 pub fn simplify(function: &Function, effects: &Effects) -> Function {
+    simplify_for(function, effects, false)
+}
+
+/// The form of a kernel that runs in shares, if it has one.
+pub fn in_shares(kernel: &Function, effects: &Effects) -> Option<Function> {
+    has_two_forms(kernel).then(|| simplify_for(kernel, effects, true))
+}
+
+fn has_two_forms(kernel: &Function) -> bool {
+    kernel.nodes.iter().any(|(_, node)| node.op == Op::InShares)
+}
+
+fn simplify_for(function: &Function, effects: &Effects, is_in_shares: bool) -> Function {
     let mut builder = Builder::new(function.symbol.clone(), function.span, function.kind.clone());
     builder.function.parameters = function.parameters.clone();
     builder.function.results = function.results.clone();
@@ -32,14 +45,21 @@ pub fn simplify(function: &Function, effects: &Effects) -> Function {
         joins: vec![Point::End],
         assigned: HashMap::new(),
         effects,
+        is_in_shares,
         memory: Vec::new(),
         is_renamed: vec![false; function.regions.len()],
         depth: 0,
         loops: 0,
     };
     simplifier.builder.function.body = simplifier.list(&function.body);
-    for (id, _) in function.regions.iter() {
-        simplifier.region(id);
+    let has_two_forms = has_two_forms(function);
+    for (id, region) in function.regions.iter() {
+        // Each form has shared memory that the other does not use.
+        if has_two_forms && !simplifier.is_renamed[id.index()] && matches!(region.memory, Memory::Shared { .. }) {
+            simplifier.builder.function.regions[id].memory = Memory::Local { bytes: 0, align: 1 };
+        } else {
+            simplifier.region(id);
+        }
     }
     simplifier.builder.function
 }
@@ -72,6 +92,7 @@ struct Simplifier<'a> {
     joins: Vec<Point>,
     assigned: HashMap<Key, Vec<Id<Variable>>>,
     effects: &'a Effects,
+    is_in_shares: bool,
     memory: Vec<Remembered>,
     /// For each region, whether its values are the new ones.
     is_renamed: Vec<bool>,
@@ -95,7 +116,11 @@ impl Simplifier<'_> {
         }
         let node = self.old.nodes[old];
         let op = node.op.with_operands(|operand| self.value(operand));
-        let value = if op == Op::Defined { self.builder.fresh(node.ty) } else { self.builder.node(node.ty, op) };
+        let value = match op {
+            Op::Defined => self.builder.fresh(node.ty),
+            Op::InShares => self.builder.boolean(self.is_in_shares),
+            _ => self.builder.node(node.ty, op),
+        };
         *self.values[old.index()].insert(value)
     }
 
@@ -313,9 +338,9 @@ impl Simplifier<'_> {
             }
             Block { label, ref body } => Block { label, body: self.within(&[Point::Exit(label)], body) },
             Loop { label, ref body } => Loop { label, body: self.trips(statement, label, body) },
-            Count { label, index, first, last, step, unroll, ref body } => {
+            Count { label, index, first, last, step, unroll, is_spread, ref body } => {
                 let [index, first, last, step] = [index, first, last, step].map(|value| self.value(value));
-                Count { label, index, first, last, step, unroll, body: self.trips(statement, label, body) }
+                Count { label, index, first, last, step, unroll, is_spread, body: self.trips(statement, label, body) }
             }
             _ => {
                 let mut copy = statement.clone();

@@ -7,8 +7,13 @@ use super::*;
 impl Builder {
     /// The same statements with results and labels of their own, to stand in a place that sees what theirs does.
     pub fn copy_of(&mut self, list: &[Statement]) -> Vec<Statement> {
-        let mut copier =
-            Copier { builder: self, values: HashMap::new(), regions: HashMap::new(), labels: HashMap::new() };
+        self.copy_with(list, &[])
+    }
+
+    /// As [`Self::copy_of`], with the second value of each pair in place of the first.
+    pub fn copy_with(&mut self, list: &[Statement], given: &[(Value, Value)]) -> Vec<Statement> {
+        let values = given.iter().copied().collect();
+        let mut copier = Copier { builder: self, values, regions: HashMap::new(), labels: HashMap::new() };
         let mut copy = list.to_vec();
         copier.rename(&mut copy);
         copy

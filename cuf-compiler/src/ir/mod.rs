@@ -317,6 +317,9 @@ pub enum StatementKind {
         last: Value,
         step: Value,
         unroll: Option<u32>,
+        /// In a share, the lanes of the gang take consecutive trips side by side, each with its own variables. Such a
+        /// loop has a step of 1, bounds from -1 up, and nothing that leaves it early. It is inside no other.
+        is_spread: bool,
         body: Vec<Statement>,
     },
     /// Goes on after the construct.

@@ -82,7 +82,8 @@ impl Validator<'_> {
             Op::Constant(_) | Op::Defined => true,
             Op::Parameter(index) => self.function.parameters.get(index as usize).is_some_and(|p| p.ty == ty),
             Op::Index(_, axis) => matches!(ty, Type::I32 | Type::I64) && axis < 3,
-            Op::OnGpu => ty == Type::Bool,
+            Op::OnGpu | Op::InShares => ty == Type::Bool,
+            Op::Share { .. } => ty == Type::I64,
             Op::Room(region) => ty == Type::I64 && matches!(self.function.regions[region].memory, Memory::Local { .. }),
             Op::Unary(Sqrt | RoundDown | RoundUp | RoundToZero | RoundToEven, _) | Op::Fma(..) if ty == Type::F128 => {
                 false

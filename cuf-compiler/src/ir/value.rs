@@ -64,6 +64,13 @@ pub enum Op {
     Index(Index, u8),
     /// A `Bool`: whether the target is PTX.
     OnGpu,
+    /// A `Bool`: whether the kernel runs once for each share of its blocks, and not for each thread. The CPU does that
+    /// if a kernel asks. `simplify` replaces it.
+    InShares,
+    /// An `I64`: the number of the share's first block, or of the one after its last.
+    Share {
+        is_end: bool,
+    },
     /// An `I64`: the bytes of a local region whose size a target may lower, if no check that compares with this can fail.
     Room(Id<super::Region>),
     /// The result of a statement.

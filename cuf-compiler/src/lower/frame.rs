@@ -281,7 +281,7 @@ impl FunctionLowerer<'_> {
         self.frame.forwarding.forget_all();
         let (body, ()) = self.nested(|this| this.scoped(|this| build(this, index, label)))?;
         self.builder.span = span;
-        self.builder.push(StatementKind::Count { label, index, first, last, step, unroll, body });
+        self.builder.push(StatementKind::Count { label, index, first, last, step, unroll, is_spread: false, body });
         Ok(())
     }
 

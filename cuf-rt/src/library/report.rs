@@ -13,7 +13,10 @@ pub(crate) fn describe_fault(status: &Status) -> Error {
         let [x, y, z] = index.map(|i| u64::from(i) + 1);
         format!("({x}, {y}, {z})")
     };
-    let thread = format!("block {}, thread {}", from_one(status.block), from_one(status.thread));
+    let thread = match status.thread {
+        [Status::NO_THREAD, ..] => "one of its trips".to_owned(),
+        thread => format!("block {}, thread {}", from_one(status.block), from_one(thread)),
+    };
     match site {
         Some(site) => fault_at(site, site.subject, status.details, Some(&thread)),
         None => Error::new(

@@ -321,11 +321,15 @@ impl Solver<'_> {
             }
             StatementKind::Block { label, body } => self.within(&[Point::Exit(*label)], body),
             StatementKind::Loop { label, body } => self.within(&[Point::Exit(*label), Point::Repeat(*label)], body),
-            StatementKind::Count { label, index, first, step, body, .. } => {
-                if operands != Shape::UNIFORM {
+            StatementKind::Count { label, index, first, step, is_spread, body, .. } => {
+                if operands != Shape::UNIFORM || *is_spread {
                     self.park(Point::Exit(*label));
                 }
-                let shape = if self.value(*step) == Shape::UNIFORM { self.value(*first) } else { Shape::Scattered };
+                let shape = match self.value(*step) {
+                    _ if *is_spread => Shape::Linear(1),
+                    Shape::UNIFORM => self.value(*first),
+                    _ => Shape::Scattered,
+                };
                 self.shapes.values[index.index()] = Some(shape);
                 self.within(&[Point::Exit(*label), Point::Repeat(*label)], body);
                 return shape;

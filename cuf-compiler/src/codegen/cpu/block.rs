@@ -17,8 +17,8 @@ use crate::codegen::analysis::{Gang, Point, Shape, contains, is_barrier, needs_w
 use crate::codegen::emit::{Emitter, Layout, Pointer, Prepared, Reg, Slot, Unit, int, long, perform};
 use crate::ir::{Memory, Region, Statement, StatementKind, Type};
 
-const PARAMETERS: &str = "ptr noalias %launch, ptr %scratch, i64 %first, i64 %end, i32 %resume";
-const MARGIN: u64 = 8 * WARP as u64;
+pub const PARAMETERS: &str = "ptr noalias %launch, ptr %scratch, i64 %first, i64 %end, i32 %resume";
+pub const MARGIN: u64 = 8 * WARP as u64;
 /// The local arrays of a gang go on the stack, where LLVM can put them in registers, up to this size.
 const STACK_BYTES: u64 = 64 << 10;
 /// A block yields after this many rounds of polling.
@@ -55,8 +55,17 @@ pub struct Scratch {
     pub block_bytes: u64,
     pub gang_bytes: u64,
     pub gang: Gang,
-    /// Whether the width of a block has to be a multiple of the lanes.
-    pub is_full: bool,
+    pub widths: Widths,
+}
+
+/// The blocks that some code is for.
+#[derive(Clone, Copy)]
+pub enum Widths {
+    /// Those whose width is a multiple of the lanes.
+    Full,
+    /// Any, though one that is narrower than a gang wastes lanes.
+    Ragged,
+    Any,
 }
 
 /// The gang that a kernel runs in. With `is_full`, the width of the block is a multiple of its lanes.
@@ -189,7 +198,7 @@ impl Counters {
 }
 
 /// Reads the launch and the kernel's parameters. Gives the grid and the block.
-fn read_launch(emitter: &mut Emitter) -> ([Reg; 3], [Reg; 3]) {
+pub fn read_launch(emitter: &mut Emitter) -> ([Reg; 3], [Reg; 3]) {
     let launch = Pointer::new(0, "%launch");
     for (name, offset) in [("parameters", offset_of!(Launch, parameters)), ("constants", offset_of!(Launch, constants))]
     {
@@ -215,7 +224,7 @@ fn read_launch(emitter: &mut Emitter) -> ([Reg; 3], [Reg; 3]) {
 }
 
 /// Places a region. `block` is the part of scratch that does not depend on the launch.
-fn place(
+pub fn place(
     emitter: &mut Emitter,
     region: &Region,
     block: &mut Layout,
@@ -482,5 +491,5 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_shortcut: boo
         }
     });
     emitter.finish(&format!("hidden signext i32 {name}({PARAMETERS}) #0"));
-    Scratch { block_bytes: frames + MARGIN, gang_bytes, gang, is_full }
+    Scratch { block_bytes: frames + MARGIN, gang_bytes, gang, widths: if is_full { Widths::Full } else { Widths::Ragged } }
 }

@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use super::effort::Effort;
 use super::machine::Machine;
-use super::{Output, Task, block};
+use super::{Output, Task, block, plan, share};
 use crate::arena::Id;
-use crate::codegen::analysis::contains;
+use crate::codegen::analysis::{Gang, contains};
 use crate::codegen::divergence::{InStep, schedule_lanes};
 use crate::codegen::emit::{Prepared, Program};
 use crate::codegen::prove::{Device, prove};
+use crate::codegen::simplify::in_shares;
 use crate::codegen::{Compiler, Processors, passes};
-use crate::ir::{Callee, Function, FunctionKind, Module, StatementKind};
+use crate::ir::{Callee, Function, FunctionKind, StatementKind};
 use crate::source::Diagnostic;
 
 /// LLVM's time grows faster than a kernel does. From this many IR nodes on, masked accesses get no plain form.
@@ -46,10 +47,17 @@ pub struct Forms {
     shortcut: Prepared,
     /// Only if it differs from what every device shares.
     general: Option<Prepared>,
+    /// For a kernel that runs in shares, whether that is with one lane.
+    is_share_scalar: Option<bool>,
 }
 
 impl Forms {
-    pub fn new(module: &Module, kernel: &Function) -> Self {
+    pub fn new(program: &Program, id: Id<Function>) -> Self {
+        let module = program.module;
+        if let Some(share) = in_shares(&module.functions[id], &program.effects) {
+            return Self::of_share(program, passes::after("simplify", module, share));
+        }
+        let kernel = program.function(id);
         let schedule =
             |kernel| schedule_lanes(kernel, InStep::Warp).map(|it| passes::after("schedule_lanes", module, it));
         let proved = prove(module, kernel, Device::Cpu);
@@ -58,7 +66,19 @@ impl Forms {
             general: schedule(kernel).map(Prepared::new),
             shortcut: Prepared::new(scheduled.unwrap_or(proved.kernel)),
             proof: Prepared::new(proved.proof),
+            is_share_scalar: None,
         }
+    }
+
+    fn of_share(program: &Program, kernel: Function) -> Self {
+        let proved = prove(program.module, &kernel, Device::Cpu);
+        let mut shortcut = Prepared::new(proved.kernel);
+        let is_scalar = plan::is_faster_unvectorised(&shortcut, Gang { lanes: 8, spans_rows: false });
+        if is_scalar && let Some(versioned) = program.with_loops_versioned(&shortcut.function) {
+            shortcut = Prepared::new(versioned);
+        }
+        let general = Some(Prepared::new(kernel));
+        Self { proof: Prepared::new(proved.proof), shortcut, general, is_share_scalar: Some(is_scalar) }
     }
 }
 
@@ -80,7 +100,7 @@ impl Kernels {
             Processors::LikeThis => versions(&[own]),
             Processors::None => Vec::new(),
         };
-        let forms_of = |n: usize| Ok(Forms::new(program.module, program.function(program.kernels[n])));
+        let forms_of = |n: usize| Ok(Forms::new(program, program.kernels[n]));
         Ok(Self { versions, forms: compiler.workers.each(program.kernels.len(), forms_of)?, baseline })
     }
 
@@ -115,7 +135,12 @@ impl Kernels {
                 let general = self.forms[n].general.as_ref().unwrap_or(&program.functions[id.index()]);
                 let kernel = if version.is_shortcut { &self.forms[n].shortcut } else { general };
                 let name = program.shared_name(id, &version.name);
-                scratch.push(block::write(unit, kernel, &machine, version.is_shortcut, &name));
+                scratch.push(match self.forms[n].is_share_scalar {
+                    Some(is_scalar) => {
+                        share::write(unit, kernel, if is_scalar { 1 } else { machine.lanes }, is_large, &name)
+                    }
+                    None => block::write(unit, kernel, &machine, version.is_shortcut, &name),
+                });
             }
             Output::Kernels(scratch)
         })

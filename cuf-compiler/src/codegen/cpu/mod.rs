@@ -6,6 +6,7 @@ mod host;
 mod kernels;
 mod machine;
 mod plan;
+mod share;
 mod table;
 mod target;
 mod warp;

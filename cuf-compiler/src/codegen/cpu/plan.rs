@@ -90,6 +90,7 @@ impl Work<'_> {
         for statement in list {
             statement.operands().into_iter().for_each(|value| self.value(value, times));
             let (times, is_ragged) = match statement.kind {
+                StatementKind::Count { is_spread: true, .. } => (times, is_ragged),
                 StatementKind::Loop { label, .. } | StatementKind::Count { label, .. } => {
                     (times * Self::TRIPS, is_ragged || self.shapes.parks(Point::Exit(label)))
                 }

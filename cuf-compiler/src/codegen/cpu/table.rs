@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::block::Scratch;
+use super::block::{Scratch, Widths};
 use super::kernels::Version;
 use crate::codegen::Compiler;
 use crate::codegen::emit::{join, quoted};
@@ -32,16 +32,16 @@ pub fn text(
 
     for (position, Version { name, is_shortcut, .. }) in versions.iter().enumerate() {
         let (mut kernels, mut shortcuts) = (Vec::new(), Vec::new());
-        for (n, (&id, (Scratch { block_bytes, gang_bytes, gang, is_full }, stack_bytes))) in
+        for (n, (&id, (Scratch { block_bytes, gang_bytes, gang, widths }, stack_bytes))) in
             program.kernels.iter().zip(&mut needs).enumerate()
         {
             let mut shortcut = "null".to_owned();
             if *is_shortcut {
                 let otherwise =
                     format!("getelementptr ({KERNEL}, ptr @table.{}, i32 {n})", versions[position + 1].name);
-                let ragged_from = match &versions[position + 1] {
-                    _ if is_full => u32::MAX,
-                    next if next.is_shortcut => next.machine.lanes + 1,
+                let ragged_from = match (widths, &versions[position + 1]) {
+                    (Widths::Full, _) => u32::MAX,
+                    (Widths::Ragged, next) if next.is_shortcut => next.machine.lanes + 1,
                     _ => 1,
                 };
                 let proof = function(id, "proof");

@@ -93,7 +93,10 @@ impl Emitter<'_> {
                 return self.land();
             }
             Loop { label, body } => return self.endless_loop(*label, body),
-            Count { label, index, first, last, step, unroll, body } => {
+            Count { label, index, first, last, is_spread: true, body, .. } if self.gang.lanes > 1 => {
+                return self.spread_count(*label, *index, [*first, *last], body);
+            }
+            Count { label, index, first, last, step, unroll, body, .. } => {
                 return self.count(*label, *index, [*first, *last, *step], *unroll, body);
             }
             Break(label) => return self.jump(Point::Exit(*label)),
@@ -346,6 +349,58 @@ impl Emitter<'_> {
         let unreachable = self.fresh("dead");
         self.start(&unreachable);
         self.land();
+    }
+
+    /// The trips that fill the gang have code of their own, which needs no masks.
+    fn spread_count(&mut self, label: Label, index: Value, bounds: [Value; 2], body: &[Statement]) {
+        let [first, last] = bounds.map(|bound| self.value(bound));
+        let lanes = i64::from(self.gang.lanes);
+        let counter = self.lasting_slot(first.ty);
+        self.set(&counter, &first);
+        let all = self.wide(Type::Bool).constant(1);
+        let trip = |emitter: &mut Self, current: &Reg, mask: &Reg| {
+            let next = emitter.op_constant("add nsw", current, lanes);
+            emitter.set(&counter, &next);
+            emitter.set_mask(mask);
+            emitter.open(Point::Repeat(label));
+            emitter.scoped(|emitter| {
+                emitter.bind(index, current.clone());
+                emitter.list(body);
+            });
+            emitter.land();
+        };
+        let [full, partial, end] = ["full", "partial", "spread"].map(|hint| self.fresh(hint));
+        if !self.is_compact {
+            let last_start = self.op_constant("sub nsw", &last, lanes - 1);
+            self.enter(&full);
+            let current = self.get(&counter);
+            let fills = self.compare("sle", &current, &last_start);
+            self.unless(&fills, &partial);
+            trip(self, &current, &all);
+            perform!(self, "br label %{full}{}", self.unroll_hint(1));
+            self.start(&partial);
+        } else {
+            self.enter(&partial);
+        }
+
+        let current = self.get(&counter);
+        let has_more = self.compare("sle", &current, &last);
+        self.unless(&has_more, &end);
+        let left = self.op("sub", &last, &current);
+        let left = self.call(left.ty, "smin", &[&left, &left.ty.constant(lanes)]);
+        let left = self.convert(&left, Type::I32);
+        let left = self.splat(&left);
+        let mask = self.compare("sle", &left.ty.ramp(1), &left);
+        let traits = self.traits;
+        self.traits.masks_are_free |= traits.has_masks && !self.is_compact;
+        self.set_mask(&all);
+        self.open(Point::Exit(label));
+        trip(self, &current, &mask);
+        self.land();
+        self.traits = traits;
+        self.goto(if self.is_compact { &partial } else { &end });
+        self.start(&end);
+        self.set_mask(&all);
     }
 
     /// Takes a step from the distance that is left, and gives whether there was room for it.

@@ -168,7 +168,10 @@ impl Emitter<'_> {
         let mut fields = vec![(offset_of!(Status, library), self.convert(&library, Type::I32))];
         fields.push((offset_of!(Status, site), self.get(&fault.site)));
         let lane = self.get(&fault.lane);
-        for axis in 0..3 {
+        if self.is_share {
+            fields.push((offset_of!(Status, thread), int(Status::NO_THREAD as i32)));
+        }
+        for axis in 0..if self.is_share { 0 } else { 3 } {
             let block = self.unit.target.index(self, Index::Block, axis);
             let thread = self.unit.target.index(self, Index::Thread, axis);
             let is_linear = axis == 0 && thread.ty.lanes == 1;

@@ -165,6 +165,27 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Whether an access should be one for each lane. Gathers and scatters are no faster than that on any processor,
+    /// and far slower on some, but they can take a mask.
+    fn is_best_apart(&self, address: &Address, bytes: u64) -> bool {
+        matches!(self.region(address).memory, Memory::Global(_))
+            && self.gang.lanes > 1
+            && !self.is_compact
+            && self.known_mask().is_some()
+            && self.pattern(address, bytes).0 == Pattern::Scattered
+    }
+
+    fn lane_addresses(&mut self, address: &Address) -> Vec<Pointer> {
+        let mut pointers = Vec::new();
+        for lane in 0..self.gang.lanes {
+            let mut known = HashMap::new();
+            let in_lane = |(index, bytes)| (self.in_lane(index, &int(lane), &mut known), bytes);
+            let terms = address.terms.iter().copied().map(in_lane).collect();
+            pointers.push(self.sum(address, terms));
+        }
+        pointers
+    }
+
     pub(super) fn address_of(&mut self, address: &Address) -> Reg {
         let mut pointer = self.addresses(address, 0);
         let generic = Pointer::new(self.traits.generic_space, "");
@@ -319,6 +340,9 @@ impl<'a> Emitter<'a> {
         plain: impl FnOnce(&mut Self) -> Option<Reg>,
         masked: impl FnOnce(&mut Self, &Reg) -> Option<Reg>,
     ) -> Option<Reg> {
+        if self.known_mask().is_some() {
+            return plain(self);
+        }
         let mask = self.mask();
         if self.traits.masks_are_free {
             return masked(self, &mask);
@@ -376,6 +400,12 @@ impl<'a> Emitter<'a> {
             } else {
                 self.each_lane(&pointers, &[], Some(element), load)
             }
+        } else if self.is_best_apart(address, bytes) {
+            let pointers = self.lane_addresses(address);
+            Some(pointers.iter().zip(0..).fold(ty.constant(0), |vector, (pointer, lane): (_, u32)| {
+                let own = self.read(element, pointer, &tag);
+                define!(self, ty, "insertelement {vector}, {own}, i32 {lane}")
+            }))
         } else {
             self.access(address, bytes, |emitter, pattern, pointer| {
                 let masked = |emitter: &mut Self, mask: &Reg, intrinsic: &str| {
@@ -429,6 +459,13 @@ impl<'a> Emitter<'a> {
                 perform!(emitter, "store volatile {}, {pointer}, align {}", value[0], alignment(value[0].ty.element));
                 None
             });
+            return;
+        }
+        if self.is_best_apart(address, bytes) {
+            for (pointer, lane) in self.lane_addresses(address).iter().zip(0u32..) {
+                let own = self.extract(&value, &int(lane));
+                self.write(&own, pointer, &tag);
+            }
             return;
         }
         let is_local = matches!(self.region(address).memory, Memory::Local { .. });

@@ -119,6 +119,10 @@ pub struct Emitter<'a> {
     pub striding: HashSet<Label>,
     /// The accesses that also ask for the memory a little further on.
     pub prefetched: HashSet<Key>,
+    /// Whether the gang runs a share of the blocks; see [`crate::ir::Op::InShares`].
+    pub is_share: bool,
+    /// Whether short code matters more than fast code.
+    pub is_compact: bool,
     /// The lanes that start, if that is a constant.
     pub full_mask: Option<Reg>,
     /// The memory at `%frame`, which keeps a gang's state while it is suspended.
@@ -165,6 +169,8 @@ impl<'a> Emitter<'a> {
             waiting: HashSet::new(),
             striding: HashSet::new(),
             prefetched: HashSet::new(),
+            is_share: false,
+            is_compact: false,
             full_mask: None,
             frame: Layout::default(),
             resumptions: Vec::new(),

@@ -48,6 +48,11 @@ impl Prepared {
     }
 }
 
+fn with_loops_versioned(module: &ir::Module, effects: &Effects, function: &Function) -> Option<Function> {
+    let versioned = passes::after("version_loops", module, version_loops(module, effects, function)?);
+    Some(passes::after("simplify", module, simplify(&versioned, effects)))
+}
+
 /// What all the units of a library share.
 pub struct Program<'a> {
     pub module: &'a ir::Module,
@@ -78,10 +83,9 @@ impl<'a> Program<'a> {
             functions: workers.each(functions.len(), |n| {
                 let mut simplified = passes::after("simplify", module, simplify(functions[n], &effects));
                 if matches!(simplified.kind, FunctionKind::Host)
-                    && let Some(versioned) = version_loops(module, &effects, &simplified)
+                    && let Some(versioned) = with_loops_versioned(module, &effects, &simplified)
                 {
-                    let versioned = passes::after("version_loops", module, versioned);
-                    simplified = passes::after("simplify", module, simplify(&versioned, &effects));
+                    simplified = versioned;
                 }
                 Ok(Prepared::new(passes::after("give_shuffles_masks", module, give_shuffles_masks(simplified))))
             })?,
@@ -90,6 +94,11 @@ impl<'a> Program<'a> {
             symbol,
             effects,
         })
+    }
+
+    /// See [`version_loops`].
+    pub fn with_loops_versioned(&self, function: &Function) -> Option<Function> {
+        with_loops_versioned(self.module, &self.effects, function)
     }
 
     /// The name of a function that other object files can see. It starts with what a profile should show.

@@ -29,7 +29,7 @@ impl Cache {
         let mut costs: Vec<u32> = Vec::with_capacity(function.nodes.len());
         for (_, node) in function.nodes.iter() {
             let own = match node.op {
-                Op::Constant(_) | Op::Parameter(_) | Op::Index(..) | Op::OnGpu | Op::Room(_) => 0,
+                Op::Constant(_) | Op::Parameter(_) | Op::Index(..) | Op::OnGpu | Op::Room(_) | Op::Share { .. } => 0,
                 Op::Defined | Op::Unary(Unary::Sqrt, _) | Op::Binary(Binary::Divide | Binary::Remainder, ..) => {
                     u32::MAX
                 }
@@ -110,6 +110,7 @@ impl Emitter<'_> {
                 self.convert(&index, node.ty)
             }
             Op::OnGpu => Ty::from(Type::Bool).constant(self.traits.is_ptx.into()),
+            Op::Share { is_end } => Reg::new(Type::I64, if is_end { "%end" } else { "%first" }),
             Op::Room(region) => match self.function.regions[region].memory {
                 Memory::Local { bytes, .. } => long(bytes.into()),
                 _ => unreachable!("a validated function asks only for the room in a local region"),

@@ -77,7 +77,7 @@ fn prove_as_it_is(module: &ir::Module, kernel: &Function, device: Device) -> Pro
 /// For each value, whether it is the same for the whole launch, unless that depends on its operands.
 fn fixed_for_launch(module: &ir::Module, kernel: &Function, device: Device, proof: &mut Builder) -> Vec<Option<bool>> {
     let is_fixed = |(_, node): (Value, &ir::Node)| match node.op {
-        Op::Defined => Some(false),
+        Op::Defined | Op::Share { .. } => Some(false),
         Op::Index(index, _) => Some(matches!(index, Index::BlockSize | Index::GridSize | Index::ClusterSize)),
         // The proof might compute these otherwise than the kernel does.
         Op::OnGpu if device == Device::Gpu => Some(false),
@@ -231,10 +231,10 @@ impl<'a> Prover<'a> {
                 return Some(Block { label, body: proved });
             }
             Loop { label, ref body } => return Some(Loop { label, body: self.trips(body) }),
-            Count { label, index, first, last, step, unroll, ref body } => {
+            Count { label, index, first, last, step, unroll, is_spread, ref body } => {
                 return self.scoped(|prover| {
                     prover.enter_count(index, first, last, step);
-                    Some(Count { label, index, first, last, step, unroll, body: prover.trips(body) })
+                    Some(Count { label, index, first, last, step, unroll, is_spread, body: prover.trips(body) })
                 });
             }
             Load { result, ref address, .. } => {

@@ -315,7 +315,8 @@ impl Prover<'_> {
                     self.exclude(a, b);
                     self.exclude(b, a);
                 }
-                (Compare::Below, _) => {}
+                (Compare::Below, true) => self.confine(a, b),
+                (Compare::Below, false) => {}
             },
             _ => {}
         }
@@ -336,6 +337,18 @@ impl Prover<'_> {
             let range = self.derived([lower, upper], low, upper.high, upper.bits);
             self.narrow(b, range);
         }
+    }
+
+    /// Learns that `0 <= a < b`, from their order as unsigned numbers.
+    fn confine(&mut self, a: Value, b: Value) {
+        let (old, limit) = (self.range(a), self.range(b));
+        let Some((limit, high)) = self.at_least(limit, 0).zip(limit.high) else { return };
+        let zero = self.wide(0);
+        let high = self.b.add_constant(high, -1);
+        let range = self.derived([old, limit], Some(zero), Some(high), limit.bits);
+        let low = self.tighter(Binary::Max, old.low, range.low);
+        let high = self.tighter(Binary::Min, old.high, range.high);
+        self.narrow(a, Range { low, high, bits: old.bits.max(limit.bits), ..range });
     }
 
     /// Learns that a value is not a fixed other one, which matters if that is one of its bounds.

@@ -21,6 +21,8 @@ pub struct Arena {
     pub top: Option<Value>,
     /// The arena, and the variable that counts the bytes in use from its end.
     memory: Option<(Id<Region>, Place)>,
+    /// Whether it has allocatables, whose room may not come back until the thread ends.
+    pub has_allocations: bool,
 }
 
 impl FunctionLowerer<'_> {
@@ -145,6 +147,7 @@ impl FunctionLowerer<'_> {
         let allocated = self.builder.add(before, bytes);
         self.require_arena(name, region, allocated);
         let place = self.last_allocation(ty, region, allocated);
+        self.frame.arena.has_allocations = true;
         self.frame.pointer_targets.push(region);
         Ok(self.address_of(&place))
     }

@@ -103,7 +103,7 @@ impl<'a> FunctionLowerer<'a> {
     }
 
     /// The product of two trip counts, or the greatest `I64` if it is beyond that.
-    fn exact_product(&mut self, a: Value, b: Value) -> Value {
+    pub(super) fn exact_product(&mut self, a: Value, b: Value) -> Value {
         let high = self.builder.binary(crate::ir::Binary::MultiplyHighUnsigned, a, b);
         let low = self.builder.multiply(a, b);
         let has_carry = self.truth(high);

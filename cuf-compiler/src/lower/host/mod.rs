@@ -31,6 +31,7 @@ mod rank;
 mod result;
 mod runtime;
 mod rust;
+mod shares;
 mod signature;
 mod status;
 mod strided;

@@ -10,6 +10,7 @@ use cuf_abi::{Data, Source, limits};
 
 use super::captures::{Captures, Carried};
 use super::launch::Configuration;
+use super::shares::{Total, Trip};
 use crate::ir::{self, Binary, Compare, Group, Index, Memory, Op, StatementKind, Value};
 use crate::lower::array::Object;
 use crate::lower::data::{Datum, Place, View};
@@ -27,14 +28,20 @@ const REDUCING_BLOCKS: i64 = 1024;
 type Work<'w, 'a> = dyn FnMut(&mut FunctionLowerer<'a>, &[Place], &Trips) -> Outcome<()> + 'w;
 
 /// How the trips of one loop are spread.
-struct Axis {
-    trips: Carried,
+pub(super) struct Axis {
+    pub trips: Carried,
     /// The trips of one block; `None` if that is one per thread.
-    run: Option<Carried>,
+    pub run: Option<Carried>,
 }
 
-/// The loops of a generated kernel, innermost first. Those past the third run in order inside each thread.
-pub(super) struct Trips(Vec<Axis>);
+/// What a generated kernel shares out.
+pub(super) struct Trips<'t> {
+    /// Innermost first. Those past the third run in order inside each thread.
+    pub axes: &'t [Axis],
+    pub totals: Vec<Total>,
+    /// In a block.
+    pub most_threads: u32,
+}
 
 impl<'a> FunctionLowerer<'a> {
     /// Reduces a whole device array on the device.
@@ -162,18 +169,17 @@ impl<'a> FunctionLowerer<'a> {
         };
         let symbol = self.library.symbol(format!("{}L{}", self.builder.function.symbol, self.sources.line(span)));
         let launch = LaunchAttributes { max_threads: Some(most_threads), ..LaunchAttributes::default() };
-        let trips = Trips(axes);
         let (number, ()) =
             self.library.add_kernel(Header { name, symbol, span, launch, is_cooperative: false }, |this| {
-                let mut accumulators = Vec::new();
-                for &(reduction, ty) in reductions {
+                let mut totals = Vec::new();
+                for (&(reduction, ty), (output, _)) in reductions.iter().zip(&buffers) {
                     let identity = this.identity(reduction, ty)?;
-                    accumulators.push(this.spill("total", ty, &identity)?);
+                    let accumulator = this.spill("total", ty, &identity)?;
+                    let output = this.receive("partial results", output)?;
+                    totals.push(Total { reduction, accumulator, output: this.view_of_binding(&output, ty)? });
                 }
-                work(this, &accumulators, &trips)?;
-                this.builder.span = span;
-                let outputs = buffers.iter().map(|buffer| &buffer.0);
-                this.reduce_in_block(reductions, &accumulators, outputs, most_threads)
+                let accumulators: Vec<Place> = totals.iter().map(|total| total.accumulator.clone()).collect();
+                work(this, &accumulators, &Trips { axes: &axes, totals, most_threads })
             })?;
         self.describe_captures(number, captures.dummies);
         self.start(number as i64, &captures.descriptors, &configuration)?;
@@ -211,22 +217,41 @@ impl<'a> FunctionLowerer<'a> {
         self.library.description.kernels[kernel].dummies = dummies;
     }
 
-    fn built_in(&mut self, index: Index, axis: usize) -> Value {
+    pub(super) fn built_in(&mut self, index: Index, axis: usize) -> Value {
         self.builder.node(ir::Type::I32, Op::Index(index, axis as u8))
     }
 
     /// In the kernel, the trip counts, innermost first.
     pub(super) fn trip_counts(&mut self, trips: &Trips) -> Outcome<Vec<Value>> {
-        trips.0.iter().map(|axis| self.receive_number(&axis.trips)).collect()
+        trips.axes.iter().map(|axis| self.receive_number(&axis.trips)).collect()
     }
 
-    /// Visits this thread's trips in order, each as its positions from 0, innermost first.
+    /// Visits this thread's trips in order, each as its positions from 0, innermost first, and ends the kernel.
     pub(super) fn each_trip(
         &mut self,
         trips: &Trips,
         visit: &mut dyn FnMut(&mut Self, &[Value]) -> Outcome<()>,
     ) -> Outcome<()> {
-        self.each_position(&trips.0, &[], visit)
+        let span = self.builder.span;
+        let counts = self.trip_counts(trips)?;
+        let positions: Vec<Value> = counts.iter().map(|&it| self.builder.fresh(self.builder.type_of(it))).collect();
+        let starts: Vec<Datum> = trips.totals.iter().map(|total| self.load(&total.accumulator)).collect();
+        self.frame.forwarding.forget_all();
+        let (body, ()) = self.nested(|this| this.scoped(|this| visit(this, &positions)))?;
+        self.builder.span = span;
+        let trip = Trip { positions, body };
+        let in_shares = match self.suits_shares(&trip) {
+            true => self.builder.node(ir::Type::Bool, Op::InShares),
+            false => self.builder.boolean(false),
+        };
+        let by_threads = |this: &mut Self| {
+            this.each_position(trips.axes, &[], &mut |this, positions| {
+                this.take_trip(&trip, positions);
+                Ok(())
+            })?;
+            this.reduce_in_block(&trips.totals, trips.most_threads)
+        };
+        self.branch(in_shares, |this| this.run_share(trips, &trip, &starts), by_threads)
     }
 
     fn each_position(
@@ -268,7 +293,7 @@ impl<'a> FunctionLowerer<'a> {
     }
 
     /// A thread's or a block's number, with x fastest, and how many there are.
-    fn linear(&mut self, index: Index, size: Index) -> (Value, Value) {
+    pub(super) fn linear(&mut self, index: Index, size: Index) -> (Value, Value) {
         let start = (self.builder.integer(ir::Type::I32, 0), self.builder.integer(ir::Type::I32, 1));
         (0..3).fold(start, |(number, count), axis| {
             let (position, extent) = (self.built_in(index, axis), self.built_in(size, axis));
@@ -277,52 +302,54 @@ impl<'a> FunctionLowerer<'a> {
         })
     }
 
-    /// Combines the threads' accumulators in a tree, and stores the block's results.
-    fn reduce_in_block<'c>(
+    /// Visits the distances at which the threads of a block combine their totals, the greatest first.
+    pub(super) fn each_level(
         &mut self,
-        reductions: &[(Reduction, Type)],
-        accumulators: &[Place],
-        outputs: impl Iterator<Item = &'c Carried>,
         most_threads: u32,
+        visit: impl FnOnce(&mut Self, Value) -> Outcome<()>,
     ) -> Outcome<()> {
-        let Some(widest) = reductions.iter().map(|(_, ty)| self.layouts.bytes(*ty)).max() else { return Ok(()) };
+        let levels = most_threads.next_power_of_two().trailing_zeros();
+        let limits = [i64::from(levels) - 1, 0, -1].map(|limit| self.builder.integer(ir::Type::I32, limit));
+        self.count(limits, None, |this, level, _| {
+            let one = this.builder.number_like(level, 1);
+            let distance = this.builder.binary(Binary::ShiftLeft, one, level);
+            visit(this, distance)
+        })
+    }
+
+    /// Combines the threads' accumulators in a tree, and stores the block's results.
+    fn reduce_in_block(&mut self, totals: &[Total], most_threads: u32) -> Outcome<()> {
+        let sizes = totals.iter().map(|total| self.layouts.bytes(total.accumulator.ty));
+        let Some(widest) = sizes.max() else { return Ok(()) };
         let bytes = widest as u32 * most_threads;
         let region = self.builder.region("partial results", Memory::Shared { bytes, align: 8 });
         self.frame.static_shared.push((bytes.into(), self.builder.span));
         self.make_raw(region);
-        let ((thread, threads), (block, _)) =
-            (self.linear(Index::Thread, Index::BlockSize), self.linear(Index::Block, Index::GridSize));
-        let levels = most_threads.next_power_of_two().trailing_zeros();
-        for ((&(reduction, ty), accumulator), output) in reductions.iter().zip(accumulators).zip(outputs) {
+        let (thread, threads) = self.linear(Index::Thread, Index::BlockSize);
+        let (block, _) = self.linear(Index::Block, Index::GridSize);
+        for Total { reduction, accumulator, output } in totals {
             // Every type has the same slots, so a thread's next reduction overwrites only what it alone still reads.
-            let slots = self.start_of(ty, region);
-            let (own, value) = (self.displaced(&slots, widest, thread, 0), self.load(accumulator));
+            let slots = self.start_of(accumulator.ty, region);
+            let own = self.displaced(&slots, widest, thread, 0);
+            let value = self.load(accumulator);
             self.store(&own, &value)?;
             self.builder.push(StatementKind::Barrier(Group::Block));
-            let limits = [i64::from(levels) - 1, 0, -1].map(|limit| self.builder.integer(ir::Type::I32, limit));
-            self.count(limits, None, |this, level, _| {
-                let one = this.builder.number_like(level, 1);
-                let distance = this.builder.binary(Binary::ShiftLeft, one, level);
+            self.each_level(most_threads, |this, distance| {
                 let partner = this.builder.add(thread, distance);
-                let (is_low, has_partner) = (
-                    this.builder.compare(Compare::Less, thread, distance),
-                    this.builder.compare(Compare::Less, partner, threads),
-                );
+                let is_low = this.builder.compare(Compare::Less, thread, distance);
+                let has_partner = this.builder.compare(Compare::Less, partner, threads);
                 let combines = this.builder.and(is_low, has_partner);
                 this.when(combines, |this| {
                     let other = this.displaced(&slots, widest, partner, 0);
-                    let (a, b) = (this.load(&own), this.load(&other));
-                    let both = this.combine(reduction, &a, &b)?;
-                    this.store(&own, &both)
+                    this.combine_into(*reduction, &own, &other)
                 })?;
                 this.builder.push(StatementKind::Barrier(Group::Block));
                 Ok(())
             })?;
-            let output =
-                self.receive("partial results", output).and_then(|binding| self.view_of_binding(&binding, ty))?;
             let is_first = self.builder.compare_constant(Compare::Equal, thread, 0);
             self.when(is_first, |this| {
-                let (result, place) = (this.load(&own), this.element(&output, &[(block, 1)]));
+                let result = this.load(&own);
+                let place = this.element(output, &[(block, 1)]);
                 this.store(&place, &result)
             })?;
         }

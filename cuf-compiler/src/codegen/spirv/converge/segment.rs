@@ -100,10 +100,10 @@ impl Rewriter<'_> {
                 trip.extend(own(self, body));
                 Loop { label, body: trip }
             }
-            Count { label, index, first, last, step, unroll, ref body } => {
+            Count { label, index, first, last, step, unroll, is_spread, ref body } => {
                 // Other hints would outlive our own passes, and LLVM turns them into invalid SPIR-V.
                 let unroll = unroll.filter(|&factor| factor == 0);
-                let count = |label, body| Count { label, index, first, last, step, unroll, body };
+                let count = |label, body| Count { label, index, first, last, step, unroll, is_spread, body };
                 let leaving = count(label, own(self, body));
                 if unroll.is_some() || self.function.nodes[index].ty != Type::I32 || !has_only_checks_as_exits(body) {
                     leaving
