@@ -57,7 +57,7 @@ impl Builder {
             Unary::Negate => a.wrapping_neg(),
             Unary::Abs => a.wrapping_abs(),
             Unary::Not => !a,
-            Unary::Convert => a,
+            Unary::Convert | Unary::UsuallyOne => a,
             Unary::ZeroExtend => unsigned(from, a) as i64,
             _ => return None,
         };

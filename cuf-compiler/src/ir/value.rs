@@ -137,6 +137,8 @@ pub enum Unary {
     LeadingZeros,
     TrailingZeros,
     ReverseBits,
+    /// The integer itself. A loop is worth a copy for the case that it is 1.
+    UsuallyOne,
     /// PTX's `.approx` instruction on an `F32`. Other targets never reach it, and may give any value.
     Approximate(Approximation),
     /// Between any two numeric types, and from `Bool` to 0 or 1. Integers are cut or sign-extended. A real becomes an

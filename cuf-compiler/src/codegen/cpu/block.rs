@@ -75,16 +75,13 @@ fn gang(prepared: &Prepared, machine: &Machine, is_full: bool) -> Gang {
         return Gang { lanes: WARP, spans_rows: !is_full };
     }
     // A thread that polls may be waiting for the next one, which must then be free to go ahead.
-    let polls = !polling_loops(kernel).is_empty();
-    let vector = Gang { lanes: machine.lanes, spans_rows: false };
-    if polls
-        || machine.lanes == 1
-        || !contains(&kernel.body, &is_barrier) && plan::is_faster_unvectorised(prepared, vector)
-    {
-        Gang::SCALAR
-    } else {
-        vector
-    }
+    if polling_loops(kernel).is_empty() { Gang { lanes: machine.lanes, spans_rows: false } } else { Gang::SCALAR }
+}
+
+/// Whether a kernel could fill this many lanes, and is faster with one.
+pub fn is_scalar_for_speed(kernel: &Prepared, lanes: u32) -> bool {
+    let meets = needs_warps(&kernel.function) || contains(&kernel.function.body, &is_barrier);
+    lanes > 1 && !meets && plan::is_faster_unvectorised(kernel, lanes)
 }
 
 /// Writes a [`cuf_abi::native::Shortcut::proof`].

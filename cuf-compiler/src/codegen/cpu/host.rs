@@ -68,6 +68,8 @@ impl Hosts {
         };
         let last = machines[machines.len() - 1];
         let fast = *machines.iter().find(suits).unwrap_or(&last);
+        // LLVM would vectorise with gathers that are slower than the loop.
+        let fast = Machine { features: fast.features.trim_end_matches("+fast-gather"), ..fast };
         let baseline = if is_for_any { last } else { fast };
         let functions = program.host_procedures.iter().copied();
         let with_loops: HashSet<_> = functions.clone().filter(|&id| has_numeric_loop(program, id)).collect();

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use super::block::Scratch;
 use super::effort::Effort;
 use super::machine::Machine;
-use super::{Output, Task, block, plan, share};
+use super::{Output, Task, block, share};
 use crate::arena::Id;
-use crate::codegen::analysis::{Gang, contains};
+use crate::codegen::analysis::contains;
 use crate::codegen::divergence::{InStep, schedule_lanes};
-use crate::codegen::emit::{Prepared, Program};
+use crate::codegen::emit::{Prepared, Program, Unit};
 use crate::codegen::prove::{Device, prove};
 use crate::codegen::simplify::in_shares;
 use crate::codegen::{Compiler, Processors, passes};
@@ -19,6 +20,9 @@ use crate::source::Diagnostic;
 const LARGE_NODES: usize = 1500;
 /// From this many on, the code for launches that cannot take a shortcut is not optimised.
 const HUGE_NODES: usize = 8000;
+
+/// Of the machines with vectors.
+const NARROWEST_GANG: u32 = 8;
 
 /// One way to compile all the kernels.
 pub struct Version {
@@ -47,38 +51,45 @@ pub struct Forms {
     shortcut: Prepared,
     /// Only if it differs from what every device shares.
     general: Option<Prepared>,
-    /// For a kernel that runs in shares, whether that is with one lane.
-    is_share_scalar: Option<bool>,
+    /// The shortcut for a gang of one lane, if some machine would choose that and it differs.
+    scalar_shortcut: Option<Prepared>,
+    is_in_shares: bool,
 }
 
 impl Forms {
     pub fn new(program: &Program, id: Id<Function>) -> Self {
         let module = program.module;
-        if let Some(share) = in_shares(&module.functions[id], &program.effects) {
-            return Self::of_share(program, passes::after("simplify", module, share));
-        }
-        let kernel = program.function(id);
+        let share = in_shares(&module.functions[id], &program.effects).map(|it| passes::after("simplify", module, it));
+        let kernel = share.as_ref().unwrap_or(program.function(id));
         let schedule =
-            |kernel| schedule_lanes(kernel, InStep::Warp).map(|it| passes::after("schedule_lanes", module, it));
+            |kernel: &Function| schedule_lanes(kernel, InStep::Warp).map(|it| passes::after("schedule_lanes", module, it));
         let proved = prove(module, kernel, Device::Cpu);
-        let scheduled = schedule(&proved.kernel);
+        let shortcut = Prepared::new(schedule(&proved.kernel).unwrap_or(proved.kernel));
+        let may_be_scalar = block::is_scalar_for_speed(&shortcut, NARROWEST_GANG);
+        let versioned = may_be_scalar.then(|| program.with_loops_versioned(&shortcut.function)).flatten();
         Self {
-            general: schedule(kernel).map(Prepared::new),
-            shortcut: Prepared::new(scheduled.unwrap_or(proved.kernel)),
+            is_in_shares: share.is_some(),
+            general: schedule(kernel).or(share).map(Prepared::new),
+            scalar_shortcut: versioned.map(Prepared::new),
+            shortcut,
             proof: Prepared::new(proved.proof),
-            is_share_scalar: None,
         }
     }
 
-    fn of_share(program: &Program, kernel: Function) -> Self {
-        let proved = prove(program.module, &kernel, Device::Cpu);
-        let mut shortcut = Prepared::new(proved.kernel);
-        let is_scalar = plan::is_faster_unvectorised(&shortcut, Gang { lanes: 8, spans_rows: false });
-        if is_scalar && let Some(versioned) = program.with_loops_versioned(&shortcut.function) {
-            shortcut = Prepared::new(versioned);
+    fn write(&self, unit: &Unit, id: Id<Function>, version: &Version, machine: &Machine) -> Scratch {
+        let program = unit.program;
+        let is_scalar = block::is_scalar_for_speed(&self.shortcut, machine.lanes);
+        let kernel = match version.is_shortcut {
+            true => self.scalar_shortcut.as_ref().filter(|_| is_scalar).unwrap_or(&self.shortcut),
+            false => self.general.as_ref().unwrap_or(&program.functions[id.index()]),
+        };
+        let machine = Machine { lanes: if is_scalar { 1 } else { machine.lanes }, ..*machine };
+        let name = program.shared_name(id, &version.name);
+        if self.is_in_shares {
+            let is_compact = program.function(id).nodes.len() >= LARGE_NODES;
+            return share::write(unit, kernel, machine.lanes, is_compact, &name);
         }
-        let general = Some(Prepared::new(kernel));
-        Self { proof: Prepared::new(proved.proof), shortcut, general, is_share_scalar: Some(is_scalar) }
+        block::write(unit, kernel, &machine, version.is_shortcut, &name)
     }
 }
 
@@ -129,20 +140,7 @@ impl Kernels {
             false => Effort::LIGHT,
         };
         Task::new(machine, effort, move |unit| {
-            let mut scratch = Vec::new();
-            for n in piece.clone() {
-                let id = program.kernels[n];
-                let general = self.forms[n].general.as_ref().unwrap_or(&program.functions[id.index()]);
-                let kernel = if version.is_shortcut { &self.forms[n].shortcut } else { general };
-                let name = program.shared_name(id, &version.name);
-                scratch.push(match self.forms[n].is_share_scalar {
-                    Some(is_scalar) => {
-                        share::write(unit, kernel, if is_scalar { 1 } else { machine.lanes }, is_large, &name)
-                    }
-                    None => block::write(unit, kernel, &machine, version.is_shortcut, &name),
-                });
-            }
-            Output::Kernels(scratch)
+            Output::Kernels(piece.clone().map(|n| self.forms[n].write(unit, program.kernels[n], version, &machine)).collect())
         })
     }
 

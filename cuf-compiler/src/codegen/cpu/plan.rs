@@ -58,16 +58,17 @@ pub fn hopping_accesses(emitter: &Emitter) -> HashSet<Key> {
 
 /// Whether a kernel mostly gathers, in loops that its threads leave at different times, as a sparse product does. Lanes
 /// would then be idle half the time, and a gather is no faster than its loads.
-pub fn is_faster_unvectorised(Prepared { function, liveness, .. }: &Prepared, gang: Gang) -> bool {
-    /// The arithmetic for each gather at which vectors begin to pay.
-    const BREAK_EVEN: f64 = 3.0;
+pub fn is_faster_unvectorised(Prepared { function, liveness, .. }: &Prepared, lanes: u32) -> bool {
+    // The arithmetic for each gather at which vectors begin to pay.
+    let break_even = if lanes > 8 { 3.0 } else { 10.0 };
+    let gang = Gang { lanes, spans_rows: false };
     if !contains(&function.body, &is_loop) {
         return false;
     }
     let shapes = Shapes::of(function, liveness, gang, Shape::UNIFORM);
     let mut work = Work { kernel: function, shapes, seen: HashSet::new(), gathers: 0.0, arithmetic: 0.0 };
     work.list(&function.body, 1.0, false);
-    work.gathers * BREAK_EVEN > work.arithmetic
+    work.gathers * break_even > work.arithmetic
 }
 
 /// A guess at what one thread does.

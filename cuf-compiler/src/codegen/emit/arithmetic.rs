@@ -58,6 +58,7 @@ impl Emitter<'_> {
             Unary::TrailingZeros => self.call(ty, "cttz", &[a, &defined_everywhere]),
             Unary::ReverseBits => self.unit.target.reverse_bits(self, a),
             Unary::Approximate(function) => self.unit.target.approximate(self, function, a),
+            Unary::UsuallyOne => a.clone(),
             Unary::Convert => self.convert(a, to),
             Unary::ZeroExtend => self.cast("zext", a, to),
             Unary::Bits => self.cast("bitcast", a, to),

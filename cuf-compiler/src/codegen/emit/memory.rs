@@ -172,7 +172,7 @@ impl<'a> Emitter<'a> {
             && self.gang.lanes > 1
             && !self.is_compact
             && self.known_mask().is_some()
-            && self.pattern(address, bytes).0 == Pattern::Scattered
+            && matches!(self.pattern(address, bytes), (Pattern::Scattered, _) | (Pattern::Same, false))
     }
 
     fn lane_addresses(&mut self, address: &Address) -> Vec<Pointer> {

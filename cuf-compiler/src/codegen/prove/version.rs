@@ -2,14 +2,14 @@
 //!
 //! A loop becomes a proof and two copies: one without the checks that the proof covers, and the loop as it was. So a
 //! fault still comes from the trip and the line that cause it. The loops inside the first copy are then treated alike,
-//! since their own bounds may prove more.
+//! since their own bounds may prove more. An innermost one gets a further copy for arrays without gaps.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::Prover;
 use super::hoist::Changes;
 use crate::codegen::analysis::{Effects, Writes, contains, is_barrier, is_warp_operation};
-use crate::ir::{self, Builder, Function, FunctionKind, Module, Op, Statement, StatementKind};
+use crate::ir::{self, Builder, Compare, Function, FunctionKind, Module, Op, Statement, StatementKind, Unary, Value};
 
 /// A larger loop is not worth a second copy.
 const MOST_STATEMENTS: usize = 4000;
@@ -40,12 +40,65 @@ impl Versioner<'_> {
     }
 
     fn descend(&mut self, mut statement: Statement) {
+        let strides = self.likely_strides(&statement);
+        if !strides.is_empty() {
+            return self.version_by_strides(statement, &strides);
+        }
         for child in statement.children_mut() {
             self.builder.open();
             self.extend(std::mem::take(child));
             *child = self.builder.close();
         }
         self.builder.function.body.push(statement);
+    }
+
+    /// The values that are [`Unary::UsuallyOne`] in the addresses of an innermost loop, and that it does not change.
+    fn likely_strides(&self, statement: &Statement) -> Vec<Value> {
+        let StatementKind::Count { body, .. } = &statement.kind else { return Vec::new() };
+        let stops_vectors = |inner: &Statement| {
+            self.is_long_loop(inner) || matches!(inner.kind, StatementKind::Check { .. })
+        };
+        if !self.is_worth_versioning(statement) || contains(body, &stops_vectors) {
+            return Vec::new();
+        }
+        let mut varying = HashSet::new();
+        let mut pending = Vec::new();
+        ir::walk(std::slice::from_ref(statement), &mut |inner| {
+            varying.extend(inner.results().iter().copied());
+            pending.extend(inner.address().iter().flat_map(|address| &address.terms).map(|term| term.0));
+        });
+        let is_stride = |&value: &Value| {
+            matches!(self.builder.op(value), Op::Unary(Unary::UsuallyOne, _))
+                && !self.with_operands(vec![value]).iter().any(|operand| varying.contains(operand))
+        };
+        self.with_operands(pending).into_iter().filter(is_stride).collect()
+    }
+
+    /// Some values, and all that they are computed from.
+    fn with_operands(&self, mut pending: Vec<Value>) -> BTreeSet<Value> {
+        let mut found = BTreeSet::new();
+        while let Some(value) = pending.pop() {
+            if found.insert(value) {
+                pending.extend(self.builder.op(value).operands());
+            }
+        }
+        found
+    }
+
+    fn version_by_strides(&mut self, statement: Statement, strides: &[Value]) {
+        let mut condition = self.builder.boolean(true);
+        let mut ones = Vec::new();
+        for &stride in strides {
+            let is_one = self.builder.compare_constant(Compare::Equal, stride, 1);
+            condition = self.builder.and(condition, is_one);
+            ones.push((stride, self.builder.number_like(stride, 1)));
+        }
+        self.builder.span = statement.span;
+        let mut otherwise = vec![statement];
+        let then = self.builder.copy_with(&otherwise, &ones);
+        keep_rolled(&mut otherwise);
+        self.builder.push(StatementKind::If { condition, then, otherwise });
+        self.has_gained = true;
     }
 
     fn is_long_loop(&self, statement: &Statement) -> bool {

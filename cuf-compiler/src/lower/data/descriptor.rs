@@ -144,7 +144,15 @@ impl<'a> FunctionLowerer<'a> {
         let dimension = |axis: usize| {
             let [lower, extent, stride] = [Field::Lower(axis), Field::Extent(axis), Field::Stride(axis)]
                 .map(|field| self.load_field(place, field));
-            let stride = if is_allocatable && axis == 0 { self.index(1) } else { self.as_index(stride) };
+            let stride = match self.as_index(stride) {
+                _ if is_allocatable && axis == 0 => self.index(1),
+                stride if axis == 0 && self.is_host() => {
+                    let one = self.index(1);
+                    let stride = self.builder.select(exists, stride, one);
+                    self.builder.unary(ir::Unary::UsuallyOne, stride)
+                }
+                stride => stride,
+            };
             self.dimension(lower, extent, stride)
         };
         View {

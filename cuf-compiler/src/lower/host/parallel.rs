@@ -140,6 +140,12 @@ impl<'a> FunctionLowerer<'a> {
                     let left = self.builder.binary(Binary::Divide, most, taken);
                     allowed = self.builder.binary(Binary::Min, allowed, left);
                 }
+                // The other axes fill a GPU, and a CPU is faster along whole rows.
+                if !reductions.is_empty() && axis == 0 && trips.len() > 2 {
+                    let widest = self.wide(REDUCING_THREADS);
+                    let pieces = self.ceiling_quotient(count, widest);
+                    allowed = self.builder.binary(Binary::Min, allowed, pieces);
+                }
                 let allowed = self.builder.binary_constant(Binary::Max, allowed, 1);
                 let rounds = self.ceiling_quotient(needed, allowed);
                 let rounds = self.builder.binary_constant(Binary::Max, rounds, 1);

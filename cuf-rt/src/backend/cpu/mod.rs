@@ -2,6 +2,7 @@
 //!
 //! It may depend on `backend` and knows no other device. Work is done when `submit` returns.
 
+mod claims;
 mod constants;
 mod pool;
 mod schedule;

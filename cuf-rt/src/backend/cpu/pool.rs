@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crate::lock;
 
 /// Launches come in quick succession, so an idle worker stays awake this long.
-const PATIENCE: Duration = Duration::from_micros(200);
+const PATIENCE: Duration = Duration::from_millis(1);
 
 pub(super) struct Pool {
     /// The launching thread and the workers.
@@ -28,8 +28,8 @@ struct Board {
 }
 
 struct Job<'a> {
-    /// Takes shares of the work until none is left.
-    body: &'a (dyn Fn() + Sync),
+    /// Takes shares of the work until none is left. It is told the worker's number, which counts from 1.
+    body: &'a (dyn Fn(usize) + Sync),
     /// The workers within `body`. It only rises while the board is locked and holds the job.
     helpers: AtomicUsize,
     is_withdrawn: AtomicBool,
@@ -49,7 +49,7 @@ impl Pool {
                     .spawn(move || {
                         prepare();
                         PREPARED.fetch_add(1, Ordering::Relaxed);
-                        POOL.wait().work()
+                        POOL.wait().work(n)
                     })
                     .ok()
             };
@@ -62,7 +62,7 @@ impl Pool {
 
     /// Runs `own` on this thread, and at the same time `body` on any workers that are free. Neither may leave work
     /// unclaimed when it returns.
-    pub fn run(&self, body: &(dyn Fn() + Sync), own: impl FnOnce()) {
+    pub fn run(&self, body: &(dyn Fn(usize) + Sync), own: impl FnOnce()) {
         if self.threads == 1 {
             return own();
         }
@@ -89,7 +89,7 @@ impl Pool {
         }
     }
 
-    fn work(&self) -> ! {
+    fn work(&self, number: usize) -> ! {
         let mut is_tired = false;
         loop {
             let seen = self.postings.load(Ordering::Acquire);
@@ -97,7 +97,7 @@ impl Pool {
             if let Some(job) = board.jobs.iter().copied().min_by_key(|job| job.helpers.load(Ordering::Relaxed)) {
                 job.helpers.fetch_add(1, Ordering::Relaxed);
                 drop(board);
-                (job.body)();
+                (job.body)(number);
                 self.withdraw(job);
                 job.helpers.fetch_sub(1, Ordering::Release);
                 is_tired = false;
@@ -107,11 +107,14 @@ impl Pool {
                 is_tired = false;
             } else {
                 drop(board);
-                let start = Instant::now();
-                wait_until(|| {
-                    is_tired = start.elapsed() > PATIENCE;
-                    is_tired || self.postings.load(Ordering::Acquire) != seen
-                });
+                let is_posted = || self.postings.load(Ordering::Acquire) != seen;
+                if !spin_until(is_posted) {
+                    let start = Instant::now();
+                    while !is_posted() && !is_tired {
+                        thread::yield_now();
+                        is_tired = start.elapsed() > PATIENCE;
+                    }
+                }
             }
         }
     }
@@ -129,15 +132,22 @@ impl Drop for Posted<'_> {
     }
 }
 
+/// Waits for some microseconds, without the system's help. Whether that was enough.
+fn spin_until(is_done: impl Fn() -> bool) -> bool {
+    (0..1000).any(|_| {
+        spin_loop();
+        is_done()
+    })
+}
+
 /// Spins at first, then lets other threads have the core, and in the end sleeps.
-fn wait_until(mut is_done: impl FnMut() -> bool) {
+fn wait_until(is_done: impl Fn() -> bool) {
+    if is_done() || spin_until(&is_done) {
+        return;
+    }
     let mut tries = 0u32;
     while !is_done() {
-        match tries {
-            0..200 => spin_loop(),
-            200..20_000 => thread::yield_now(),
-            _ => thread::sleep(Duration::from_micros(50)),
-        }
+        if tries < 20_000 { thread::yield_now() } else { thread::sleep(Duration::from_micros(50)) }
         tries = tries.saturating_add(1);
     }
 }

@@ -1,6 +1,6 @@
 //! Which thread runs which block, and when.
 //!
-//! Blocks are claimed in order and run to their end, unless they stop. A stopped block keeps its scratch, and the
+//! Blocks are claimed in ranges and run to their end, unless they stop. A stopped block keeps its scratch, and the
 //! thread takes fresh scratch for the next. So no thread ever waits for a block, and any number of threads will do.
 
 use std::cell::RefCell;
@@ -12,13 +12,14 @@ use std::time::{Duration, Instant};
 
 use cuf_abi::native::{self, Stop};
 
+use super::claims::Claims;
 use super::pool::Pool;
 use crate::backend::host::{self, clock};
 use crate::backend::interface::Launch;
 use crate::{Error, Result, lock, stack};
 
 /// Work that takes less than this is done before other threads could join in.
-const BRIEF: Duration = Duration::from_micros(8);
+const BRIEF: Duration = Duration::from_micros(4);
 /// What even an empty share may take, with the reading of the clock.
 const OVERHEAD: Duration = Duration::from_nanos(250);
 
@@ -90,17 +91,13 @@ struct Run<'a> {
     scratch_bytes: usize,
     stack_bytes: u64,
     cluster: Option<[u64; 3]>,
-    /// The blocks, or the clusters if there are any.
-    units: u64,
-    next_unit: Alone<AtomicU64>,
+    claims: Claims,
     threads: u64,
+    /// Whether a block may stop before its end.
+    may_stop: bool,
     is_abandoned: AtomicBool,
     waiting: Mutex<Waiting>,
 }
-
-/// Keeps what every thread writes out of the cache lines that they only read.
-#[repr(align(128))]
-struct Alone<T>(T);
 
 #[derive(Default)]
 struct Waiting {
@@ -131,20 +128,23 @@ pub(super) unsafe fn run(pool: &Pool, kernel: &Kernel, launch: &Launch, constant
     };
     // SAFETY: the caller vouches for the parameters and the constants.
     let code = stack::with_room(kernel.proof_stack_bytes, || unsafe { kernel.code.choose(&record) })?;
+    let units = cluster.map_or(blocks, |[x, y, z]| blocks / (x * y * z));
+    let may_stop = code.gang_bytes > 0;
+    let threads = if units == 1 { 1 } else { pool.threads };
     let run = Run {
         entry: code.entry,
         launch: &record,
         scratch_bytes: code.scratch_bytes(launch.block, launch.shared_bytes).max(8) as usize,
         stack_bytes: code.stack_bytes,
         cluster,
-        units: cluster.map_or(blocks, |[x, y, z]| blocks / (x * y * z)),
-        next_unit: Alone(AtomicU64::new(0)),
-        threads: pool.threads as u64,
+        claims: Claims::new(units, threads, may_stop),
+        threads: threads as u64,
+        may_stop,
         is_abandoned: AtomicBool::new(false),
         waiting: Mutex::default(),
     };
-    if run.units == 1 || run.threads == 1 {
-        run.help();
+    if threads == 1 {
+        run.help(0);
     } else {
         stack::with_room(run.stack_bytes, || run.first_round(pool, &kernel.brief_units))?;
     }
@@ -158,75 +158,60 @@ pub(super) unsafe fn run(pool: &Pool, kernel: &Kernel, launch: &Launch, constant
         waiting.at_barrier.iter_mut().flatten().for_each(|stopped| stopped.why = Stop::Yielded);
         waiting.ready.extend(waiting.at_barrier.drain(..));
         drop(guard);
-        pool.run(&|| run.help(), || run.help());
+        pool.run(&|thread| run.help(thread % threads), || run.help(0));
     }
 }
 
 impl Run<'_> {
     /// A launch that looks brief starts on this thread alone, and gets the others only if it turns out not to be.
     fn first_round(&self, pool: &Pool, brief_units: &AtomicU64) {
-        if self.units <= brief_units.load(Ordering::Relaxed) {
+        if self.claims.units <= brief_units.load(Ordering::Relaxed) {
             if !self.start_alone() {
                 brief_units.store(0, Ordering::Relaxed);
             }
-            if self.is_claimed() && lock(&self.waiting).ready.is_empty() {
+            if self.claims.is_exhausted() && lock(&self.waiting).ready.is_empty() {
                 return;
             }
         }
         // This share is claimed first, so that the time of contending for one is not taken for work.
-        let first = self.claim_fairly();
-        pool.run(&|| self.help(), || {
+        let first = self.claims.fair_share(0);
+        pool.run(&|thread| self.help(thread), || {
             if let Some(units) = first {
                 let (share, start) = (units.end - units.start, Instant::now());
                 self.run_share(units);
                 let work = start.elapsed().saturating_sub(OVERHEAD).as_nanos().max(1);
                 let fitting = BRIEF.as_nanos() * u128::from(share) / work;
-                brief_units.store(fitting.min(4 * u128::from(self.units)) as u64, Ordering::Relaxed);
+                brief_units.store(fitting.min(4 * u128::from(self.claims.units)) as u64, Ordering::Relaxed);
             }
-            self.help();
+            self.help(0);
         });
     }
 
     /// Starts blocks while the launch is brief, and gives whether it still is. Shares start small, in case it is far from
     /// that, and grow, so that their number hardly depends on the number of threads.
     fn start_alone(&self) -> bool {
-        let (mut share, start) = ((self.units / (8 * self.threads)).max(1), Instant::now());
-        while let Some(units) = self.claim(|_| share) {
+        let (mut share, start) = ((self.claims.units / (8 * self.threads)).max(1), Instant::now());
+        while let Some(units) = self.claims.share(0, |_| share) {
             self.run_share(units);
             if start.elapsed() > BRIEF {
                 return false;
             }
-            share = (4 * share).min(self.units.div_ceil(4));
+            share = (4 * share).min(self.claims.units.div_ceil(4));
         }
         true
     }
 
     /// Runs blocks until none can go on.
-    fn help(&self) {
+    fn help(&self, thread: usize) {
         let helped = stack::with_room(self.stack_bytes, || {
-            while let Some(units) = self.claim_fairly() {
+            while !self.is_abandoned()
+                && let Some(units) = self.claims.fair_share(thread)
+            {
                 self.run_share(units);
             }
-            while !self.is_abandoned() && self.resume_one() {}
+            while self.may_stop && !self.is_abandoned() && self.resume_one() {}
         });
         helped.unwrap_or_else(|error| self.abandon(error));
-    }
-
-    fn is_claimed(&self) -> bool {
-        self.next_unit.0.load(Ordering::Relaxed) == self.units
-    }
-
-    /// Shares shrink as the work runs out, so that threads end together, yet few claims are made.
-    fn claim_fairly(&self) -> Option<Range<u64>> {
-        self.claim(|left| left / (2 * self.threads))
-    }
-
-    /// `share` is told how many units are left.
-    fn claim(&self, share: impl Fn(u64) -> u64) -> Option<Range<u64>> {
-        let end = |first: u64| first + share(self.units - first).clamp(1, self.units - first);
-        let advance = |first| (first < self.units && !self.is_abandoned()).then(|| end(first));
-        let first = self.next_unit.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
-        Some(first..end(first))
     }
 
     fn is_abandoned(&self) -> bool {
