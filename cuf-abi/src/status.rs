@@ -8,7 +8,7 @@ pub struct Status {
     pub faulted: u32,
     /// The launch's [`crate::Source::Library`].
     pub library: u32,
-    /// The number of the guard that failed, among the library's sites.
+    /// The key of the guard that failed, among the library's sites.
     pub site: u32,
     /// The block, counted from 0.
     pub block: [u32; 3],

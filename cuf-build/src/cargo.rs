@@ -24,6 +24,11 @@ pub fn out_dir() -> Option<PathBuf> {
     std::env::var_os("OUT_DIR").map(PathBuf::from)
 }
 
+/// Whether the program is unoptimised and for this kind of machine, so that it will hardly run on another.
+pub fn is_for_development() -> bool {
+    variable("OPT_LEVEL").as_deref() == Some("0") && variable("HOST") == variable("TARGET")
+}
+
 /// A library of the package that Cargo is building, for its target and on its share of the cores.
 pub fn job(name: &str) -> Job {
     let mut job = Job::new(name);

@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::Path;
 
-use cuf_driver::{Error, Job, Options, Wanted, stubs};
+use cuf_driver::{Error, Job, Options, Processors, Wanted, stubs};
 
 use crate::stamp::Stamp;
 use crate::{archive, cargo, watch};
@@ -24,7 +24,7 @@ pub fn compile(options: &Options, name: &str, out_dir: Option<&Path>) -> Result<
     };
     let folder = std::path::absolute(&folder).map_err(Error::io("find", &folder))?;
     let stamp_path = folder.join(format!("{name}.stamp"));
-    let job = cargo::job(name);
+    let job = Job { cache: Some(folder.join(format!("{name}.cache"))), ..cargo::job(name) };
     let mut options = options.clone();
     options.link_externals_if_harmless(&job);
     let options = &options;
@@ -68,8 +68,9 @@ fn build_into(folder: &Path, options: &Options, job: &Job, stamp: &mut Stamp) ->
     stamp.libraries = c.libraries.into_iter().map(str::to_owned).collect();
     stamp.folders = c.folders;
     stamp.inputs.extend(c.installed);
-    let mut code =
-        analysis.generate(Wanted { ptx: true, objects: true, spirv: options.fortran.spirv, ..Wanted::default() })?;
+    let processors = if cargo::is_for_development() { Processors::BestLikeThis } else { Processors::All };
+    let spirv = options.fortran.spirv;
+    let mut code = analysis.generate(Wanted { ptx: true, objects: true, processors, spirv, ..Wanted::default() })?;
     code.objects.extend(c.files);
     stamp.warnings = analysis.warnings();
 

@@ -249,6 +249,8 @@ pub struct Kernel {
 /// A place where code can fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site {
+    /// The number that code has for it. An edit of another procedure leaves it alone.
+    pub key: u32,
     /// The kernel or host procedure that it was compiled into.
     pub procedure: String,
     pub location: Location,

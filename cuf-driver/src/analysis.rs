@@ -74,6 +74,7 @@ pub fn analyse(options: &Options, job: &Job, inputs: &mut Vec<PathBuf>) -> Resul
         host_triple: job.target.clone(),
         table_symbol: symbol.clone(),
         jobs: job.threads,
+        cache: job.cache.clone(),
     };
     Ok(Analysis { name: name.clone(), symbol, checked, foreign, options: options.clone(), settings })
 }

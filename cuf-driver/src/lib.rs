@@ -27,7 +27,7 @@ pub mod stubs;
 
 pub use analysis::{Analysis, analyse};
 pub use claims::{Claims, claims};
-pub use cuf_compiler::codegen::{Code, Processors, Wanted};
+pub use cuf_compiler::codegen::{Code, Guards, Processors, Reason, Unknown, Wanted};
 pub use cuf_compiler::compile::warm_up;
 pub use cuf_compiler::library::Site;
 pub use error::Error;

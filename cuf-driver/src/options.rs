@@ -57,6 +57,8 @@ pub struct Job {
     pub target: String,
     /// The most threads to compile on.
     pub threads: usize,
+    /// A file in which compiled code is kept from one build to the next.
+    pub cache: Option<PathBuf>,
 }
 
 impl Job {
@@ -76,6 +78,6 @@ impl Job {
     /// A library for this machine, compiled on all its cores.
     pub fn new(name: &str) -> Self {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { name: name.to_owned(), owner: String::new(), target: String::new(), threads }
+        Self { name: name.to_owned(), owner: String::new(), target: String::new(), threads, cache: None }
     }
 }

@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::process::Command;
 
 use cuf_abi::{Fault, proved_entry};
-use cuf_driver::{Analysis, Site, Wanted};
+use cuf_driver::{Analysis, Guards, Reason, Site, Unknown, Wanted};
 
 use crate::Result;
 
@@ -14,7 +14,7 @@ use crate::Result;
 const USUAL_GPU: u32 = 90;
 
 pub fn report(analysis: &Analysis) -> Result<String> {
-    let code = analysis.generate(Wanted { ptx: true, ..Wanted::default() })?;
+    let code = analysis.generate(Wanted { ptx: true, guards: true, ..Wanted::default() })?;
     let (Some(library), Some(tier)) = (analysis.library(), code.tiers.last()) else { return Ok(String::new()) };
     let gpu = tier.sm.max(USUAL_GPU);
     let assembled = assemble(&tier.text, gpu)?;
@@ -35,9 +35,9 @@ pub fn report(analysis: &Analysis) -> Result<String> {
                 writeln!(text, "    sm_{gpu}, if the automatic arrays fit: {smaller}")?;
             }
         }
-        let sites = |numbers: &BTreeSet<u32>| numbers.iter().map(|&site| &library.sites[site as usize]).collect();
-        text += &list("guards left to the launch's proof", sites(&guards.proved));
-        text += &list("guards that the kernel tests", sites(&guards.remaining));
+        text += &list("guards left to the launch's proof", &guards.proved, &library.sites, guards);
+        text += &list("guards that the kernel tests", &guards.remaining, &library.sites, guards);
+        text += &causes_of_failure(guards);
     }
     if assembled.is_none() && !text.is_empty() {
         text += "\nFor registers and spills, put ptxas on PATH: `pip install nvidia-cuda-nvcc` has it.\n";
@@ -67,10 +67,11 @@ fn resources(said: &str, symbol: &str) -> Option<String> {
     Some(format!("{registers} registers, {stack} bytes of stack, {spilled} bytes spilled"))
 }
 
-/// A line for each source line that has guards.
-fn list(title: &str, sites: Vec<&Site>) -> String {
+/// A line for each source line that has guards, and for each reason.
+fn list(title: &str, numbers: &BTreeSet<u32>, sites: &[Site], guards: &Guards) -> String {
     let mut lines = BTreeMap::<_, BTreeSet<String>>::new();
-    for Site { location, fault, subject, .. } in sites {
+    for number in numbers {
+        let Site { location, fault, subject, .. } = &sites[*number as usize];
         let what = match fault {
             Fault::Stop | Fault::ErrorStop => continue,
             Fault::OutOfBounds => format!("`{subject}`"),
@@ -79,10 +80,41 @@ fn list(title: &str, sites: Vec<&Site>) -> String {
             Fault::DivisionByZero => "a divisor".to_owned(),
             Fault::Other => "an operand".to_owned(),
         };
-        lines.entry((&location.path, location.line)).or_default().insert(what);
+        lines.entry((&location.path, location.line, guards.reasons.get(number))).or_default().insert(what);
     }
-    let heading = format!("    {title}:{}\n", if lines.is_empty() { " none" } else { "" });
-    lines.into_iter().fold(heading, |text, ((path, line), what)| {
-        format!("{text}        {}:{line}  {}\n", path.display(), Vec::from_iter(what).join(", "))
-    })
+    let mut text = format!("    {title}:{}\n", if lines.is_empty() { " none" } else { "" });
+    for ((path, line, reason), what) in lines {
+        let reason = reason.map_or(String::new(), |reason| format!(": {}", words_for(reason)));
+        text += &format!("        {}:{line}  {}{reason}\n", path.display(), Vec::from_iter(what).join(", "));
+    }
+    text
+}
+
+fn words_for(reason: &Reason) -> String {
+    let name = |unknown: &Unknown| match unknown {
+        Unknown::Memory(name) => format!("a value in `{name}`"),
+        Unknown::Variable => "a variable that a loop or a branch changes".to_owned(),
+        Unknown::Operation => "the result of an atomic or warp function".to_owned(),
+        Unknown::Real => "a real number".to_owned(),
+    };
+    match reason {
+        Reason::DependsOn(unknown) => format!("depends on {}", name(unknown)),
+        Reason::TooIntricate => "has no range that follows from those of its parts, as in `i - j` with `j <= i`".into(),
+        Reason::IgnoresCondition(unknown) => format!("must hold whatever the condition on {} gives", name(unknown)),
+    }
+}
+
+fn causes_of_failure(guards: &Guards) -> String {
+    let mut causes = Vec::new();
+    if !guards.proved.is_empty() {
+        causes.push("a guard that is left to it could fail, or one of those arrays is not allocated".to_owned());
+    }
+    for name in &guards.aligned {
+        causes.push(format!("on a GPU, `{name}` is not aligned for the loads of neighbouring elements"));
+    }
+    if guards.needs_mirrors {
+        causes.push("a graph replays the launch, or a size in a module variable is still being written".to_owned());
+    }
+    let heading = if causes.is_empty() { "" } else { "    the proof fails if:\n" };
+    causes.iter().fold(heading.to_owned(), |text, cause| format!("{text}        {cause}\n"))
 }

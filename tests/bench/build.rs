@@ -17,6 +17,10 @@ fn main() -> std::io::Result<()> {
     Build::new().files(["suite/kernels.cuf", "suite/empty.cuf", "suite/loops.cuf"]).spirv(spirv).compile("guarded");
     Build::new().file("suite/kernels.cuf").unchecked(true).spirv(spirv).compile("unchecked");
     Build::new().file("suite/files.f90").compile("files");
+    for file in ["loops.cuf", "flood.cuf", "multigrid.cuf", "serial.f90"] {
+        let name = file.split('.').next().unwrap_or(file);
+        Build::new().file("suite/solvers/timing.f90").file(format!("suite/solvers/{file}")).only([name]).compile(name);
+    }
     println!("cargo::rustc-env=BUILD_SCRIPT={}", env::current_exe()?.display());
     Ok(())
 }

@@ -13,16 +13,18 @@ mod spirv;
 mod tests;
 mod unroll;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
+use std::path::PathBuf;
 
 use crate::arena::Id;
 use crate::ir;
-use crate::llvm::{Compiled, Job, Llvm};
+use crate::llvm::{Cache, Compiled, Job, Llvm};
 use crate::source::{Diagnostic, Sources};
 use crate::workers::{self, Workers};
 pub use cpu::passes_structures;
-use emit::Program;
+use emit::{Program, stable_hash};
+pub use prove::{Reason, Unknown};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -35,6 +37,8 @@ pub struct Settings {
     pub table_symbol: String,
     /// The most threads to compile on.
     pub jobs: usize,
+    /// A file in which compiled code is kept from one build to the next.
+    pub cache: Option<PathBuf>,
 }
 
 /// The parts of [`Code`] to make.
@@ -43,6 +47,7 @@ pub struct Wanted {
     pub ptx: bool,
     pub objects: bool,
     pub processors: Processors,
+    pub guards: bool,
     pub llvm: bool,
     pub spirv: bool,
     pub whole_spirv: bool,
@@ -54,6 +59,8 @@ pub enum Processors {
     /// Any of the target's.
     #[default]
     All,
+    /// Likewise, but only those with the instructions of this machine run them fast.
+    BestLikeThis,
     /// Those with the instructions of this machine.
     LikeThis,
     /// None: the objects have host procedures and proofs alone.
@@ -89,6 +96,11 @@ pub struct Guards {
     /// Those that a launch leaves out if its proof holds.
     pub proved: BTreeSet<u32>,
     pub remaining: BTreeSet<u32>,
+    pub reasons: HashMap<u32, Reason>,
+    /// The arrays whose alignment the proof asks for.
+    pub aligned: BTreeSet<String>,
+    /// Whether the proof needs the host's copies of module variables.
+    pub needs_mirrors: bool,
 }
 
 /// One PTX module, with every kernel that fits its target.
@@ -114,11 +126,17 @@ pub fn generate(
     let llvm = Llvm::get()?;
     workers::with_deep_stack(|| {
         let workers = Workers::new(settings.jobs);
-        let program = Program::new(module, sources, &settings.table_symbol, &workers)?;
+        let symbol = stand_in_for(&settings.table_symbol);
+        let program = Program::new(module, sources, &symbol, &workers)?;
         let entries = workers
             .each(program.kernels.len(), |n| Ok(ptx::Entries::new(module, program.function(program.kernels[n]))))?;
-        let compiler = Compiler { program, entries, settings, llvm, workers };
-        let mut code = Code { guards: compiler.entries.iter().map(ptx::Entries::guards).collect(), ..Code::default() };
+        let cache = settings.cache.as_deref().map(Cache::open);
+        let compiler = Compiler { program, entries, settings, llvm, cache, workers };
+        let mut code = Code::default();
+        if wanted.guards {
+            let kernels = compiler.program.kernels.iter().map(|&id| compiler.program.function(id));
+            code.guards = kernels.zip(&compiler.entries).map(|(it, entries)| entries.guards(module, it)).collect();
+        }
         if wanted.llvm {
             code.llvm = ptx::optimised_text(&compiler)?;
         }
@@ -132,8 +150,32 @@ pub fn generate(
         if wanted.whole_spirv {
             code.whole_spirv = spirv::whole(&compiler)?;
         }
+        for object in &mut code.objects {
+            rename(object, symbol.as_bytes(), settings.table_symbol.as_bytes());
+        }
+        if let Some(cache) = compiler.cache {
+            cache.save();
+        }
         Ok(code)
     })
+}
+
+/// A library's symbol ends in a hash of its sources, and is part of every name in its objects. They are compiled under
+/// a name of the same length that no edit changes.
+fn stand_in_for(symbol: &str) -> String {
+    const DIGITS: &str = "9e3779b97f4a7c15";
+    let stem = symbol.len().checked_sub(DIGITS.len()).and_then(|length| symbol.get(..length));
+    stem.map_or(symbol.to_owned(), |stem| format!("{stem}{DIGITS}"))
+}
+
+fn rename(object: &mut [u8], old: &[u8], new: &[u8]) {
+    let mut start = 0;
+    while start + old.len() <= object.len() {
+        if object[start] == old[0] && object[start..].starts_with(old) {
+            object[start..start + old.len()].copy_from_slice(new);
+        }
+        start += 1;
+    }
 }
 
 struct Compiler<'a> {
@@ -142,6 +184,7 @@ struct Compiler<'a> {
     entries: Vec<ptx::Entries>,
     settings: &'a Settings,
     llvm: &'a Llvm,
+    cache: Option<Cache>,
     workers: Workers,
 }
 
@@ -154,8 +197,12 @@ impl Compiler<'_> {
         let mut pieces: Vec<Range<usize>> = Vec::new();
         let mut nodes = 0;
         for (n, &function) in functions.iter().enumerate() {
+            // Cutting before some names keeps an edit from moving all the later cuts.
+            let is_anchor = stable_hash(&self.program.function(function).symbol).is_multiple_of(16);
             match pieces.last_mut() {
-                Some(piece) if nodes < Self::PIECE_NODES && class(piece.start) == class(n) => piece.end += 1,
+                Some(piece) if nodes < Self::PIECE_NODES && !is_anchor && class(piece.start) == class(n) => {
+                    piece.end += 1
+                }
                 _ => {
                     nodes = 0;
                     pieces.push(n..n + 1);
@@ -167,7 +214,9 @@ impl Compiler<'_> {
     }
 
     fn compile(&self, job: &Job) -> Result<Compiled, Diagnostic> {
-        self.llvm.compile(job).map_err(|message| {
+        let compiled =
+            self.cache.as_ref().map_or_else(|| self.llvm.compile(job), |cache| cache.compile(self.llvm, job));
+        compiled.map_err(|message| {
             Diagnostic::general(format!("LLVM could not compile the kernels for `{}`", job.triple)).note(message)
         })
     }

@@ -10,7 +10,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::analysis::{Effects, Key, Liveness, Point, Writes};
 use crate::arena::Id;
-use crate::ir::{Address, Binary, Builder, Function, FunctionKind, Memory, Node, Op, Statement, StatementKind, Value, Variable};
+use crate::ir::{
+    Address, Binary, Builder, Function, FunctionKind, Memory, Node, Op, Statement, StatementKind, Value, Variable,
+};
 
 /// The most integers in memory that are remembered at a time, which keeps the pass linear.
 const REMEMBERED: usize = 256;

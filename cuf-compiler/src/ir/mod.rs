@@ -64,6 +64,8 @@ pub struct Module {
     /// The code is right only if no other code defines these symbols.
     pub rivals: Vec<String>,
     pub tables: Arena<Table>,
+    /// For each site, the number by which the run time knows it.
+    pub site_keys: Vec<u32>,
     /// The size of [`Memory::Constants`], whose contents the run time sets.
     pub constant_bytes: u32,
     pub fast_math: bool,

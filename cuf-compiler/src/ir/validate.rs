@@ -171,6 +171,9 @@ impl Validator<'_> {
                 let is_host = matches!(self.function.kind, FunctionKind::Host);
                 let is_pure = matches!(*callee, Callee::Function(id) if matches!(self.module.functions[id].kind, FunctionKind::Pure { .. }));
                 require(is_pure || is_host, "only a host function calls anything but a pure function")?;
+                let has_site =
+                    arguments.get(1).is_some_and(|&site| matches!(self.function.nodes[site].op, Op::Constant(_)));
+                require(has_site || !matches!(callee, Callee::Runtime(_)), "the run time is given a constant site")?;
                 let types = |values: &[Value]| values.iter().map(|value| self.ty(*value)).collect();
                 let given = Signature { parameters: types(arguments), results: types(results) };
                 require(given == self.module.signature(*callee), "a call matches its callee's signature")

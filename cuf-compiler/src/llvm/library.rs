@@ -115,9 +115,7 @@ impl Library {
         let file = Box::leak(Box::new(file));
         // SAFETY: as above, and it now stays loaded.
         let library = unsafe { Self::bind(file) }.map_err(|error| error.to_string())?;
-        let [mut major, mut minor, mut patch] = [0; 3];
-        // SAFETY: it writes three numbers.
-        unsafe { (library.LLVMGetVersion)(&mut major, &mut minor, &mut patch) };
+        let [major, ..] = library.version();
         require_version(major)?;
 
         for target in ["NVPTX", "X86", "AArch64", "PowerPC", "RISCV", "LoongArch"] {
@@ -137,6 +135,13 @@ impl Library {
         // SAFETY: the count matches, the strings live for ever, and no other thread has the library yet.
         unsafe { (library.LLVMParseCommandLineOptions)(pointers.len() as c_int, pointers.as_ptr(), c"".as_ptr()) };
         Ok(library)
+    }
+
+    pub fn version(&self) -> [u32; 3] {
+        let [mut major, mut minor, mut patch] = [0; 3];
+        // SAFETY: it writes three numbers.
+        unsafe { (self.LLVMGetVersion)(&mut major, &mut minor, &mut patch) };
+        [major, minor, patch]
     }
 
     /// Copies and frees a message.

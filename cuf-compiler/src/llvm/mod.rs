@@ -1,5 +1,6 @@
 //! Finds LLVM and has it compile text.
 
+mod cache;
 mod library;
 mod search;
 mod tools;
@@ -8,6 +9,7 @@ use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use crate::source::Diagnostic;
+pub use cache::Cache;
 
 /// The oldest major version. Older ones spell intrinsics differently, and drop launch attributes that they do not know.
 const MINIMUM_VERSION: u32 = 22;
@@ -69,6 +71,14 @@ impl Llvm {
     pub fn for_spirv() -> Result<&'static Self, Diagnostic> {
         static FOUND: OnceLock<Result<Llvm, Diagnostic>> = OnceLock::new();
         FOUND.get_or_init(search::find_spirv).as_ref().map_err(Clone::clone)
+    }
+
+    /// Tells it from another LLVM.
+    fn version(&self) -> String {
+        match self {
+            Self::Library(library) => format!("{:?}", library.version()),
+            Self::Tools(tools) => tools.version(),
+        }
     }
 
     /// The error is what LLVM said.

@@ -23,6 +23,10 @@ impl Tools {
         Ok(Self { major: major_version(&llc)?, opt, llc })
     }
 
+    pub fn version(&self) -> String {
+        format!("{} {}", self.major, self.llc.display())
+    }
+
     pub fn with_target(self, target: &str) -> Result<Self, String> {
         let banner = run(Command::new(&self.llc).arg("--version"), &[])?.product;
         let has_it = String::from_utf8_lossy(&banner).split_whitespace().any(|word| word == target);

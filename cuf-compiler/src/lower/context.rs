@@ -37,6 +37,7 @@ pub struct LibraryLowerer<'a> {
     /// These join the module last, after the functions that they call.
     pub kernels: Vec<ir::Function>,
     symbols: HashSet<String>,
+    pub site_keys: std::collections::HashSet<u32>,
     pub tables: HashMap<ir::Table, Id<ir::Table>>,
     /// `None` for a prelude function that is inlined.
     pub pure_functions: HashMap<Id<Procedure>, Option<Id<ir::Function>>>,
@@ -116,6 +117,7 @@ impl<'a> LibraryLowerer<'a> {
             },
             kernels: Default::default(),
             symbols: Default::default(),
+            site_keys: Default::default(),
             tables: Default::default(),
             pure_functions: Default::default(),
             variable_numbers: Default::default(),

@@ -1,6 +1,7 @@
 //! The state of the function being built, with structured control flow and guards.
 
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use cuf_abi::{Fault, Source, Step};
 
@@ -186,8 +187,15 @@ impl FunctionLowerer<'_> {
         let number = self.library.description.sites.len() as u32;
         let procedure = self.current_procedure_name();
         let location = self.sources.locate(span);
-        self.library.description.sites.push(Site { procedure, location, fault, subject: subject.to_owned() });
+        let mut hasher = DefaultHasher::new();
+        (&self.builder.function.symbol, self.frame.sites.len()).hash(&mut hasher);
         self.frame.sites.insert(key, number);
+        let mut key = hasher.finish() as u32 >> 1;
+        while !self.library.site_keys.insert(key) {
+            key += 1;
+        }
+        self.library.module.site_keys.push(key);
+        self.library.description.sites.push(Site { key, procedure, location, fault, subject: subject.to_owned() });
         number
     }
 

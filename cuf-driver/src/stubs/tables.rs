@@ -195,7 +195,7 @@ fn variable(variable: &Variable, types: &[Structure]) -> TokenStream {
     })
 }
 
-fn site(Site { procedure, location, fault, subject }: &Site) -> TokenStream {
+fn site(Site { key, procedure, location, fault, subject }: &Site) -> TokenStream {
     let (location, fault) = (format!("{}:{}", location.path.display(), location.line), literal(fault));
-    quote!(Site { procedure: #procedure, location: #location, fault: Fault::#fault, subject: #subject })
+    quote!(Site { key: #key, procedure: #procedure, location: #location, fault: Fault::#fault, subject: #subject })
 }

@@ -29,7 +29,7 @@ impl Gate for Call<'_> {
     unsafe fn enter<T: Default>(context: *mut Context, site: u32, function: impl FnOnce(&mut Self) -> Result<T>) -> T {
         // SAFETY: the caller's promise. A context is the first field of its `Call`.
         let call = unsafe { &mut *context.cast::<Self>() };
-        call.site = site as usize;
+        call.site = site;
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| function(call).map_err(|error| call.locate(error))));
         call.close_windows();
         match outcome {
@@ -43,10 +43,14 @@ impl Gate for Call<'_> {
 }
 
 impl Call<'_> {
+    fn current_site(&self) -> &'static Site {
+        self.instance.library.site(self.site).unwrap_or_else(|| unreachable!("compiled code names only its own sites"))
+    }
+
     /// Adds the place in the source to an error. A fault names its own.
     #[cold]
     pub(super) fn locate(&self, error: Error) -> Error {
-        let site = &self.instance.library.sites[self.site];
+        let site = self.current_site();
         let message = match error.kind() {
             ErrorKind::Fault => return error,
             _ if site.subject.is_empty() => format!("{}: {error}\n  in `{}`", site.location, site.procedure),
@@ -79,7 +83,7 @@ impl Call<'_> {
 
 impl Provider for Call<'_> {
     fn fault(&mut self, first_detail: i64, second_detail: i64) -> Result<()> {
-        let site = &self.instance.library.sites[self.site];
+        let site = self.current_site();
         let text = String::from_utf8_lossy(&self.command.stop_text);
         let subject = if text.is_empty() { site.subject } else { &text };
         Err(fault_at(site, subject, [first_detail, second_detail], None))
@@ -91,7 +95,7 @@ impl Provider for Call<'_> {
     }
 
     fn abort(&mut self) -> Result<()> {
-        let Site { procedure, location, .. } = self.instance.library.sites[self.site];
+        let Site { procedure, location, .. } = *self.current_site();
         let stop = Stop { is_error: true, code: Stop::ABORTED, announcement: None, is_abort: true };
         let message = format!("{location}: `abort` was called\n  in `{procedure}`");
         Err(Error::new(ErrorKind::Fault, message).at(location).with_stop(Some(stop)))

@@ -74,7 +74,7 @@ struct Call<'a> {
     arguments: &'a [HostArgument<'a>],
     command: Command,
     /// Where the latest run-time function was called from.
-    site: usize,
+    site: u32,
     /// What the system intrinsics ask, and the answer.
     system_text: Vec<u8>,
     io: Io,

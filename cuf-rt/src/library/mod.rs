@@ -179,9 +179,17 @@ impl Claims {
     }
 }
 
+impl Library {
+    pub(crate) fn site(&self, key: u32) -> Option<&Site> {
+        self.sites.iter().find(|site| site.key == key)
+    }
+}
+
 /// A place where code can fault.
 #[derive(Debug)]
 pub struct Site {
+    /// The number that code has for it.
+    pub key: u32,
     /// The kernel or host procedure that it was compiled into.
     pub procedure: &'static str,
     /// `file:line`.

@@ -8,7 +8,7 @@ use crate::{Error, ErrorKind};
 
 /// The error for a status that holds a fault.
 pub(crate) fn describe_fault(status: &Status) -> Error {
-    let site = registry::numbered(status.library).and_then(|library| library.sites.get(status.site as usize));
+    let site = registry::numbered(status.library).and_then(|library| library.site(status.site));
     let from_one = |index: [u32; 3]| {
         let [x, y, z] = index.map(|i| u64::from(i) + 1);
         format!("({x}, {y}, {z})")
@@ -115,7 +115,7 @@ mod tests {
     #[test]
     fn each_fault_has_its_words() {
         let text = |fault, subject, details| {
-            describe(&Site { procedure: "m::k", location: "k.cuf:7", fault, subject }, subject, details, None)
+            describe(&Site { key: 0, procedure: "m::k", location: "k.cuf:7", fault, subject }, subject, details, None)
         };
         assert_eq!(
             text(Fault::OutOfBounds, "a", [1, -1]),

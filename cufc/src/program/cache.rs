@@ -158,6 +158,11 @@ impl Cache {
 }
 
 impl Slot<'_> {
+    /// The file in which the compiler keeps the code of each procedure.
+    pub fn pieces(&self) -> PathBuf {
+        self.path.with_extension("pieces")
+    }
+
     pub fn read(&self) -> Option<Kept> {
         let entry = fs::read(&self.path).ok()?;
         let (_, body) = wire::decode::<u64>(&entry).filter(|&(checksum, body)| hash(body) == checksum)?;

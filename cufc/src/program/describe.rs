@@ -124,7 +124,7 @@ fn variable(variable: &compiled::Variable, types: &[compiled::Structure]) -> Var
     }
 }
 
-fn site(compiled::Site { procedure, location, fault, subject }: &compiled::Site) -> Site {
+fn site(compiled::Site { key, procedure, location, fault, subject }: &compiled::Site) -> Site {
     let location = format!("{}:{}", location.path.display(), location.line).leak();
-    Site { procedure: text(procedure), location, fault: *fault, subject: text(subject) }
+    Site { key: *key, procedure: text(procedure), location, fault: *fault, subject: text(subject) }
 }

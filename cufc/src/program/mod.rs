@@ -49,7 +49,8 @@ pub fn run(recipe: &Recipe, arguments: Vec<OsString>) -> Result<Infallible> {
     let program = match program {
         Some(program) => program,
         None => {
-            let built = build(recipe, wanted, true).map_err(|error| format!("{error}{}", hint_at_arguments(recipe)))?;
+            let built = build(recipe, wanted, true, slot.as_ref().map(cache::Slot::pieces))
+                .map_err(|error| format!("{error}{}", hint_at_arguments(recipe)))?;
             if let Some(slot) = slot {
                 slot.write(&built);
             }
@@ -74,7 +75,7 @@ fn hint_at_arguments(recipe: &Recipe) -> String {
 
 /// Writes an executable with the code for every device.
 pub fn write_executable(recipe: &Recipe, output: &Path) -> Result<()> {
-    let built = build(recipe, Wanted { ptx: true, objects: true, ..Wanted::default() }, false)?;
+    let built = build(recipe, Wanted { ptx: true, objects: true, ..Wanted::default() }, false, None)?;
     refuse_to_overwrite(&[built.sources, built.libraries].concat(), output)?;
     let mut payload = wire::encode(&built.description);
     payload.extend(built.object);
@@ -101,8 +102,8 @@ fn wanted_by(devices: &[Device]) -> Wanted {
     }
 }
 
-fn build(recipe: &Recipe, wanted: Wanted, runs_here: bool) -> Result<Built> {
-    let job = Job::new("program");
+fn build(recipe: &Recipe, wanted: Wanted, runs_here: bool, cache: Option<PathBuf>) -> Result<Built> {
+    let job = Job { cache, ..Job::new("program") };
     let mut sources = Vec::new();
     let folder = temporary_folder()?;
     let mut analysis = analyse(&recipe.options, &job, &mut sources)?;

@@ -194,7 +194,7 @@ record!(Ptx { architecture, text });
 record!(Dummy { name, form, rank, is_written, element_bytes, align });
 record!(Kernel { rules, symbol, architecture, dummies, parameters, parameter_bytes, size_rules, constants });
 record!(Variable { name, storage, bounds, rank, is_pointer, holds_addresses, element_bytes, initial });
-record!(Site { procedure, location, fault, subject });
+record!(Site { key, procedure, location, fault, subject });
 record!(Claims { variables, heap });
 record!(Library { name, ptx, kernels, foreign, variables, sites, texts, constant_bytes, large_arrays }
     except spirv: &[], native: None, loaded: Loaded::new());

@@ -7,7 +7,12 @@ use crate::Result;
 
 /// Runs a program in a folder, and gives what it printed on both its outputs.
 pub fn run(folder: &Path, program: &str, arguments: &[&str]) -> Result<String> {
-    let output = Command::new(program).args(arguments).current_dir(folder).output();
+    run_with(folder, program, arguments, &[])
+}
+
+/// As [`run`], with further variables in its environment.
+pub fn run_with(folder: &Path, program: &str, arguments: &[&str], variables: &[(&str, &str)]) -> Result<String> {
+    let output = Command::new(program).args(arguments).envs(variables.iter().copied()).current_dir(folder).output();
     let output = output.map_err(|error| format!("cannot run {program}: {error}"))?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() { Ok(said) } else { Err(format!("{program} failed:\n{said}").into()) }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use crate::arena::Id;
-use crate::ir::{self, Address, Callee, Contents, Function, FunctionKind, Memory, Module, Statement, StatementKind, Type};
+use crate::ir::{
+    self, Address, Callee, Contents, Function, FunctionKind, Memory, Module, Statement, StatementKind, Type,
+};
 
 /// The types of the scalars that a call may store outside its own frame.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -378,7 +378,7 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_shortcut: boo
         e.striding = striding_loops(kernel);
         e.waiting = e.striding.clone();
     }
-    if is_shortcut {
+    if !machine.is_fallback {
         e.prefetched = plan::hopping_accesses(e);
     }
     let suspends = !e.waiting.is_empty() || contains(&kernel.body, &is_barrier);
@@ -488,5 +488,10 @@ pub fn write(unit: &Unit, kernel: &Prepared, machine: &Machine, is_shortcut: boo
         }
     });
     emitter.finish(&format!("hidden signext i32 {name}({PARAMETERS}) #0"));
-    Scratch { block_bytes: frames + MARGIN, gang_bytes, gang, widths: if is_full { Widths::Full } else { Widths::Ragged } }
+    Scratch {
+        block_bytes: frames + MARGIN,
+        gang_bytes,
+        gang,
+        widths: if is_full { Widths::Full } else { Widths::Ragged },
+    }
 }

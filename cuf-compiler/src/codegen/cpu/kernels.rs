@@ -61,8 +61,9 @@ impl Forms {
         let module = program.module;
         let share = in_shares(&module.functions[id], &program.effects).map(|it| passes::after("simplify", module, it));
         let kernel = share.as_ref().unwrap_or(program.function(id));
-        let schedule =
-            |kernel: &Function| schedule_lanes(kernel, InStep::Warp).map(|it| passes::after("schedule_lanes", module, it));
+        let schedule = |kernel: &Function| {
+            schedule_lanes(kernel, InStep::Warp).map(|it| passes::after("schedule_lanes", module, it))
+        };
         let proved = prove(module, kernel, Device::Cpu);
         let shortcut = Prepared::new(schedule(&proved.kernel).unwrap_or(proved.kernel));
         let may_be_scalar = block::is_scalar_for_speed(&shortcut, NARROWEST_GANG);
@@ -108,7 +109,8 @@ impl Kernels {
         let own = *machines.iter().find(|machine| machine.needs.is_available()).unwrap_or(&baseline);
         let versions = match processors {
             Processors::All => versions(machines),
-            Processors::LikeThis => versions(&[own]),
+            Processors::BestLikeThis if own.needs != baseline.needs => versions(&[own, baseline]),
+            Processors::BestLikeThis | Processors::LikeThis => versions(&[own]),
             Processors::None => Vec::new(),
         };
         let forms_of = |n: usize| Ok(Forms::new(program, program.kernels[n]));
@@ -137,10 +139,13 @@ impl Kernels {
             true if is_large && is_straight => Effort::STRAIGHT_KERNEL,
             true => Effort::KERNEL,
             false if machine.is_fallback || has_nodes(program, piece.start, HUGE_NODES) => Effort::QUICK,
-            false => Effort::LIGHT,
+            false if is_large => Effort::LIGHT,
+            false => Effort::KERNEL,
         };
         Task::new(machine, effort, move |unit| {
-            Output::Kernels(piece.clone().map(|n| self.forms[n].write(unit, program.kernels[n], version, &machine)).collect())
+            Output::Kernels(
+                piece.clone().map(|n| self.forms[n].write(unit, program.kernels[n], version, &machine)).collect(),
+            )
         })
     }
 

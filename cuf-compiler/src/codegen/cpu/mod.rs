@@ -74,7 +74,7 @@ pub fn objects(compiler: &Compiler, processors: Processors) -> Result<Vec<Vec<u8
     tasks.extend(hosts.tasks(compiler));
     let compiled = compiler.workers.each(tasks.len(), |number| {
         let task = &tasks[number];
-        let mut unit = Unit::new(program, &task.machine, number);
+        let mut unit = Unit::new(program, &task.machine, 0);
         unit.own_hosts = task.own_hosts;
         let output = (task.write)(&unit);
         Ok((compile(&unit.finish("private unnamed_addr").0, &task.machine, task.effort)?, output))

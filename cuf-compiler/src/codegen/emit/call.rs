@@ -7,7 +7,7 @@ use cuf_abi::runtime::Runtime;
 
 use super::convention::{Carrier, Plan};
 use super::*;
-use crate::ir::{Callee, Symbol};
+use crate::ir::{Callee, Op, Symbol};
 
 impl Emitter<'_> {
     pub(super) fn call_statement(&mut self, callee: Callee, arguments: &[Value], results: &[Value]) {
@@ -53,7 +53,13 @@ impl Emitter<'_> {
     fn call_runtime(&mut self, function: Runtime, arguments: &[Value], results: &[Value]) {
         let context = self.value(arguments[0]);
         let address = self.runtime_function(&context, function);
-        self.call_c(&address, &Plan::default(), arguments, results);
+        let Op::Constant(site) = self.function.nodes[arguments[1]].op else {
+            unreachable!("a validated call of the run time has a constant site")
+        };
+        let site = int(self.unit.program.module.site_keys[site as usize]);
+        let mut passed = vec![context, site];
+        passed.extend(arguments[2..].iter().map(|&argument| self.value(argument)));
+        self.call_with(&address, &Plan::default(), &passed, results);
     }
 
     /// The address of one of the run time's functions.
@@ -67,10 +73,15 @@ impl Emitter<'_> {
 
     /// Calls a function by the target's C convention.
     fn call_c(&mut self, function: &str, plan: &Plan, arguments: &[Value], results: &[Value]) {
+        let arguments: Vec<Reg> = arguments.iter().map(|&argument| self.value(argument)).collect();
+        self.call_with(function, plan, &arguments, results);
+    }
+
+    fn call_with(&mut self, function: &str, plan: &Plan, arguments: &[Reg], results: &[Value]) {
         let mut passed = Vec::new();
         let mut last_structure = String::new();
-        for (position, &argument) in arguments.iter().enumerate() {
-            let Reg { ty, name } = self.value(argument);
+        for (position, argument) in arguments.iter().enumerate() {
+            let Reg { ty, name } = argument.clone();
             let Some(carrier) = plan.carrier(position, arguments.len()) else {
                 passed.push(format!("{ty} {} {name}", extension(ty.element)));
                 continue;

@@ -21,6 +21,7 @@ impl Emitter<'_> {
             (Op::Constant(0), Some(fallback)) => (fallback, None),
             _ => (holds, fallback),
         };
+        let site = self.unit.program.module.site_keys[site as usize];
         let passed = self.fresh("checked");
         let quick = self.holds_in_every_lane(holds);
         let (mut suspects, mut conditions) = (self.mask(), Vec::from_iter(fallback));
@@ -65,7 +66,7 @@ impl Emitter<'_> {
         self.goto("end");
     }
 
-    /// A scalar condition under which this one holds in all the lanes, active or not.
+    /// A scalar condition under which this one holds in all the active lanes.
     fn holds_in_every_lane(&mut self, condition: Value) -> Option<Reg> {
         if self.is_uniform(condition) {
             return Some(self.value(condition));
@@ -82,13 +83,14 @@ impl Emitter<'_> {
         let (left, left_stride) = self.first_and_stride(a, &mut conditions)?;
         let (right, right_stride) = self.first_and_stride(b, &mut conditions)?;
         if right_stride == 0 && left_stride != 0 {
-            let (lowest, extent) = self.range(&left, left_stride);
+            let (lowest, extent) = self.active_range(&left, left_stride);
             let (subtract, less) = if compare == Compare::Below { ("usub.sat", "ult") } else { ("ssub.sat", "slt") };
-            let margin = right.ty.constant(extent - i64::from(compare == Compare::LessEqual));
+            let margin = self.op_constant("sub", &extent, i64::from(compare == Compare::LessEqual));
             let limit = self.call(right.ty, subtract, &[&right, &margin]);
             conditions.push(self.compare(less, &lowest, &limit));
         } else if left_stride == 0 && right_stride != 0 && compare != Compare::Below {
-            let lowest = self.without_wrapping(&right, right_stride, &mut conditions);
+            self.without_wrapping(&right, right_stride, &mut conditions);
+            let (lowest, _) = self.active_range(&right, right_stride);
             conditions.push(self.comparison(compare, &left, &lowest));
         } else {
             return None;
@@ -102,12 +104,28 @@ impl Emitter<'_> {
         (self.op_constant("add", first, span.min(0)), span.abs())
     }
 
-    /// The lowest lane of a linear value, with the condition that its lanes do not wrap.
-    fn without_wrapping(&mut self, first: &Reg, stride: i64, conditions: &mut Vec<Reg>) -> Reg {
+    /// As [`Self::range`], from the first active lane to the last. Those at the end of a row are often out of bounds.
+    fn active_range(&mut self, first: &Reg, stride: i64) -> (Reg, Reg) {
+        if self.known_mask().is_some() {
+            let (lowest, extent) = self.range(first, stride);
+            return (lowest, first.ty.constant(extent));
+        }
+        let mask = self.mask();
+        let bits = self.bits(&mask);
+        let low = self.first_lane(&mask);
+        let above = self.call(Type::I32, "ctlz", &[&bits, &Reg::new(Type::Bool, "true")]);
+        let high = self.op("sub", &int(31), &above);
+        let [low, high] = [low, high].map(|lane| self.convert(&lane, first.ty.element));
+        let offset = self.op_constant("mul", if stride > 0 { &low } else { &high }, stride);
+        let width = self.op("sub", &high, &low);
+        (self.op("add", first, &offset), self.op_constant("mul", &width, stride.abs()))
+    }
+
+    /// Adds the condition that the lanes of a linear value do not wrap.
+    fn without_wrapping(&mut self, first: &Reg, stride: i64, conditions: &mut Vec<Reg>) {
         let (lowest, extent) = self.range(first, stride);
         let greatest = i64::MAX >> (64 - first.ty.bits());
         conditions.push(self.compare("sle", &lowest, &first.ty.constant(greatest - extent)));
-        lowest
     }
 
     /// Lane 0 and the stride of a value that is linear under the scalar conditions which this adds.

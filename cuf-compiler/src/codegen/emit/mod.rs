@@ -21,7 +21,7 @@ use std::collections::{HashMap, HashSet};
 pub use convention::Convention;
 pub use text::{Pointer, Reg, Slot, Ty, int, join, long, quoted};
 pub(super) use text::{define, perform};
-pub use unit::{Prepared, Program, Unit};
+pub use unit::{Prepared, Program, Unit, stable_hash};
 
 use super::analysis::{Gang, Key, Liveness, Point, Shape, Shapes};
 use crate::arena::Id;

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::convention::{Carrier, Plan};
 use super::*;
@@ -16,6 +17,13 @@ use crate::workers::Workers;
 
 pub(super) const LIKELY: &str = "!0";
 pub(super) const EMPTY: &str = "!1";
+
+/// For names that do not depend on a thing's place in its library, so that an edit leaves the text of others alone.
+pub fn stable_hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
 
 /// What one of the module's own functions returns.
 fn result_type(results: impl Iterator<Item = Ty>) -> String {
@@ -48,6 +56,19 @@ impl Prepared {
     }
 }
 
+fn table_symbols(module: &ir::Module) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let mut symbols = Vec::new();
+    for (_, table) in module.tables.iter() {
+        let mut number = stable_hash(&table.0) as u32;
+        while !taken.insert(number) {
+            number = number.wrapping_add(1);
+        }
+        symbols.push(format!("cuf$table${number:08x}"));
+    }
+    symbols
+}
+
 fn with_loops_versioned(module: &ir::Module, effects: &Effects, function: &Function) -> Option<Function> {
     let versioned = passes::after("version_loops", module, version_loops(module, effects, function)?);
     Some(passes::after("simplify", module, simplify(&versioned, effects)))
@@ -59,6 +80,7 @@ pub struct Program<'a> {
     pub sources: &'a Sources,
     pub functions: Vec<Prepared>,
     pub effects: Effects,
+    table_symbols: Vec<String>,
     pub kernels: Vec<Id<Function>>,
     pub host_procedures: Vec<Id<Function>>,
     /// Starts the name of everything that object files share.
@@ -93,7 +115,12 @@ impl<'a> Program<'a> {
             host_procedures: of_kind(|kind| matches!(kind, FunctionKind::Host)),
             symbol,
             effects,
+            table_symbols: table_symbols(module),
         })
+    }
+
+    pub fn table_symbol(&self, id: Id<Table>) -> &str {
+        &self.table_symbols[id.index()]
     }
 
     /// See [`version_loops`].
@@ -104,7 +131,7 @@ impl<'a> Program<'a> {
     /// The name of a function that other object files can see. It starts with what a profile should show.
     pub fn shared_name(&self, id: Id<Function>, variant: &str) -> String {
         let name = &self.function(id).symbol;
-        format!("@{}", quoted(format!("{name}.{variant}.{}.{}", id.index(), self.symbol).as_bytes()))
+        format!("@{}", quoted(format!("{name}.{variant}.{}", self.symbol).as_bytes()))
     }
 
     pub fn function(&self, id: Id<Function>) -> &Function {
@@ -116,7 +143,7 @@ pub struct Unit<'a> {
     pub program: &'a Program<'a>,
     pub target: &'a dyn Target,
     /// Tells this unit's copies of pure functions from those of other units.
-    number: usize,
+    number: u64,
     /// The host functions that have a copy for this unit's processor, with the name of that variant.
     pub own_hosts: Option<(&'a HashSet<Id<Function>>, &'static str)>,
     contents: RefCell<Contents>,
@@ -134,10 +161,12 @@ struct Contents {
     externals: HashSet<String>,
     /// The compile unit, and the kernel that is being written, if there is line information.
     debug: Option<(String, String)>,
+    /// If the text has places in this list, counted from 1, and not lines.
+    lines: Option<(Vec<u32>, HashMap<u32, u32>)>,
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(program: &'a Program<'a>, target: &'a dyn Target, number: usize) -> Self {
+    pub fn new(program: &'a Program<'a>, target: &'a dyn Target, number: u64) -> Self {
         let unit = Self { program, target, number, own_hosts: None, contents: RefCell::default() };
         unit.metadata("!{!\"branch_weights\", i32 100000, i32 1}".into());
         unit.metadata("!{}".into());
@@ -186,6 +215,24 @@ impl<'a> Unit<'a> {
         Emitter::new(self, kernel, gang, Shape::UNIFORM)
     }
 
+    /// Numbers the lines in the order of their use, so that the text stays the same when they move.
+    pub fn list_lines(&self) {
+        self.contents.borrow_mut().lines = Some(Default::default());
+    }
+
+    pub fn listed_lines(&self) -> Vec<u32> {
+        self.contents.borrow().lines.as_ref().map_or(Vec::new(), |(list, _)| list.clone())
+    }
+
+    fn line(&self, span: Span) -> u32 {
+        let line = self.program.sources.line(span);
+        let Some((list, places)) = &mut self.contents.borrow_mut().lines else { return line };
+        *places.entry(line).or_insert_with(|| {
+            list.push(line);
+            list.len() as u32
+        })
+    }
+
     fn file(&self, span: Span) -> String {
         let path = self.program.sources.path(span.file()).display().to_string();
         self.metadata(format!("!DIFile(filename: {}, directory: \"\")", quoted(path.as_bytes())))
@@ -202,7 +249,7 @@ impl<'a> Unit<'a> {
             let kind = "isOptimized: true, emissionKind: DebugDirectivesOnly";
             self.metadata(format!("distinct !DICompileUnit(language: DW_LANG_Fortran08, file: {file}, {kind})"))
         });
-        let (name, line) = (quoted(kernel.symbol.as_bytes()), self.program.sources.line(kernel.span));
+        let (name, line) = (quoted(kernel.symbol.as_bytes()), self.line(kernel.span));
         let scope = self.metadata(format!(
             "distinct !DISubprogram(name: {name}, file: {file}, line: {line}, scopeLine: {line}, \
              type: !DISubroutineType(types: {EMPTY}), spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: {unit})"
@@ -217,17 +264,13 @@ impl<'a> Unit<'a> {
         let Some((_, kernel)) = debug.filter(|_| span != Span::default()) else { return String::new() };
         let file = self.file(span);
         let scope = self.metadata(format!("!DILexicalBlockFile(scope: {kernel}, file: {file}, discriminator: 0)"));
-        let line = self.program.sources.line(span);
+        let line = self.line(span);
         format!(", !dbg {}", self.metadata(format!("!DILocation(line: {line}, scope: {scope})")))
-    }
-
-    pub fn table_symbol(id: Id<Table>) -> String {
-        format!("cuf$table${}", id.index())
     }
 
     pub fn table(&self, id: Id<Table>) -> Pointer {
         self.contents.borrow_mut().tables.insert(id);
-        Pointer::new(self.target.traits().global_space, format!("@{}", Self::table_symbol(id)))
+        Pointer::new(self.target.traits().global_space, format!("@{}", self.program.table_symbol(id)))
     }
 
     /// The name of a function. With several lanes, all its parameters are vectors, and a mask comes last.
@@ -402,8 +445,10 @@ impl<'a> Unit<'a> {
             self.add(&format!("!llvm.dbg.cu = !{{{unit}}}\n!llvm.module.flags = !{{{version}}}"));
         }
         let Contents { mut text, metadata, tables, .. } = self.contents.take();
-        for &id in &tables {
-            let (symbol, bytes) = (Self::table_symbol(id), &self.program.module.tables[id].0);
+        let mut by_name = Vec::from_iter(tables.iter().copied());
+        by_name.sort_by_key(|&id| self.program.table_symbol(id));
+        for id in by_name {
+            let (symbol, bytes) = (self.program.table_symbol(id), &self.program.module.tables[id].0);
             let (space, length, bytes) = (traits.global_space, bytes.len(), quoted(bytes));
             text += &format!(
                 "@{symbol} = {table_linkage} addrspace({space}) constant [{length} x i8] c{bytes}, align 16\n"

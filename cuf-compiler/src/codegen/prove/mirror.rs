@@ -49,5 +49,5 @@ pub fn if_mirrors_matter(mut proved: Proved) -> Option<Proved> {
         let flag = b.node(Type::I32, Op::Parameter(flag));
         b.compare_constant(Compare::NotEqual, flag, 0)
     });
-    Some(proved)
+    Some(Proved { needs_mirrors: true, ..proved })
 }

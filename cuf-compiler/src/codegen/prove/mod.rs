@@ -9,11 +9,13 @@
 mod hoist;
 mod mirror;
 mod range;
+mod reason;
 mod variables;
 mod version;
 
 use std::collections::{HashMap, HashSet};
 
+pub use reason::{Reason, Unknown};
 pub use version::version_loops;
 
 use super::analysis::Point;
@@ -25,6 +27,10 @@ pub struct Proved {
     /// Its one result says whether no check that `kernel` lacks can fail.
     pub proof: Function,
     pub kernel: Function,
+    /// By site, if they are asked for.
+    pub reasons: HashMap<u32, Reason>,
+    /// Whether the proof needs the host's copies of module variables.
+    pub needs_mirrors: bool,
 }
 
 /// Where the kernel runs. Its proof always runs on the host.
@@ -36,13 +42,22 @@ pub enum Device {
 }
 
 pub fn prove(module: &ir::Module, kernel: &Function, device: Device) -> Proved {
-    let with_mirrors =
-        mirror::reading_mirrors(kernel, device).map(|mirrored| prove_as_it_is(module, &mirrored, device));
-    let proved = with_mirrors.and_then(mirror::if_mirrors_matter);
-    let Proved { proof, kernel } = proved.unwrap_or_else(|| prove_as_it_is(module, kernel, device));
+    prove_either_way(module, kernel, device, false)
+}
+
+/// As [`prove`], with the reasons.
+pub fn explain(module: &ir::Module, kernel: &Function, device: Device) -> Proved {
+    prove_either_way(module, kernel, device, true)
+}
+
+fn prove_either_way(module: &ir::Module, kernel: &Function, device: Device, explains: bool) -> Proved {
+    let as_it_is = |kernel: &Function| prove_as_it_is(module, kernel, device, explains);
+    let with_mirrors = mirror::reading_mirrors(kernel, device).map(|mirrored| as_it_is(&mirrored));
+    let proved = with_mirrors.and_then(mirror::if_mirrors_matter).unwrap_or_else(|| as_it_is(kernel));
     Proved {
-        proof: super::passes::after("prove", module, proof),
-        kernel: super::passes::after("prove", module, kernel),
+        proof: super::passes::after("prove", module, proved.proof),
+        kernel: super::passes::after("prove", module, proved.kernel),
+        ..proved
     }
 }
 
@@ -59,7 +74,7 @@ impl Proved {
     }
 }
 
-fn prove_as_it_is(module: &ir::Module, kernel: &Function, device: Device) -> Proved {
+fn prove_as_it_is(module: &ir::Module, kernel: &Function, device: Device, explains: bool) -> Proved {
     let mut b = Builder::new(kernel.symbol.clone(), kernel.span, kernel.kind.clone());
     b.function.parameters = kernel.parameters.clone();
     b.function.nodes = kernel.nodes.clone();
@@ -67,11 +82,13 @@ fn prove_as_it_is(module: &ir::Module, kernel: &Function, device: Device) -> Pro
     let fixed = fixed_for_launch(module, kernel, device, &mut b);
     let mut prover = Prover::new(module, &mut b, fixed, None);
     prover.follow_variables(&kernel.body, true);
+    prover.reasons = explains.then(|| reason::Reasons::new(kernel));
     let body = prover.list(&kernel.body);
     let holds = prover.holds;
+    let reasons = prover.reasons.unwrap_or_default().by_site;
     let result = b.variable_with(holds);
     b.function.results.push(result);
-    Proved { proof: b.function, kernel: Function { body, ..kernel.clone() } }
+    Proved { proof: b.function, kernel: Function { body, ..kernel.clone() }, reasons, needs_mirrors: false }
 }
 
 /// For each value, whether it is the same for the whole launch, unless that depends on its operands.
@@ -124,6 +141,7 @@ struct Prover<'a> {
     holds: Value,
     /// The number of statements that it has taken over.
     gains: usize,
+    reasons: Option<reason::Reasons>,
 }
 
 impl<'a> Prover<'a> {
@@ -150,6 +168,7 @@ impl<'a> Prover<'a> {
             is_reached: always,
             holds: always,
             gains: 0,
+            reasons: None,
         }
     }
 
@@ -180,7 +199,11 @@ impl<'a> Prover<'a> {
     /// Forgets, afterwards, what is learnt inside.
     fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
         let (mark, is_reached) = (self.undo.len(), self.is_reached);
+        let condition = self.reasons.as_ref().and_then(|reasons| reasons.condition.clone());
         let result = inside(self);
+        if let Some(reasons) = &mut self.reasons {
+            reasons.condition = condition;
+        }
         for (value, before) in self.undo.drain(mark..).rev() {
             match before {
                 Some(range) => self.facts.insert(value, range),
@@ -194,6 +217,7 @@ impl<'a> Prover<'a> {
 
     /// Notes that only the threads for which the condition has this truth go on.
     fn assume(&mut self, condition: Value, truth: bool) {
+        self.explain_condition(condition);
         self.fuel = Self::FUEL;
         if let Some(never) = self.always(condition, !truth) {
             let possible = self.b.not(never);
@@ -216,8 +240,9 @@ impl<'a> Prover<'a> {
             return None;
         }
         match *kind {
-            Check { holds, fallback, .. } => {
+            Check { site, holds, fallback, .. } => {
                 let passes = self.always(holds, true).or_else(|| self.always(fallback?, true));
+                self.explain_check(site, [Some(holds), fallback], passes.is_some());
                 if let Some(passes) = passes {
                     self.require_if_reached(passes);
                     self.gains += 1;

@@ -160,8 +160,7 @@ impl Prover<'_> {
         // The bounds of a side that is never chosen can be anything.
         let bits = ANY_SIZE;
         if self.is_fixed(condition) {
-            let [low, high] =
-                [(a.low, b.low), (a.high, b.high)].map(|(a, b)| Some(self.b.select(condition, a?, b?)));
+            let [low, high] = [(a.low, b.low), (a.high, b.high)].map(|(a, b)| Some(self.b.select(condition, a?, b?)));
             return Range { low, high, is_valid: self.b.select(condition, a.is_valid, b.is_valid), bits, sources };
         }
         let (low, high) = (self.looser(Binary::Min, a.low, b.low), self.looser(Binary::Max, a.high, b.high));

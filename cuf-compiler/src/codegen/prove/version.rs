@@ -55,9 +55,8 @@ impl Versioner<'_> {
     /// The values that are [`Unary::UsuallyOne`] in the addresses of an innermost loop, and that it does not change.
     fn likely_strides(&self, statement: &Statement) -> Vec<Value> {
         let StatementKind::Count { body, .. } = &statement.kind else { return Vec::new() };
-        let stops_vectors = |inner: &Statement| {
-            self.is_long_loop(inner) || matches!(inner.kind, StatementKind::Check { .. })
-        };
+        let stops_vectors =
+            |inner: &Statement| self.is_long_loop(inner) || matches!(inner.kind, StatementKind::Check { .. });
         if !self.is_worth_versioning(statement) || contains(body, &stops_vectors) {
             return Vec::new();
         }
@@ -133,9 +132,12 @@ impl Versioner<'_> {
         let nest = std::slice::from_ref(statement);
         let function = &self.builder.function;
         let is_host = matches!(function.kind, FunctionKind::Host);
-        let mut changes =
-            Changes { variables: HashSet::new(), memory: is_host.then(|| Writes::of(nest, function, self.effects, true)) };
-        let mut fixed: Vec<_> = function.nodes.iter().map(|(_, node)| (node.op == Op::Defined).then_some(true)).collect();
+        let mut changes = Changes {
+            variables: HashSet::new(),
+            memory: is_host.then(|| Writes::of(nest, function, self.effects, true)),
+        };
+        let mut fixed: Vec<_> =
+            function.nodes.iter().map(|(_, node)| (node.op == Op::Defined).then_some(true)).collect();
         let mut checks = 0;
         ir::walk(nest, &mut |inner| {
             for result in inner.results() {

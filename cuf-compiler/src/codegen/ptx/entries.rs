@@ -12,7 +12,7 @@ use crate::codegen::Guards;
 use crate::codegen::analysis::contains;
 use crate::codegen::emit::Prepared;
 use crate::codegen::passes;
-use crate::codegen::prove::{Device, Proved, prove};
+use crate::codegen::prove::{Device, Proved, explain, prove};
 use crate::codegen::unroll::hint_unrolling;
 use crate::ir::{self, Binary, Compare, Function, Memory, Op, StatementKind, Type};
 
@@ -47,7 +47,7 @@ impl Shortcut {
                 b.compare_constant(Compare::Equal, excess, 0)
             });
         }
-        let Proved { proof, kernel: proved } = proved;
+        let Proved { proof, kernel: proved, .. } = proved;
         (sites(&proved).len() < sites(kernel).len() || !alignments.is_empty()).then(|| Self {
             proof: Prepared::new(proof),
             kernel: prepare(module, Function { symbol: proved_entry(&kernel.symbol, number), ..proved }),
@@ -68,10 +68,17 @@ impl Entries {
         Self { general: prepare(module, kernel.clone()), shortcuts }
     }
 
-    pub fn guards(&self) -> Guards {
+    /// `kernel` is the one that they were made from.
+    pub fn guards(&self, module: &ir::Module, kernel: &Function) -> Guards {
+        let Proved { kernel: proved, reasons, needs_mirrors, .. } = explain(module, kernel, Device::Gpu);
+        let alignments = wanted_alignments(&proved);
+        let is_aligned =
+            |region: &&ir::Region| matches!(region.memory, Memory::Global(n) if alignments.contains_key(&n));
+        let regions = kernel.regions.iter().map(|(_, region)| region);
+        let aligned = regions.filter(is_aligned).map(|region| region.name.clone()).collect();
         let fastest = self.shortcuts.first().map_or(&self.general, |shortcut| &shortcut.kernel);
         let [all, remaining] = [&self.general, fastest].map(|entry| BTreeSet::from_iter(sites(&entry.function)));
-        Guards { proved: &all - &remaining, remaining }
+        Guards { proved: &all - &remaining, remaining, reasons, aligned, needs_mirrors }
     }
 }
 

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use cuf_abi::limits::MANY_PARAMETERS_PTX;
 
-use super::emit::{Prepared, Unit};
+use super::emit::{Prepared, Unit, stable_hash};
 use super::{Compiler, PtxTier};
 use crate::llvm::{Job, Product};
 use crate::source::Diagnostic;
@@ -68,9 +68,13 @@ fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnost
     }
     compiler.workers.each(tasks.len(), |number| {
         let Task { needs, ref kernels, ref entries, effort: (passes, level) } = tasks[number];
-        let unit = Unit::new(program, &target::Gpu, number);
+        let unit = Unit::new(program, &target::Gpu, stable_hash(&entries[0].function.symbol));
+        if product == Product::Assembly {
+            unit.list_lines();
+        }
         kernel::declare_shared_parts(&unit);
         entries.iter().for_each(|entry| kernel::write(&unit, entry, settings.max_registers, needs));
+        let lines = unit.listed_lines();
         // The optimiser sees the tables' contents, but the tier's header defines them.
         let (text, tables) = unit.finish("available_externally");
         let job = Job {
@@ -90,7 +94,7 @@ fn compile(compiler: &Compiler, product: Product) -> Result<Vec<Piece>, Diagnost
                 kernel::check_directives(&entry.function, settings.max_registers, needs, &text)?;
             }
         }
-        Ok(Piece { needs, text, kernels: kernels.clone(), tables })
+        Ok(Piece { needs, text, kernels: kernels.clone(), tables, lines })
     })
 }
 
@@ -114,7 +118,7 @@ pub fn tiers(compiler: &Compiler) -> Result<Vec<PtxTier>, Diagnostic> {
         let tier = |pieces: &[&Piece], is_for_old_drivers| {
             let needs = pieces.iter().fold(floor, |needs, piece| needs.max(piece.needs));
             let kernels = pieces.iter().flat_map(|piece| piece.kernels.clone()).collect();
-            let text = link::link(compiler.program.module, needs, pieces);
+            let text = link::link(&compiler.program, needs, pieces);
             PtxTier { sm, version: needs.version, text, kernels, is_for_old_drivers }
         };
         // One header speaks for all kernels, and a driver refuses a module whose version it does not know.

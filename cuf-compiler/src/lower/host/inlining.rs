@@ -5,7 +5,9 @@ use super::{is_device, space};
 use crate::arena::Id;
 use crate::lower::bulk::FEW_STATEMENTS;
 use crate::lower::{FunctionLowerer, Outcome, closures, qualified_name};
-use crate::sema::program::{Body, Indirection, Intent, Procedure, ProcedureAttribute, Statement, StatementKind, Storage, Type, Variable};
+use crate::sema::program::{
+    Body, Indirection, Intent, Procedure, ProcedureAttribute, Statement, StatementKind, Storage, Type, Variable,
+};
 use crate::sema::tree;
 
 /// Up to this many are inlined into a loop, if they only compute.
@@ -18,8 +20,10 @@ fn count(statements: &[Statement]) -> usize {
 fn only_compute(statements: &[Statement]) -> bool {
     use StatementKind::*;
     statements.iter().all(|Statement { kind, .. }| {
-        matches!(kind, Assign(..) | Call(..) | If(..) | Select(..) | Do { .. } | Exit(_) | Cycle(_) | Return | Stop { .. })
-            && tree::blocks(kind).into_iter().all(only_compute)
+        matches!(
+            kind,
+            Assign(..) | Call(..) | If(..) | Select(..) | Do { .. } | Exit(_) | Cycle(_) | Return | Stop { .. }
+        ) && tree::blocks(kind).into_iter().all(only_compute)
     })
 }
 

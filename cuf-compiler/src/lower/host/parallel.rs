@@ -173,7 +173,7 @@ impl<'a> FunctionLowerer<'a> {
             }
             _ => limits::BLOCK_THREADS,
         };
-        let symbol = self.library.symbol(format!("{}L{}", self.builder.function.symbol, self.sources.line(span)));
+        let symbol = self.library.symbol(format!("{}Loop", self.builder.function.symbol));
         let launch = LaunchAttributes { max_threads: Some(most_threads), ..LaunchAttributes::default() };
         let (number, ()) =
             self.library.add_kernel(Header { name, symbol, span, launch, is_cooperative: false }, |this| {

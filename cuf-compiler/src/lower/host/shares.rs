@@ -304,7 +304,13 @@ impl<'a> FunctionLowerer<'a> {
     }
 
     /// `visit` is given the number of the thread, and then the positions. `above` is that number without these axes.
-    fn each_in_block(&mut self, axes: &[Stretch], above: Value, outer: &[Value], visit: &mut Visit<'_, 'a>) -> Outcome<()> {
+    fn each_in_block(
+        &mut self,
+        axes: &[Stretch],
+        above: Value,
+        outer: &[Value],
+        visit: &mut Visit<'_, 'a>,
+    ) -> Outcome<()> {
         let Some((&stretch, inner)) = axes.split_last() else { return visit(self, &[&[above], outer].concat()) };
         let [first, last] = self.limited(stretch);
         let one = self.builder.number_like(first, 1);

@@ -147,7 +147,11 @@ fn wait_until(is_done: impl Fn() -> bool) {
     }
     let mut tries = 0u32;
     while !is_done() {
-        if tries < 20_000 { thread::yield_now() } else { thread::sleep(Duration::from_micros(50)) }
+        if tries < 20_000 {
+            thread::yield_now()
+        } else {
+            thread::sleep(Duration::from_micros(50))
+        }
         tries = tries.saturating_add(1);
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Both go through the function that stubs call, so that one list of arguments serves every library.
 
+use cuf_abi::native;
 use cuf_rt::__private::{self as rt, Dummy, Form, Kernel, Library, Parameter, Ptx, Rules, Source};
 use cuf_rt::{Device, DeviceKind, Event, LaunchConfig};
 
@@ -31,6 +32,24 @@ pub fn find(library: &Library, name: &str) -> Result<usize> {
 /// The guarded library without its proofs, so that every launch takes the entry that has all the guards.
 pub fn unproved() -> &'static Library {
     Box::leak(Box::new(Library { name: "unproved", native: None, loaded: rt::Loaded::new(), ..*guarded::LIBRARY }))
+}
+
+/// Likewise for the `cpu` device, where each kernel is the last of its chain of shortcuts.
+pub fn unproved_on_cpu() -> Result<&'static Library> {
+    let table = guarded::LIBRARY.native.ok_or("the suite has no native code")?;
+    let general = |mut kernel: &native::Kernel| {
+        while let Some(shortcut) = kernel.shortcut {
+            kernel = shortcut.otherwise;
+        }
+        *kernel
+    };
+    // SAFETY: the compiler wrote the table.
+    let kernels = unsafe { table.kernels(|_| true) }.iter().map(general).collect::<Vec<_>>().leak();
+    // These were chosen for this processor.
+    let variant = native::Variant { kernels: kernels.as_ptr(), needs: native::InstructionSet::Baseline };
+    let native = native::Table { variants: Box::leak(Box::new(variant)), variant_count: 1, ..*table };
+    let native = Some(&*Box::leak(Box::new(native)));
+    Ok(Box::leak(Box::new(Library { name: "unproved", native, loaded: rt::Loaded::new(), ..*guarded::LIBRARY })))
 }
 
 /// Compiles the CUDA C twins with the nvcc on PATH, for a GPU such as 90. The library lasts as long as the process.
@@ -143,8 +162,7 @@ mod tests {
 
     /// Gives the instructions that the simulator ran for it.
     fn check_suite(device: &Device, library: &'static Library) -> u64 {
-        static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
-        let _turn = ONE_AT_A_TIME.lock();
+        let _turn = crate::run::SIMULATOR.lock();
         let before = rt::simulated_instructions();
         for benchmark in suite::SUITE {
             let problem = benchmark.problem(Size::Simulator);
@@ -160,6 +178,7 @@ mod tests {
         let (cpu, sim) = (Device::cpu().unwrap(), Device::sim().unwrap());
         check_suite(&cpu, guarded::LIBRARY);
         check_suite(&cpu, unchecked::LIBRARY);
+        check_suite(&cpu, unproved_on_cpu().unwrap());
         let counts = [unchecked::LIBRARY, guarded::LIBRARY, unproved()].map(|library| check_suite(&sim, library));
         assert!(counts[0] < counts[1] && counts[1] < counts[2], "proofs should spare most guards: {counts:?}");
     }

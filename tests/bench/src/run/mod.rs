@@ -82,3 +82,7 @@ pub fn race(runners: &mut [Box<dyn Runner + '_>], rounds: usize, pause: Duration
     }
     Ok(least)
 }
+
+/// The simulator has one count of instructions, so the tests that use it take turns.
+#[cfg(test)]
+pub static SIMULATOR: std::sync::Mutex<()> = std::sync::Mutex::new(());

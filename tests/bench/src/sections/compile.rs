@@ -10,16 +10,23 @@ use crate::table::{Kind, Table};
 use crate::{Result, tools};
 
 const COMPILER: &str = env!("BUILD_SCRIPT");
+/// What Cargo tells a build script under `cargo build`.
+const DEVELOPMENT: [(&str, &str); 1] = [("OPT_LEVEL", "0")];
 
 /// The seconds and the peak megabytes that a source takes.
 fn compile(source: &str) -> Result<[f64; 2]> {
+    compile_in(tempfile::tempdir()?.path(), source)
+}
+
+/// The folder keeps what an earlier build has left in it.
+fn compile_in(folder: &Path, source: &str) -> Result<[f64; 2]> {
     if !Path::new(COMPILER).exists() || tools::version("rustc").is_err() {
         return Err(Skipped::because("this needs the Rust toolchain and the folder in which Cargo built it").into());
     }
-    let folder = tempfile::tempdir()?;
-    std::fs::write(folder.path().join("source.cuf"), source)?;
+    std::fs::write(folder.join("source.cuf"), source)?;
     let mut said = String::new();
-    let seconds = seconds(|| tools::run(folder.path(), COMPILER, &["source.cuf", "."]).map(|text| said = text))?;
+    let seconds =
+        seconds(|| tools::run_with(folder, COMPILER, &["source.cuf", "."], &DEVELOPMENT).map(|text| said = text))?;
     let kilobytes = said.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
     Ok([seconds, kilobytes.unwrap_or(f64::NAN) / 1024.0])
 }
@@ -41,6 +48,27 @@ pub fn beside_nvcc(_: &[&Benchmark]) -> Result<()> {
     }
     table.column("cuf / nvcc -c", Kind::Ratio);
     table.row(format!("{} kernels", SUITE.len()), least.into_iter().chain([least[0] / least[1]]));
+    println!("{table}");
+    Ok(())
+}
+
+pub fn after_an_edit(_: &[&Benchmark]) -> Result<()> {
+    let mut table = Table::new("seconds");
+    table.column("first", Kind::Figure(2)).column("again", Kind::Figure(2)).column("again / first", Kind::Ratio);
+    let programs =
+        include_str!("../../suite/solvers/timing.f90").to_owned() + include_str!("../../suite/solvers/loops.cuf");
+    let libraries =
+        [("copies of the suite", copies(2000), "if (i <= n)"), ("the solvers' loops", programs, "rhs(i, j, k) = 0.2")];
+    for (name, source, line) in libraries {
+        // A new statement with a guard, early in the file, moves all the later lines and guards.
+        let place = source.find(line).ok_or("the line to edit is gone")?;
+        let mut edited = source.clone();
+        edited.insert_str(place, "if (i == -7) error stop\n");
+        let folder = tempfile::tempdir()?;
+        let [first, _] = compile_in(folder.path(), &source)?;
+        let [again, _] = compile_in(folder.path(), &edited)?;
+        table.row(format!("{name}, {} lines", source.lines().count()), [first, again, again / first]);
+    }
     println!("{table}");
     Ok(())
 }

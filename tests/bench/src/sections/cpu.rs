@@ -5,7 +5,7 @@ use std::time::Duration;
 use cuf_rt::Device;
 
 use super::{Skipped, checked};
-use crate::run::cuf::{Loaded, guarded, unchecked};
+use crate::run::cuf::{Loaded, guarded, unchecked, unproved_on_cpu};
 use crate::run::{opencl, openmp, race};
 use crate::suite::{Benchmark, Size};
 use crate::table::{Kind, Table};
@@ -43,18 +43,20 @@ pub fn run(kernels: &[&Benchmark]) -> Result<()> {
 
     let mut table = Table::new("milliseconds");
     let peers = runtimes.iter().map(|runtime| runtime.name.as_str()).chain(fortran.as_ref().map(|_| "gfortran"));
-    for name in ["guarded", "unchecked"].into_iter().chain(peers) {
+    for name in ["guarded", "unchecked", "unproved"].into_iter().chain(peers) {
         table.column(name, Kind::Figure(2));
     }
     table.column("guarded / best OpenCL", Kind::Ratio).column("guarded / gfortran", Kind::Ratio);
+    table.column("unproved / guarded", Kind::Ratio);
     for &(number, _) in &through_opencl {
         table.column(format!("`opencl` / {}", runtimes[number].name), Kind::Ratio);
     }
 
+    let unproved = unproved_on_cpu()?;
     for benchmark in kernels {
         let (name, problem) = (benchmark.name, &benchmark.problem(Size::Cpu));
         let mut runners = Vec::new();
-        for library in [guarded::LIBRARY, unchecked::LIBRARY] {
+        for library in [guarded::LIBRARY, unchecked::LIBRARY, unproved] {
             runners.push(checked(library.name, benchmark, problem, Loaded::new(&device, library, name, problem))?);
         }
         for runtime in &runtimes {
@@ -69,10 +71,13 @@ pub fn run(kernels: &[&Benchmark]) -> Result<()> {
         }
         let times = race(&mut runners, ROUNDS, PAUSE)?;
         let (times, ours) = times.split_at(shown);
-        let (opencl, gfortran) = times[2..].split_at(runtimes.len());
+        let (opencl, gfortran) = times[3..].split_at(runtimes.len());
         let ratios = [opencl, gfortran].map(|peers| times[0] / peers.iter().copied().fold(f64::NAN, f64::min));
         let over_twins = through_opencl.iter().zip(ours).map(|(&(number, _), ours)| ours / opencl[number]);
-        table.row(name, times.iter().map(|seconds| seconds * 1e3).chain(ratios).chain(over_twins));
+        table.row(
+            name,
+            times.iter().map(|seconds| seconds * 1e3).chain(ratios).chain([times[2] / times[0]]).chain(over_twins),
+        );
     }
     println!("\n{table}");
     Ok(())

@@ -8,6 +8,7 @@ mod instructions;
 mod launch;
 mod loops;
 mod sim;
+mod solvers;
 
 use std::fmt;
 
@@ -26,11 +27,15 @@ pub const SECTIONS: &[Section] = &[
     Section { name: "instructions", title: "Instructions and registers on sm_90", run: instructions::run },
     Section { name: "gpu", title: "Time on the GPU", run: gpu::run },
     Section { name: "cpu", title: "Time on the CPU", run: cpu::run },
+    Section { name: "solvers", title: "Solvers' kernel loops and whole programs on the CPU", run: solvers::on_cpu },
+    Section { name: "gpu-solvers", title: "The same on the GPU", run: solvers::on_gpu },
+    Section { name: "serial", title: "Serial host code", run: solvers::serial },
     Section { name: "loops", title: "A kernel loop beside a hand-written kernel", run: loops::run },
     Section { name: "launch", title: "Cost of a launch", run: launch::run },
     Section { name: "files", title: "Reading and writing 100 MB", run: files::run },
     Section { name: "sim", title: "Speed of the simulator", run: sim::run },
     Section { name: "compile", title: "Compile time", run: compile::beside_nvcc },
+    Section { name: "rebuild", title: "Building again after an edit", run: compile::after_an_edit },
     Section { name: "growth", title: "Growth of compile time", run: compile::growth },
 ];
 

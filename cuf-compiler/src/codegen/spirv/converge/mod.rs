@@ -190,9 +190,16 @@ impl Rewriter<'_> {
             }
             Block { label, ref body } => Block { label, body: self.nested(|this| this.joint_list(body)) },
             Loop { label, ref body } => self.endless_loop(label, body),
-            Count { label, index, first, last, step, unroll, is_spread, ref body } if is_uniform => {
-                Count { label, index, first, last, step, unroll, is_spread, body: self.nested(|this| this.trip(label, body)) }
-            }
+            Count { label, index, first, last, step, unroll, is_spread, ref body } if is_uniform => Count {
+                label,
+                index,
+                first,
+                last,
+                step,
+                unroll,
+                is_spread,
+                body: self.nested(|this| this.trip(label, body)),
+            },
             Count { label, index, first, last, step, ref body, .. } => {
                 self.varying_count(label, index, [first, last, step], body)
             }
