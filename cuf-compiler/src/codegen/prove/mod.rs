@@ -13,7 +13,7 @@ mod reason;
 mod variables;
 mod version;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 pub use reason::{Reason, Unknown};
 pub use version::version_loops;
@@ -131,7 +131,7 @@ struct Prover<'a> {
     undo: Vec<(Value, Option<Range>)>,
     /// What follows from the current facts.
     ranges: HashMap<Value, Range>,
-    followed: HashSet<Id<ir::Variable>>,
+    followed: HashMap<Id<ir::Variable>, Type>,
     held: variables::Held,
     /// The steps left for the current statement, which keeps the pass linear.
     fuel: u32,
@@ -162,7 +162,7 @@ impl<'a> Prover<'a> {
             facts: HashMap::new(),
             undo: Vec::new(),
             ranges: HashMap::new(),
-            followed: HashSet::new(),
+            followed: HashMap::new(),
             held: HashMap::new(),
             fuel: 0,
             is_reached: always,

@@ -16,7 +16,7 @@ impl Prover<'_> {
         ir::walk(list, &mut |statement| {
             if let StatementKind::Get { result, variable } = statement.kind
                 && self.b.type_of(result).is_integer()
-                && self.followed.insert(variable)
+                && self.followed.insert(variable, self.b.type_of(result)).is_none()
                 && is_start
             {
                 let zero = self.wide(0);
@@ -27,7 +27,7 @@ impl Prover<'_> {
     }
 
     pub(super) fn note_set(&mut self, variable: Id<Variable>, value: Value) {
-        if self.followed.contains(&variable) {
+        if self.followed.contains_key(&variable) {
             let range = self.range(value);
             match range.bounds() {
                 Some(_) => self.held.insert(variable, range),
@@ -60,7 +60,7 @@ impl Prover<'_> {
         variables.sort();
         let mut held = Held::new();
         for variable in variables {
-            let ty = self.b.function.variables[variable].0;
+            let ty = self.followed[&variable];
             held.extend(self.either(condition, [then[&variable], otherwise[&variable]], ty).map(|it| (variable, it)));
         }
         held
