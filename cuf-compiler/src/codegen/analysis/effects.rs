@@ -9,12 +9,12 @@ use crate::ir::{
 
 /// The types of the scalars that a call may store outside its own frame.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Stored(u8);
+pub struct Stored(u16);
 
 impl Stored {
     /// What the run time and foreign code may do. They may free memory too.
-    const ANYTHING: Self = Self(u8::MAX);
-    const TYPES: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
+    const ANYTHING: Self = Self(u16::MAX);
+    const TYPES: [Type; 7] = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64, Type::F128];
 
     fn types(self) -> impl Iterator<Item = Type> {
         Self::TYPES.into_iter().filter(move |&ty| self.0 >> ty as u8 & 1 == 1)

@@ -443,7 +443,9 @@ impl<'a> Emitter<'a> {
             || self.traits.is_gpu && matches!(memory, Memory::Shared { .. });
         let may_be_raced_for = element.is_integer() && self.region(address).is_written;
         // LLVM's time for each `freeze` grows with the function, and most loads of host code are from such regions.
-        let is_sound = self.region(address).is_initialised;
+        // It cannot see where memory with an owner comes from, and so does not know it to be unwritten.
+        let region = self.region(address);
+        let is_sound = region.is_initialised || element.is_real() && region.pointee.owner.is_some();
         if !is_sound && (may_be_unwritten || may_be_raced_for || self.steering.contains(&address.region)) {
             value = define!(self, value.ty, "freeze {value}");
         }

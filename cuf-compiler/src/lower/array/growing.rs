@@ -43,6 +43,7 @@ impl<'a> FunctionLowerer<'a> {
             is_polymorphic: false,
             holds_type,
             space: Space::Host,
+            owner: None,
         };
         self.clear_descriptor(&storage.place, storage.stored_rank())?;
         self.own_copy(&storage)?;
