@@ -11,14 +11,18 @@ const SOURCE: &str = "attributes(global) subroutine gather(n, places, x, y)
   if (i <= n) tile(threadIdx%x) = x(places(i))
   call syncthreads()
   if (i <= n) y(i) = tile(65 - threadIdx%x)
+  if (tile(1) > 0) y(i) = 0
 end subroutine
 ";
 
 const GUARDS: &str = "    guards left to the launch's proof:
         k.cuf:7  `places`, `tile`
         k.cuf:9  `tile`, `y`
+        k.cuf:10  `y`: must hold whatever the condition on a value in `tile` gives
     guards that the kernel tests:
-        k.cuf:7  `x`
+        k.cuf:7  `x`: depends on a value in `places`
+    the proof fails if:
+        a guard that is left to it could fail, or one of those arrays is not allocated
 ";
 
 fn report(has_path: bool) -> String {

@@ -125,7 +125,7 @@ fn compile(host_triple: &str, wanted: Wanted) -> Code {
     kernels[0].atomics(&[Type::I32, Type::I64, Type::F32]);
     kernels[1].atomics(&[Type::F64]);
     kernels[2].cooperation();
-    let mut module = ir::Module::default();
+    let mut module = ir::Module { site_keys: (0..64).collect(), ..ir::Module::default() };
     kernels.into_iter().for_each(|kernel| _ = module.functions.add(kernel.builder.function));
     let mut host = Builder::new("host".into(), Span::default(), FunctionKind::Host);
     let arguments: Vec<Value> = (0..3).map(|_| host.parameter(Type::I64, None)).collect();
@@ -244,4 +244,51 @@ error: cuf cannot compile for the target `{triple}`
         );
         assert_eq!(error.render(&sources).trim_end(), expected);
     }
+}
+
+/// The code of a library of several large kernels and a host procedure, with this statement in its first kernel.
+fn build_with(statement: &str, folder: &std::path::Path, cache: Option<&std::path::Path>) -> Code {
+    let mut source = String::new();
+    for number in 0..4 {
+        source += &format!("attributes(global) subroutine k{number}(a, b)\nreal :: a(*), b(*)\n");
+        source += if number == 0 { statement } else { "" };
+        source.extend((1..60).map(|step| format!("a(threadIdx%x + {step}) = b(threadIdx%x * {step}) + {number}\n")));
+        source += "end\n";
+    }
+    source += "subroutine show(a, i)\nreal :: a(9)\nprint *, 'it is', a(i)\nend\n";
+    let path = folder.join("library.cuf");
+    std::fs::write(&path, &source).unwrap();
+    let Ok(Checked { module, report, .. }) = check(&Options { files: vec![path], ..Options::default() }) else {
+        panic!("the library does not compile")
+    };
+    let table_symbol = format!("cuf_library_{:016x}", stable_hash(&source));
+    let settings = Settings { table_symbol, jobs: 2, cache: cache.map(Into::into), ..Settings::default() };
+    let wanted = Wanted { ptx: true, objects: true, processors: Processors::None, ..Wanted::default() };
+    generate(&module, &report.sources, &settings, wanted).unwrap()
+}
+
+#[test]
+fn an_edit_compiles_only_what_it_changes_and_gives_what_a_first_build_does() {
+    let folder = std::env::temp_dir().join(format!("cuf-cache-{}", std::process::id()));
+    std::fs::create_dir_all(&folder).unwrap();
+    let path = folder.join("cache");
+    build_with("", &folder, Some(&path));
+    let before = Cache::open(&path).texts();
+
+    let edit = "print *, 'a new text'\nif (a(7) < 0) error stop\n";
+    let fresh = build_with(edit, &folder, None);
+    let assert_as_fresh = || {
+        let code = build_with(edit, &folder, Some(&path));
+        assert!(code.objects == fresh.objects && code.tiers[0].text == fresh.tiers[0].text);
+    };
+    assert_as_fresh();
+    let after = Cache::open(&path).texts();
+    let changed: Vec<_> = after.iter().filter(|text| !before.contains(text)).collect();
+    assert!(after.len() > 8 && !changed.is_empty() && changed.iter().all(|text| text.contains("k0")));
+
+    let mut bytes = std::fs::read(&path).unwrap();
+    bytes.iter_mut().step_by(997).skip(1).for_each(|byte| *byte ^= 1);
+    std::fs::write(&path, bytes).unwrap();
+    assert_as_fresh();
+    std::fs::remove_dir_all(folder).unwrap();
 }

@@ -80,6 +80,11 @@ impl Cache {
         Ok(compiled)
     }
 
+    #[cfg(test)]
+    pub fn texts(&self) -> Vec<String> {
+        self.earlier.values().flatten().map(|entry| String::from_utf8_lossy(&entry[1]).into()).collect()
+    }
+
     /// Keeps what this build has used, and nothing else. Other builds see the old file or the new one.
     pub fn save(self) {
         let used = self.used.into_inner().unwrap_or_else(PoisonError::into_inner);

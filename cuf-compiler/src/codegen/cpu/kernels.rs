@@ -99,6 +99,7 @@ pub struct Kernels {
     pub versions: Vec<Version>,
     forms: Vec<Forms>,
     baseline: Machine,
+    is_for_development: bool,
 }
 
 impl Kernels {
@@ -114,7 +115,8 @@ impl Kernels {
             Processors::None => Vec::new(),
         };
         let forms_of = |n: usize| Ok(Forms::new(program, program.kernels[n]));
-        Ok(Self { versions, forms: compiler.workers.each(program.kernels.len(), forms_of)?, baseline })
+        let forms = compiler.workers.each(program.kernels.len(), forms_of)?;
+        Ok(Self { versions, forms, baseline, is_for_development: processors == Processors::BestLikeThis })
     }
 
     /// The tasks of each version come together, with its kernels in order.
@@ -139,7 +141,7 @@ impl Kernels {
             true if is_large && is_straight => Effort::STRAIGHT_KERNEL,
             true => Effort::KERNEL,
             false if machine.is_fallback || has_nodes(program, piece.start, HUGE_NODES) => Effort::QUICK,
-            false if is_large => Effort::LIGHT,
+            false if is_large || self.is_for_development => Effort::LIGHT,
             false => Effort::KERNEL,
         };
         Task::new(machine, effort, move |unit| {

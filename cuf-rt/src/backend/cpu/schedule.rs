@@ -19,7 +19,7 @@ use crate::backend::interface::Launch;
 use crate::{Error, Result, lock, stack};
 
 /// Work that takes less than this is done before other threads could join in.
-const BRIEF: Duration = Duration::from_micros(4);
+const BRIEF: Duration = Duration::from_nanos(1200);
 /// What even an empty share may take, with the reading of the clock.
 const OVERHEAD: Duration = Duration::from_nanos(250);
 
