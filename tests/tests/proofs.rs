@@ -51,7 +51,35 @@ macro_rules! agree {
     )*};
 }
 
-agree!(neighbours scaled wide tiles strides periodic clamped);
+agree!(neighbours scaled wide tiles strides periodic clamped by_cases);
+
+/// What `on_the_host` does, up to the first subscript that is out of bounds.
+fn as_on_the_host([n, p, q]: [i32; 3], a: &mut [i32]) -> Option<()> {
+    let add =
+        |a: &mut [i32], i: i32, amount| a.get_mut(usize::try_from(i).ok()?.checked_sub(1)?).map(|it| *it += amount);
+    for j in p.max(-3)..=q.min(70) {
+        for i in j + 1..=n {
+            add(a, j + 1, 1)?;
+            if i > 2 {
+                add(a, i - 2, 2)?;
+            }
+        }
+    }
+    (1..=20).rev().try_for_each(|i| add(a, p.wrapping_add(2 * i), 4))
+}
+
+#[test]
+fn a_host_loop_faults_in_the_trip_that_leaves_its_array() {
+    let device = Device::cpu().unwrap();
+    let mut outcomes = [0; 2];
+    for (n, p, q) in [40, 64, 66, 67].into_iter().flat_map(|n| NUMBERS.map(|p| NUMBERS.map(|q| (n, p, q)))).flatten() {
+        let [mut ours, mut right] = [[0; 64]; 2];
+        let passes = kernels::proofs::on_the_host(&device, n, p, q, &mut ours[..]).is_ok();
+        assert_eq!((passes, ours), (as_on_the_host([n, p, q], &mut right).is_some(), right), "{n}, {p}, {q}");
+        outcomes[usize::from(passes)] += 1;
+    }
+    assert!(!outcomes.contains(&0), "some calls should fault, and some should not");
+}
 
 fn entry_text(kernel: &str) -> &'static str {
     let symbol = kernels::COMPILED.kernels.iter().find(|it| it.rules.name == kernel).unwrap().symbol;
