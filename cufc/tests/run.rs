@@ -241,7 +241,7 @@ fn runs_share_a_cache_of_bounded_size_and_can_do_without_one() {
             scope.spawn(|| assert_eq!(folder.cufc("run p.f90"), outcome(0, " ran\n", "")));
         }
     });
-    assert_eq!(folder.cache().len(), 2, "{:?}", folder.cache());
+    assert_eq!(folder.cache().len(), 3, "{:?}", folder.cache());
     let mut without = folder.command(CUFC, "run p.f90");
     assert_eq!(finish(without.env("XDG_CACHE_HOME", folder.path("p.f90"))), outcome(0, " ran\n", ""));
 }

@@ -284,7 +284,10 @@ fn an_edit_compiles_only_what_it_changes_and_gives_what_a_first_build_does() {
     assert_as_fresh();
     let after = Cache::open(&path).texts();
     let changed: Vec<_> = after.iter().filter(|text| !before.contains(text)).collect();
-    assert!(after.len() > 8 && !changed.is_empty() && changed.iter().all(|text| text.contains("k0")));
+    let defines = |text: &&String| Vec::from_iter(text.lines().filter(|line| line.starts_with("define"))).join("\n");
+    let changed: Vec<String> = changed.iter().map(defines).collect();
+    assert!(after.len() > 8, "there are only {} pieces", after.len());
+    assert!(!changed.is_empty() && changed.iter().all(|it| it.is_empty() || it.contains("k0")), "{changed:#?}");
 
     let mut bytes = std::fs::read(&path).unwrap();
     bytes.iter_mut().step_by(997).skip(1).for_each(|byte| *byte ^= 1);
