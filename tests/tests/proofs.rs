@@ -65,7 +65,8 @@ fn as_on_the_host([n, p, q]: [i32; 3], a: &mut [i32]) -> Option<()> {
             }
         }
     }
-    (1..=20).rev().try_for_each(|i| add(a, p.wrapping_add(2 * i), 4))
+    (1..=20).rev().try_for_each(|i| add(a, p.wrapping_add(2 * i), 4))?;
+    (1..=12).try_for_each(|i| (1..=40).contains(&q.wrapping_add(i)).then(|| add(a, i, 8))?)
 }
 
 #[test]

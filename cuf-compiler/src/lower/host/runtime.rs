@@ -8,6 +8,7 @@ use cuf_abi::runtime::{Runtime, TransferAxis};
 
 use super::WORD;
 use crate::ir::{self, Callee, StatementKind, Value};
+use crate::lower::data::Place;
 use crate::lower::{FunctionLowerer, Outcome};
 
 /// The most that a run-time function takes by address: the axes of a transfer of rank 15.
@@ -60,14 +61,21 @@ impl FunctionLowerer<'_> {
     }
 
     pub(super) fn context_field(&mut self, offset: usize) -> Outcome<Value> {
-        let context = self.host()?.context;
-        let field = self.initialised_at("context", WORD, context).part(WORD, offset as u64);
-        self.describe_context(&field);
+        let field = self.in_context(offset)?;
         Ok(self.load_word(&field, ir::Type::I64))
     }
 
+    fn in_context(&mut self, offset: usize) -> Outcome<Place> {
+        let context = self.host()?.context;
+        let field = self.initialised_at("context", WORD, context).part(WORD, offset as u64);
+        self.describe_context(&field);
+        Ok(field)
+    }
+
     pub(super) fn return_if_failed(&mut self) -> Outcome<()> {
-        let failed = self.context_field(offset_of!(Context, failed))?;
+        // Even a callee that stores nothing sets this, when one of its checks fails.
+        let flag = Place { is_volatile: true, ..self.in_context(offset_of!(Context, failed))? };
+        let failed = self.load_word(&flag, ir::Type::I64);
         let has_failed = self.truth(failed);
         self.when(has_failed, |this| {
             this.builder.push(StatementKind::Return);

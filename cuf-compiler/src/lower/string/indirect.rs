@@ -74,7 +74,7 @@ impl<'a> FunctionLowerer<'a> {
             return Ok(None);
         }
         let ty = self.described(given).origin.sized_type();
-        let copy = self.new_descriptor(dummy, given.rank)?.as_type(ty);
+        let copy = Descriptor { owner: given.owner, ..self.new_descriptor(dummy, given.rank)?.as_type(ty) };
         let number = self.number_of_type(ty);
         let unit = self.length_of(ty).value;
         self.store_type_and_unit(&copy, number, unit)?;
