@@ -252,7 +252,7 @@ fn build_with(statement: &str, folder: &std::path::Path, cache: Option<&std::pat
     for number in 0..4 {
         source += &format!("attributes(global) subroutine k{number}(a, b)\nreal :: a(*), b(*)\n");
         source += if number == 0 { statement } else { "" };
-        source.extend((1..60).map(|step| format!("a(threadIdx%x + {step}) = b(threadIdx%x * {step}) + {number}\n")));
+        source.extend((1..130).map(|step| format!("a(threadIdx%x + {step}) = b(threadIdx%x * {step}) + {number}\n")));
         source += "end\n";
     }
     source += "subroutine show(a, i)\nreal :: a(9)\nprint *, 'it is', a(i)\nend\n";
