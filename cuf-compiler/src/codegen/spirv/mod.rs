@@ -52,7 +52,7 @@ pub(super) fn prepare(module: &crate::ir::Module, kernel: &Function) -> Prepared
     let kernel = passes::after("schedule_lanes", module, kernel);
     let kernel = passes::run("hint_unrolling", module, kernel, hint_unrolling);
     let kernel = passes::run("expose_rows", module, kernel, rows::expose_rows);
-    let mut converged = passes::after("converge", module, converge::converge(&kernel));
+    let mut converged = passes::after("converge", module, converge::converge(&kernel, &module.site_keys));
     volatile::mark(&mut converged.body, &(&volatile::lasting_loads(&kernel) | &volatile::index_loads(&kernel)));
     Prepared::new(converged)
 }

@@ -39,7 +39,7 @@ fn waiting_at(point: Point) -> i64 {
     }
 }
 
-pub fn converge(kernel: &Function) -> Function {
+pub fn converge(kernel: &Function, site_keys: &[u32]) -> Function {
     let mut function = kernel.clone();
     let mut labels = 0;
     ir::walk(&kernel.body, &mut |statement| labels = labels.max(statement.label().map_or(0, |label| label.0)));
@@ -48,7 +48,7 @@ pub fn converge(kernel: &Function) -> Function {
     let memory = Memory::Global(parameter(kernel, Source::Status));
     let status = function.regions.add(Region { is_written: true, is_raw: true, ..Region::new("status", memory) });
     let (plan, polling) = (Plan::of(kernel), polling_loops(kernel));
-    let mut rewriter = Rewriter { function, plan, polling, out: Vec::new(), labels, state, fault, status };
+    let mut rewriter = Rewriter { function, plan, polling, out: Vec::new(), labels, state, fault, status, site_keys };
     rewriter.hide_early_exits();
     rewriter.joint_list(&kernel.body);
     Function { body: rewriter.out, ..rewriter.function }
@@ -62,6 +62,7 @@ fn parameter(kernel: &Function, source: Source) -> u32 {
 struct Rewriter<'a> {
     function: Function,
     plan: Plan<'a>,
+    site_keys: &'a [u32],
     polling: HashSet<Label>,
     /// The list that is being written.
     out: Vec<Statement>,

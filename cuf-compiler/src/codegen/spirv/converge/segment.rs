@@ -74,8 +74,11 @@ impl Rewriter<'_> {
             }
             Check { site, holds, fallback, details } => {
                 let fail = |this: &mut Self| {
-                    for (variable, value) in this.fault.into_iter().zip([this.int(site.into()), details[0], details[1]])
-                    {
+                    for (variable, value) in this.fault.into_iter().zip([
+                        this.int(this.site_keys[site as usize].into()),
+                        details[0],
+                        details[1],
+                    ]) {
                         this.push(Set { variable, value });
                     }
                     this.push(Break(exits.fault));
