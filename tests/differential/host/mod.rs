@@ -1,7 +1,8 @@
 //! Makes up valid host programs from seeds, by filling in the templates of a [`grammar`].
 //!
 //! A program prints its variables, so what it prints under gfortran is the right answer. Its device code is all kernel
-//! loops, which gfortran takes for comments.
+//! loops, which gfortran takes for comments. A few programs meet a fault of gfortran's: in `s = words(len(s))` it
+//! gives `s` its new length first.
 
 mod grammar;
 #[path = "../generator/random.rs"]
