@@ -165,8 +165,8 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Whether an access should be one for each lane. Gathers and scatters are no faster than that on any processor,
-    /// and far slower on some, but they can take a mask.
+    /// Whether an access should be one for each lane. Gathers and scatters are slow on some processors, but they
+    /// can take a mask.
     fn is_best_apart(&self, address: &Address, bytes: u64) -> bool {
         matches!(self.region(address).memory, Memory::Global(_))
             && self.gang.lanes > 1
